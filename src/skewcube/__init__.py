@@ -1,0 +1,63 @@
+"""List every minimal subgroup of a table that departs from what was expected."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from skewcube.errors import InputError, LimitError, OptionError, SkewcubeError
+
+if TYPE_CHECKING:
+    from skewcube import fourier
+    from skewcube.api import audit, compare, find
+    from skewcube.estimators.low_degree import LowDegreeClassifier, LowDegreeRegressor
+    from skewcube.estimators.pidscore import PIDScore
+    from skewcube.findings.finding import Finding
+    from skewcube.findings.result import Findings, load
+    from skewcube.fourier import BooleanFunction
+    from skewcube.table.options import ReadOptions
+
+__all__ = [
+    "BooleanFunction",
+    "Finding",
+    "Findings",
+    "InputError",
+    "LimitError",
+    "LowDegreeClassifier",
+    "LowDegreeRegressor",
+    "OptionError",
+    "PIDScore",
+    "ReadOptions",
+    "SkewcubeError",
+    "audit",
+    "compare",
+    "find",
+    "fourier",
+    "load",
+]
+
+# Names load on first use, so that `skewcube --help` imports neither Numba nor Polars.
+_HOMES = {
+    "BooleanFunction": "fourier",
+    "Finding": "findings.finding",
+    "Findings": "findings.result",
+    "LowDegreeClassifier": "estimators.low_degree",
+    "LowDegreeRegressor": "estimators.low_degree",
+    "PIDScore": "estimators.pidscore",
+    "ReadOptions": "table.options",
+    "audit": "api",
+    "compare": "api",
+    "find": "api",
+    "load": "findings.result",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "fourier":
+        return import_module("skewcube.fourier")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'skewcube' has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"skewcube.{_HOMES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

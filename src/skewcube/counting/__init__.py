@@ -1,0 +1,1 @@
+"""Counts that add over blocks of rows."""

@@ -1,0 +1,1 @@
+"""The result of a search: masks, tables, saving and checking on new data."""

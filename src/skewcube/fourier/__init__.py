@@ -1,0 +1,1 @@
+"""Boolean Fourier analysis."""

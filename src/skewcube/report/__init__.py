@@ -1,0 +1,1 @@
+"""Saved findings, rendered for a terminal, a page or a plot."""

@@ -1,0 +1,1 @@
+"""Threads, progress, optional packages and safe writing."""

@@ -1,0 +1,17 @@
+"""Importing packages that come with an extra."""
+
+from importlib import import_module
+from types import ModuleType
+
+from skewcube.errors import MissingPackageError
+
+
+def require(module: str, extra: str) -> ModuleType:
+    """Import an optional package, or say which extra brings it."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise MissingPackageError(
+            f"This needs {module}, which comes with skewcube's '{extra}' extra. "
+            f'In the skewcube folder, run: pip install ".[{extra}]"'
+        ) from error

@@ -1,0 +1,81 @@
+"""One pool of threads for short kernels that release the GIL.
+
+Numba's own `parallel=True` is avoided: its threading layers abort under concurrent calls or
+after a fork, and Ctrl-C has to wait for them.
+"""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from functools import cache
+from numbers import Integral
+from threading import Lock
+from typing import TypeVar
+
+from skewcube.errors import OptionError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def thread_count(threads: int | None = None) -> int:
+    """The threads to use: every core that this process may run on, or fewer on request."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    if threads is None:
+        return cores or 1
+    if not isinstance(threads, Integral) or threads < 1:
+        raise OptionError(f"threads must be a whole number of at least 1, not {threads!r}.")
+    return min(int(threads), cores or 1)
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(thread_count(), thread_name_prefix="skewcube")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)
+
+
+def parallel_map(
+    work: Callable[[Item], Result], items: Iterable[Item], threads: int | None = None
+) -> list[Result]:
+    """Apply `work` to each item, and return the results in order.
+
+    Items are drawn one at a time, so a generator is never held whole. The calling thread works
+    too: nested calls cannot deadlock, and Ctrl-C lands as soon as the current items end.
+    """
+    extra = thread_count(threads) - 1
+    if isinstance(items, list | tuple | range):
+        extra = min(extra, len(items) - 1)
+    if extra <= 0:
+        return [work(item) for item in items]
+
+    queue = enumerate(items)
+    lock = Lock()
+    results: dict[int, Result] = {}
+    stopped = False
+
+    def drain() -> None:
+        nonlocal stopped
+        try:
+            while not stopped:
+                with lock:
+                    entry = next(queue, None)
+                if entry is None:
+                    return
+                results[entry[0]] = work(entry[1])
+        finally:
+            stopped = True
+
+    workers = [_pool().submit(copy_context().run, drain) for _ in range(extra)]
+    try:
+        drain()
+    finally:
+        # A worker that never started is cancelled; the others finish the item in hand.
+        failures = [worker.exception() for worker in workers if not worker.cancel()]
+    for failure in failures:
+        if failure is not None:
+            raise failure
+    return [results[index] for index in range(len(results))]

@@ -1,0 +1,1 @@
+"""Tests and confidence intervals."""

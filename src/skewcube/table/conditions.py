@@ -1,0 +1,118 @@
+"""Conditions: what each says, and how it is saved."""
+
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from typing import Any
+
+Value = bool | int | float | str | date | datetime | time | timedelta
+
+
+@dataclass(frozen=True)
+class Equals:
+    """`column = value`."""
+
+    column: str
+    value: Value
+
+    def __str__(self) -> str:
+        return f"{self.column} = {show(self.value)}"
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"column": self.column, "value": to_json(self.value), **_type_of(self.value)}
+
+
+@dataclass(frozen=True)
+class Interval:
+    """`start <= column < below`, where None is an open end. It never holds a missing value.
+
+    On an ordered category, `levels` lists the categories that the interval holds.
+    """
+
+    column: str
+    start: Value | None
+    below: Value | None
+    levels: tuple[Value, ...] | None = None
+
+    def __str__(self) -> str:
+        if self.levels is not None and len(self.levels) == 1:
+            return f"{self.column} = {show(self.levels[0])}"
+        if self.below is None:
+            ending = "is not missing" if self.start is None else f">= {show(self.start)}"
+            return f"{self.column} {ending}"
+        opening = "" if self.start is None else f"{show(self.start)} <= "
+        return f"{opening}{self.column} < {show(self.below)}"
+
+    def to_dict(self) -> dict[str, Any]:
+        saved = {"column": self.column, "from": to_json(self.start), "below": to_json(self.below)}
+        if self.levels is not None:
+            saved["levels"] = [to_json(level) for level in self.levels]
+        return saved | _type_of(self.start) | _type_of(self.below)
+
+
+@dataclass(frozen=True)
+class Missing:
+    """`column is missing`: null or NaN."""
+
+    column: str
+
+    def __str__(self) -> str:
+        return f"{self.column} is missing"
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"column": self.column, "missing": True}
+
+
+Condition = Equals | Interval | Missing
+
+# Values that JSON lacks are saved as text, and the condition's "type" says how to read them.
+_READERS: dict[str, Any] = {
+    "date": date.fromisoformat,
+    "datetime": datetime.fromisoformat,
+    "time": time.fromisoformat,
+    "timedelta": lambda microseconds: timedelta(microseconds=microseconds),
+    "float": float,
+}
+
+
+def to_json(value: Value | None) -> Any:
+    """A value as strict JSON holds it: ISO text for dates, microseconds for durations."""
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if isinstance(value, timedelta):
+        return value // timedelta(microseconds=1)
+    return str(value) if _type_of(value) else value
+
+
+def _type_of(value: Value | None) -> dict[str, str]:
+    if isinstance(value, float) and abs(value) != float("inf"):
+        return {}
+    name = type(value).__name__
+    return {"type": name} if name in _READERS else {}
+
+
+def condition_from_dict(saved: dict[str, Any]) -> Condition:
+    """The inverse of `to_dict`."""
+
+    def read(value: Any) -> Any:
+        return value if value is None or "type" not in saved else _READERS[saved["type"]](value)
+
+    if saved.get("missing"):
+        return Missing(saved["column"])
+    if "value" in saved:
+        return Equals(saved["column"], read(saved["value"]))
+    levels = tuple(saved["levels"]) if "levels" in saved else None
+    return Interval(saved["column"], read(saved["from"]), read(saved["below"]), levels)
+
+
+def show(value: Value) -> str:
+    """A value as people read it. Nothing is rounded, so a printed bound is the exact bound."""
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
+        return str(int(value))
+    if isinstance(value, str) and (not value or value != value.strip()):
+        return f'"{value}"'
+    return str(value)
+
+
+def describe(conditions: tuple[Condition, ...] | list[Condition]) -> str:
+    """A cube in words."""
+    return " and ".join(map(str, conditions)) or "all rows"

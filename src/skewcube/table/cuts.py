@@ -1,0 +1,55 @@
+"""Where an ordered column is cut into bins."""
+
+from itertools import pairwise
+
+import numpy as np
+
+
+def quantile_cuts(counts: np.ndarray, bins: int) -> list[int]:
+    """Cut sorted distinct values, which hold `counts` rows each, into at most `bins` bins.
+
+    Returns the position of the first value of each bin after the first. A value that fills a
+    bin alone gets its own, and the other cuts spread over the stretches between such values.
+    """
+    if len(counts) <= bins:
+        return list(range(1, len(counts)))
+    before = np.concatenate(([0.0], np.cumsum(counts, dtype=np.float64)))
+    heavy = _heavy_values(counts, bins, before[-1])
+    edges = _edges(heavy, len(counts))
+    stretches = [(start, end) for start, end in pairwise(edges) if start not in heavy]
+    rows = [before[end] - before[start] for start, end in stretches]
+    shares = [1] * len(stretches)
+    for _ in range(bins - len(heavy) - len(stretches)):
+        roomy = [i for i, (start, end) in enumerate(stretches) if shares[i] < end - start]
+        shares[max(roomy, key=lambda i: rows[i] / shares[i])] += 1
+    cuts = edges[1:-1]
+    for (start, end), share in zip(stretches, shares, strict=True):
+        cuts += _even_cuts(before, start, end, share)
+    return sorted(cuts)
+
+
+def _edges(heavy: list[int], size: int) -> list[int]:
+    return sorted({0, size, *heavy, *(position + 1 for position in heavy)})
+
+
+def _heavy_values(counts: np.ndarray, bins: int, rows: float) -> list[int]:
+    """The values that fill a bin alone, heaviest first, as far as the bins reach."""
+    filling = np.flatnonzero(counts >= rows / bins)
+    heavy: list[int] = []
+    for position in filling[np.argsort(-counts[filling], kind="stable")].tolist():
+        if len(_edges([*heavy, position], len(counts))) - 1 <= bins:
+            heavy.append(position)
+    return heavy
+
+
+def _even_cuts(before: np.ndarray, start: int, end: int, bins: int) -> list[int]:
+    """Cut one stretch into `bins` nonempty bins, each as near as can be to its share."""
+    cuts = []
+    for left in range(bins, 1, -1):
+        goal = before[start] + (before[end] - before[start]) / left
+        cut = int(before.searchsorted(goal))
+        if goal - before[cut - 1] < before[cut] - goal:
+            cut -= 1
+        start = min(max(cut, start + 1), end - left + 1)
+        cuts.append(start)
+    return cuts
