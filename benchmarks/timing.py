@@ -1,0 +1,38 @@
+"""What the benchmark scripts share: arguments, clocks and a results table."""
+
+import argparse
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+
+def arguments(description: str | None) -> argparse.ArgumentParser:
+    """A parser with the options that every benchmark takes."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--data", type=Path, help="folder of the real tables, as Parquet files")
+    parser.add_argument("--quick", action="store_true", help="tiny sizes, to check that it runs")
+    return parser
+
+
+def once(work: Callable[[], object]) -> float:
+    """Seconds that one call takes."""
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def best(work: Callable[[], object], budget: float = 1.0, most: int = 30) -> float:
+    """The least seconds of the calls that fit in `budget`, after one to warm up."""
+    work()
+    times = [once(work)]
+    while sum(times) < budget and len(times) < most:
+        times.append(once(work))
+    return min(times)
+
+
+def show(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    """Print a Markdown table, with three significant digits."""
+    for row in [header, ["---"] * len(header), *rows]:
+        cells = [f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in row]
+        print(f"| {' | '.join(cells)} |", flush=True)
+    print()

@@ -1,0 +1,51 @@
+"""Where results and notes go."""
+
+import argparse
+import csv
+import io
+import sys
+from collections.abc import Mapping, Sequence
+
+from skewcube.runtime.files import write_whole
+from skewcube.runtime.text import printable, spreadsheet_text
+
+
+def add_output_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("output")
+    group.add_argument(
+        "--format",
+        choices=["table", "json", "csv"],
+        help="form of the result (default: by the ending of --output, else table)",
+    )
+    group.add_argument("--output", metavar="FILE", help="write the result here")
+
+
+def output_format(args: argparse.Namespace) -> str:
+    """The format asked for, or the one that the output file's name implies."""
+    ending = (args.output or "").lower().rpartition(".")[2]
+    return args.format or (ending if ending in ("json", "csv") else "table")
+
+
+def emit(text: str, output: str | None) -> None:
+    """Send a result to its file, or to standard output."""
+    text = text if text.endswith("\n") else text + "\n"
+    if output is None:
+        sys.stdout.write(text)
+        sys.stdout.flush()
+    else:
+        write_whole(output, text)
+
+
+def note(text: str) -> None:
+    """Tell the user something on standard error."""
+    print(printable(text), file=sys.stderr)
+
+
+def csv_text(rows: Sequence[Mapping[str, object]], header: Sequence[str] | None = None) -> str:
+    """Rows as CSV in which no text can become a spreadsheet formula."""
+    header = header or (list(rows[0]) if rows else [])
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    for cells in [header, *([row[name] for name in header] for row in rows)]:
+        writer.writerow(spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in cells)
+    return text.getvalue()
