@@ -1,0 +1,95 @@
+"""Reading ±1 values as bits, and packing them by column."""
+
+from math import prod
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from skewcube.errors import InputError
+from skewcube.kernels.packing import LINE, STRIP, pack_lines
+from skewcube.runtime.threads import parallel_map
+
+Words = NDArray[np.uint64]
+
+LINE_ROWS = 64 * LINE
+_CELLS_PER_ITEM = 1 << 23
+
+
+def as_bits(X: ArrayLike, name: str = "X") -> NDArray[np.bool_]:
+    """Read ±1 values or bits, of any shape, as a Boolean array that is True for −1.
+
+    Numbers count as bits when a 0 is among them, so an array of ones alone is all +1.
+
+    >>> as_bits([1, -1, 1]).tolist(), as_bits([0, 1, 0]).tolist()
+    ([False, True, False], [False, True, False])
+    """
+    wanted = f"{name} must hold only -1 and +1, or only bits (Booleans, or 0 and 1)"
+    try:
+        values = np.asarray(X)
+        if values.dtype == object:  # A frame with columns of several types.
+            values = values.astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{wanted}, in a dense array with rows of one length.") from error
+    if values.dtype == np.bool_:
+        return values
+    if values.dtype.kind not in "iuf":
+        raise InputError(f"{wanted}, but its type is {values.dtype}.")
+
+    ones = values == 1
+    others = values.size - np.count_nonzero(ones)
+    if others == 0:
+        return ~ones
+    if np.count_nonzero(values == 0) == others:
+        return ones
+    if np.count_nonzero(values == -1) == others:
+        return ~ones
+    stray = ~np.isin(values, (-1, 0, 1))
+    if not stray.any():
+        raise InputError(f"{wanted}, but it holds both -1 and 0. Use one coding throughout.")
+    place = np.unravel_index(np.argmax(stray), values.shape)
+    raise InputError(f"{wanted}, but {name}[{', '.join(map(str, place))}] is {values[place]}.")
+
+
+def zero_words(*shape: int) -> Words:
+    """Zeroed words that start on a cache line, so that no vector load straddles two."""
+    space = np.zeros(prod(shape) + LINE, np.uint64)
+    start = -space.ctypes.data // 8 % LINE
+    return space[start : start + prod(shape)].reshape(shape)
+
+
+def padded_words(rows: int) -> int:
+    """The words that hold `rows` bits, in whole cache lines."""
+    return -(-rows // LINE_ROWS) * LINE
+
+
+def pack_columns(bits: NDArray[np.bool_], threads: int | None = None) -> Words:
+    """Pack a (rows, columns) Boolean array into (columns, words).
+
+    Row r is bit r % 64 of word r // 64. Each column is padded with zeros to a multiple of 8 words.
+    """
+    rows, columns = bits.shape
+    packed = zero_words(columns, padded_words(rows))
+
+    def pack_column_major(start: int) -> None:
+        octets = np.packbits(bits.T[start : start + step], axis=1, bitorder="little")
+        packed.view(np.uint8)[start : start + step, : octets.shape[1]] = octets
+
+    def pack_row_major(start: int) -> None:
+        block = np.ascontiguousarray(bits[start : start + step]).view(np.uint8)
+        whole = len(block) - len(block) % LINE_ROWS
+        scratch = np.empty((8, STRIP), np.uint8), zero_words(LINE, STRIP)
+        block.flags.writeable = False  # One compiled signature serves read-only input too.
+        pack_lines(block, start // LINE_ROWS, packed, *scratch)
+        octets = np.packbits(block[whole:], axis=0, bitorder="little").T
+        first = (start + whole) // 8
+        packed.view(np.uint8)[:, first : first + octets.shape[1]] = octets
+
+    if bits.size == 0:
+        return packed
+    if bits.strides[0] == 1 or rows < LINE_ROWS:
+        step = max(1, _CELLS_PER_ITEM // rows)
+        parallel_map(pack_column_major, range(0, columns, step), threads)
+    else:
+        step = max(1, _CELLS_PER_ITEM // (columns * LINE_ROWS)) * LINE_ROWS
+        parallel_map(pack_row_major, range(0, rows, step), threads)
+    return packed
