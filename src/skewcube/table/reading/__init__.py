@@ -1,0 +1,1 @@
+"""Files and frames of every kind, turned into one form of table."""
