@@ -28,7 +28,7 @@ def value_text(value: float | None, unit: str) -> str:
         return _significant(value, 3)
     if value in (0, 1):
         return f"{value:.0%}"
-    decimals = 1 - floor(log10(abs(1 - value) * 100)) if 0.999 < value < 1 else 1
+    decimals = -floor(log10((1 - value) * 100)) if 0.999 < value < 1 else 1
     return f"{_significant(value * 100, 2)}%" if value < 0.01 else f"{value:.{decimals}%}"
 
 
@@ -66,6 +66,15 @@ def score_phrase(score: Saved, question: Saved) -> str:
     return f"{value} against {expected} {question['against']}, {ratio}, {rows}"
 
 
+def summary_phrase(saved: Saved) -> str:
+    """How many findings and leads there are: "309 findings (200 higher, 109 lower), 18 leads"."""
+    findings = saved["findings"]
+    higher = sum(map(is_higher, findings))
+    leads = counted(sum(finding["lead"] for finding in findings), "lead")
+    sides = f"{higher:,} higher, {len(findings) - higher:,} lower"
+    return f"{counted(len(findings), 'finding')} ({sides}), summed up by {leads}."
+
+
 def searched_phrase(saved: Saved) -> str:
     """How much was searched, and by which route."""
     search = saved["search"]
@@ -91,19 +100,24 @@ def guarantee_phrase(saved: Saved) -> str:
         *(["passes the significance test"] if options["alpha"] is not None else []),
     ]
     return (
-        f"Every subgroup of {_depth_words(_depth_covered(saved))} that "
-        f"{', '.join(demands[:-1])} and {demands[-1]} is listed, with overlapping ranges "
-        f"of one pattern given once.{_chance_of_miss(saved)} {_chance_of_error(saved)}"
+        f"The list holds every subgroup of {_depth_words(_depth_covered(saved))} that "
+        f"{', '.join(demands[:-1])} and {demands[-1]}. Overlapping ranges of one pattern "
+        f"are given once.{_chance_of_miss(saved)} {_chance_of_error(saved)}"
     )
 
 
 def empty_phrase(saved: Saved) -> str:
     """What an empty result rules out, how much was searched, and which threshold to loosen."""
+    return " ".join(["No findings.", *empty_parts(saved).values()])
+
+
+def empty_parts(saved: Saved) -> dict[str, str]:
+    """The sentences of `empty_phrase`, under their headings."""
     options, depth = saved["options"], _depth_covered(saved)
     if not depth:
-        return "No findings, but the search stopped early, so nothing is ruled out."
+        return {"Ruled out": "The search stopped early, so nothing is ruled out."}
     if not saved["search"]["columns"]:
-        return "No findings, but no column could be searched, so nothing is ruled out."
+        return {"Ruled out": "No column could be searched, so nothing is ruled out."}
     tested = options["alpha"] is not None
     # A subgroup may be skewed and still go unreported because a parent is nearly as skewed.
     beyond = [
@@ -111,18 +125,18 @@ def empty_phrase(saved: Saved) -> str:
         *(["its broader subgroups"] if options["minimality"] != "none" else []),
     ]
     unexplained = f", beyond what {' or '.join(beyond)} would explain" if beyond else ""
-    searched = f" {searched_phrase(saved)}" if saved["complete"] else ""
     caveat = " A gap in a small subgroup may need more rows to show." if tested else ""
     loosen = [
         f"lower min_skew (now {options['min_skew']:g})",
         *([f"lower min_support (now {options['min_support']:g})"] * (options["min_support"] > 0)),
         *([f"raise alpha (now {options['alpha']:g})"] if tested else []),
     ]
-    return (
-        f"No findings: no subgroup of {_depth_words(depth)} that {_size_words(saved)} is "
-        f"{_skew_words(saved)}{unexplained}.{searched}{_chance_of_miss(saved)}{caveat} "
-        f"To look further, {', '.join(loosen)} or raise depth (now {options['depth']})."
-    )
+    return {
+        "Ruled out": f"No subgroup of {_depth_words(depth)} that {_size_words(saved)} is "
+        f"{_skew_words(saved)}{unexplained}.{_chance_of_miss(saved)}{caveat}",
+        "Scope": searched_phrase(saved),
+        "Next": f"To look further, {', '.join(loosen)} or raise depth (now {options['depth']}).",
+    }
 
 
 def incomplete_phrase(saved: Saved) -> str:
@@ -148,6 +162,12 @@ def check_phrase(saved: Saved) -> str:
         f"Checked on {counted(check['rows'], 'new row')}: {check['holding']:,} of "
         f"{counted(len(saved['findings']), 'finding')} held."
     )
+
+
+def notes(saved: Saved) -> list[str]:
+    """The notes of the search, then those of the check on new data."""
+    checked = saved["check"]["notes"] if saved.get("check") else []
+    return [*saved["notes"], *(f"New data: {note}" for note in checked)]
 
 
 def _significant(number: float, digits: int) -> str:

@@ -1,0 +1,280 @@
+"""A cube as code to copy: a filter on a table named `df`, for pandas, Polars or SQL."""
+
+import struct
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from datetime import UTC, date, datetime, time, timedelta
+from itertools import groupby
+from math import isinf
+
+from skewcube.errors import OptionError, choices
+from skewcube.report.phrases import Saved
+from skewcube.table.conditions import (
+    Condition,
+    Equals,
+    Interval,
+    Missing,
+    Value,
+    condition_from_dict,
+)
+
+_MICROSECOND = timedelta(microseconds=1)
+
+
+def filter_expression(
+    conditions: Sequence[Condition], dialect: str, dtypes: Mapping[str, str]
+) -> str:
+    """Code that selects the rows of `df` that meet every condition.
+
+    `dtypes` gives the name of each column's Polars type, which tells where NaN can occur.
+
+    >>> filter_expression([Equals("sex", "F")], "sql", {"sex": "String"})
+    'SELECT * FROM df\\nWHERE "sex" = \\'F\\''
+    """
+    if dialect not in DIALECTS:
+        raise OptionError(f"Unknown dialect {dialect!r}. {choices(dialect, DIALECTS)}")
+    writer = DIALECTS[dialect]
+    clauses = [writer.clause(condition, dtypes) for condition in conditions]
+    if not clauses:
+        return writer.everything
+    return writer.opening + writer.joiner.join(clauses) + writer.closing
+
+
+def finding_filter(saved: Saved, conditions: Sequence[Condition], dialect: str) -> str:
+    """The filter of a cube among the rows that the saved question covers."""
+    return filter_expression([*conditions, *covered_rows(saved)], dialect, column_types(saved))
+
+
+def covered_rows(saved: Saved) -> list[Condition]:
+    """The conditions that every row counted by the saved question meets."""
+    question = saved["question"]
+    population = [condition_from_dict(one) for one in question.get("population") or []]
+    narrowed = {condition.column for condition in population}
+    required = [name for name in question.get("required", []) if name not in narrowed]
+    return [*population, *(Interval(name, None, None) for name in required)]
+
+
+def column_types(saved: Saved) -> dict[str, str]:
+    """The Polars type of each column that a filter may name."""
+    searched = {column["column"]: column["dtype"] for column in saved["search"]["columns"]}
+    return {**saved["question"].get("dtypes", {}), **searched}
+
+
+class Dialect(ABC):
+    """How one language spells a filter: `opening`, clauses parted by `joiner`, and `closing`."""
+
+    everything = "df"
+    opening: str
+    joiner: str
+    closing: str
+    equals = "=="
+
+    def clause(self, condition: Condition, dtypes: Mapping[str, str]) -> str:
+        """One condition."""
+        dtype = dtypes.get(condition.column, "")
+        column = self.column(condition, dtype)
+        floating = dtype.startswith("Float")
+
+        def compare(operator: str, value: Value) -> str:
+            return self.comparison(column, operator, self.literal(_as_stored(value, dtype)))
+
+        if isinstance(condition, Missing):
+            return self.missing(column, floating)
+        if isinstance(condition, Equals):
+            return compare(self.equals, condition.value)
+        if condition.levels is not None:
+            return self.among(column, ", ".join(map(self.literal, condition.levels)))
+        if condition.start is None and condition.below is None:
+            return self.both(self.present(column, floating))
+        tests = [] if condition.start is None else [compare(">=", condition.start)]
+        if condition.below is not None:
+            tests.append(compare("<", condition.below))
+        elif floating:
+            tests += self.not_nan(column)
+        return self.both(tests)
+
+    def comparison(self, column: str, operator: str, literal: str) -> str:
+        return f"{column} {operator} {literal}"
+
+    def both(self, tests: list[str]) -> str:
+        return tests[0] if len(tests) == 1 else " & ".join(f"({test})" for test in tests)
+
+    @abstractmethod
+    def column(self, condition: Condition, dtype: str) -> str: ...
+
+    @abstractmethod
+    def literal(self, value: Value) -> str: ...
+
+    @abstractmethod
+    def among(self, column: str, literals: str) -> str: ...
+
+    @abstractmethod
+    def missing(self, column: str, floating: bool) -> str: ...
+
+    @abstractmethod
+    def present(self, column: str, floating: bool) -> list[str]: ...
+
+    @abstractmethod
+    def not_nan(self, column: str) -> list[str]:
+        """What keeps NaN out of a range with no upper bound, where NaN is above every number."""
+
+
+class _Pandas(Dialect):
+    # One step for each column, since pandas cannot join a nullable mask with an Arrow one.
+    opening, joiner, closing = "(\n    df\n    .loc[lambda d: ", "]\n    .loc[lambda d: ", "]\n)"
+
+    def column(self, condition: Condition, dtype: str) -> str:
+        """The column as the search read it: pandas has many ways to hold each type."""
+        column = f"d[{condition.column!r}]"
+        if dtype == "Date":
+            return f"pd.to_datetime({column})"
+        if dtype.startswith("Float"):
+            return f"{column}.astype(float)"
+        values = getattr(condition, "levels", None) or [getattr(condition, "value", None)]
+        if any(map(_may_be_a_label, values)):
+            return f"{column}.map(str, na_action='ignore')"
+        return column
+
+    def literal(self, value: Value) -> str:
+        if isinstance(value, date):
+            return f"pd.Timestamp('{value}')"
+        if isinstance(value, time):
+            return f"pd.Timestamp('{value}').time()"
+        if isinstance(value, timedelta):
+            return f"pd.Timedelta({value // _MICROSECOND}, 'us')"
+        return _python_literal(value)
+
+    def among(self, column: str, literals: str) -> str:
+        return f"{column}.isin([{literals}])"
+
+    def missing(self, column: str, floating: bool) -> str:
+        return f"{column}.isna()"
+
+    def present(self, column: str, floating: bool) -> list[str]:
+        return [f"{column}.notna()"]
+
+    def not_nan(self, column: str) -> list[str]:
+        return []
+
+
+class _Polars(Dialect):
+    opening, joiner, closing = "df.filter(\n    ", ",\n    ", ",\n)"
+
+    def column(self, condition: Condition, dtype: str) -> str:
+        name = condition.column
+        # pl.col would read these names as patterns.
+        pattern = name == "*" or (name.startswith("^") and name.endswith("$"))
+        column = f"pl.lit(df.get_column({name!r}))" if pattern else f"pl.col({name!r})"
+        # The search reads decimals as floats too.
+        return f"{column}.cast(float)" if dtype.startswith("Float") else column
+
+    def comparison(self, column: str, operator: str, literal: str) -> str:
+        if literal.endswith("time_zone='UTC')"):
+            column += ".dt.convert_time_zone('UTC')"
+        return super().comparison(column, operator, literal)
+
+    def literal(self, value: Value) -> str:
+        if isinstance(value, datetime):
+            moment = value.astimezone(UTC) if value.tzinfo else value
+            zone = ", time_zone='UTC'" if value.tzinfo else ""
+            return f"pl.datetime({_day(moment)}, {_clock(moment)}{zone})"
+        if isinstance(value, date):
+            return f"pl.date({_day(value)})"
+        if isinstance(value, time):
+            return f"pl.time({_clock(value)})"
+        if isinstance(value, timedelta):
+            return f"pl.duration(microseconds={value // _MICROSECOND})"
+        return _python_literal(value)
+
+    def among(self, column: str, literals: str) -> str:
+        return f"{column}.is_in([{literals}])"
+
+    def missing(self, column: str, floating: bool) -> str:
+        return f"{column}.fill_nan(None).is_null()" if floating else f"{column}.is_null()"
+
+    def present(self, column: str, floating: bool) -> list[str]:
+        return self.not_nan(column) if floating else [f"{column}.is_not_null()"]
+
+    def not_nan(self, column: str) -> list[str]:
+        return [f"{column}.is_not_nan()"]
+
+
+class _Sql(Dialect):
+    everything = "SELECT * FROM df"
+    opening, joiner, closing = f"{everything}\nWHERE ", "\n  AND ", ""
+    equals = "="
+
+    def column(self, condition: Condition, dtype: str) -> str:
+        return _quoted(condition.column, '"')
+
+    def both(self, tests: list[str]) -> str:
+        return " AND ".join(tests)
+
+    def literal(self, value: Value) -> str:
+        if isinstance(value, str):
+            return _sql_text(value)
+        if isinstance(value, datetime):
+            return f"{'TIMESTAMPTZ' if value.tzinfo else 'TIMESTAMP'} '{value}'"
+        if isinstance(value, date):
+            return f"DATE '{value}'"
+        if isinstance(value, time):
+            # Bare text takes the column's precision, which a TIME would not.
+            return f"'{value}'"
+        if isinstance(value, timedelta):
+            return f"INTERVAL '{value // _MICROSECOND} microseconds'"
+        if isinstance(value, float) and (isinf(value) or len(repr(value)) > 15):
+            # Bare digits are read as a decimal, and a long one may round to the next double.
+            return f"CAST('{value!r}' AS DOUBLE)"
+        return repr(value).upper()
+
+    def among(self, column: str, literals: str) -> str:
+        return f"{column} IN ({literals})"
+
+    def missing(self, column: str, floating: bool) -> str:
+        return f"({column} IS NULL OR isnan({column}))" if floating else f"{column} IS NULL"
+
+    def present(self, column: str, floating: bool) -> list[str]:
+        return self.not_nan(column) if floating else [f"{column} IS NOT NULL"]
+
+    def not_nan(self, column: str) -> list[str]:
+        return [f"NOT isnan({column})"]
+
+
+DIALECTS: dict[str, Dialect] = {"pandas": _Pandas(), "polars": _Polars(), "sql": _Sql()}
+
+
+def _as_stored(value: Value, dtype: str) -> Value:
+    """Libraries compare a 32-bit column at different widths, and agree on its exact values."""
+    if dtype == "Float32" and isinstance(value, float):
+        return float(struct.unpack("f", struct.pack("f", value))[0])
+    return value
+
+
+def _may_be_a_label(value: object) -> bool:
+    """Whether text may stand for another kind of object: a bin of `pd.cut`, a number among text."""
+    return isinstance(value, str) and (value in ("True", "False") or not value[:1].isalpha())
+
+
+def _python_literal(value: Value) -> str:
+    return f"float('{value}')" if isinstance(value, float) and isinf(value) else repr(value)
+
+
+def _day(value: date) -> str:
+    return f"{value.year}, {value.month}, {value.day}"
+
+
+def _clock(value: datetime | time) -> str:
+    fraction = f", {value.microsecond}" if value.microsecond else ""
+    return f"{value.hour}, {value.minute}, {value.second}{fraction}"
+
+
+def _quoted(text: str, quote: str) -> str:
+    return quote + text.replace(quote, quote * 2) + quote
+
+
+def _sql_text(text: str) -> str:
+    """A string, with the characters that would not survive copying spelled out."""
+    pieces = []
+    for visible, run in groupby(text, str.isprintable):
+        pieces += [_quoted("".join(run), "'")] if visible else [f"chr({ord(c)})" for c in run]
+    return " || ".join(pieces) or "''"

@@ -1,0 +1,136 @@
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from itertools import combinations
+from math import inf, nan
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from naive_report import run_filter
+
+from skewcube.errors import OptionError
+from skewcube.report.filters import filter_expression
+from skewcube.table.conditions import Equals, Interval, Missing, condition_from_dict
+
+TEXTS = [
+    *("O'Brien", 'say "hi"', "back\\slash\\", "`tick`", "two\r\nlines", "nul\0", "", " a", "%_"),
+    *("nan", "None", "<NA>", "@x", "{0}", "\u202eé😀", "'); DROP TABLE df; --", "1"),
+]
+ORDERED = {
+    "int": pl.Series([-(2**53), -1, 0, 2**53 - 1, 2**53]),
+    "float": pl.Series([-inf, -1e-300, 0.1, 0.1 + 0.2, 9007199254.740993, 1e22, inf]),
+    "float32": pl.Series([-inf, 0.1, 0.7, 16777216.0], dtype=pl.Float32),
+    "date": pl.Series([date(1969, 12, 31), date(2024, 2, 29), date(9999, 12, 31)]),
+    "datetime": pl.Series([datetime(1960, 1, 1), datetime(2024, 1, 1, 0, 0, 0, 1)]),
+    "milliseconds": pl.Series(
+        [datetime(2020, 1, 1), datetime(2024, 1, 1)], dtype=pl.Datetime("ms")
+    ),
+    "nanoseconds": pl.Series([datetime(2020, 1, 1), datetime(2024, 1, 1)], dtype=pl.Datetime("ns")),
+    # The hour that comes twice when the clocks go back.
+    "zoned": pl.Series([datetime(2024, 10, 27, hour, 30) for hour in range(3)])
+    .dt.replace_time_zone("UTC")
+    .dt.convert_time_zone("Europe/Paris"),
+    "time": pl.Series([time(0), time(9, 30, 0, 5), time(23, 59)]),
+    "duration": pl.Series([timedelta(days=-1, microseconds=1), timedelta(0), timedelta(days=400)]),
+}
+
+
+@pytest.fixture(params=["pandas", "pandas, Arrow types", "polars", "sql"])
+def select(request):
+    dialect = request.param.split(",")[0]
+
+    def rows(frame, *conditions):
+        # Conditions reach a filter by way of the saved form.
+        conditions = [condition_from_dict(condition.to_dict()) for condition in conditions]
+        dtypes = {name: type(dtype).__name__ for name, dtype in frame.schema.items()}
+        dtypes = {name: dtype.replace("Decimal", "Float64") for name, dtype in dtypes.items()}
+        frame = frame.with_row_index()
+        if "Arrow" in request.param:
+            frame = frame.to_pandas(use_pyarrow_extension_array=True)
+        code = filter_expression(conditions, dialect, dtypes)
+        return list(run_filter(code, dialect, frame)["index"])
+
+    return rows
+
+
+@pytest.mark.parametrize("kind", ORDERED)
+def test_every_range_and_value_of_an_ordered_column(select, kind):
+    values, size = ORDERED[kind].to_list(), len(ORDERED[kind])
+    gaps = [None, nan] if ORDERED[kind].dtype.is_float() else [None]
+    frame = pl.concat([ORDERED[kind], pl.Series(gaps, dtype=ORDERED[kind].dtype)]).to_frame("x")
+    for at, value in enumerate(values):
+        assert select(frame, Equals("x", value)) == [at]
+        assert select(frame, Interval("x", value, None)) == list(range(at, size))
+        assert select(frame, Interval("x", None, value)) == list(range(at))
+    assert select(frame, Interval("x", values[0], values[-1])) == list(range(size - 1))
+    assert select(frame, Interval("x", None, None)) == list(range(size))
+    assert select(frame, Missing("x")) == list(range(size, len(frame)))
+
+
+def test_awkward_values(select):
+    frame = pl.DataFrame({"x": [*TEXTS, None]})
+    for at, text in enumerate(TEXTS):
+        assert select(frame, Equals("x", text)) == [at]
+    assert select(frame, Missing("x")) == [len(TEXTS)]
+
+
+def test_awkward_names(select):
+    for name in [*(text for text in TEXTS if text and "\0" not in text), "*", "^o.*$", "select"]:
+        frame = pl.DataFrame({"other": [2, 1], name: [1, 2]})
+        assert select(frame, Equals(name, 1)) == [0]
+
+
+def test_booleans_and_ordered_categories_together(select):
+    sizes = pl.Series(
+        ["small", "o'k", "large", None, "large"], dtype=pl.Enum(["small", "o'k", "large"])
+    )
+    frame = pl.DataFrame({"size": sizes, "flag": [False, False, None, False, True]})
+    upper = Interval("size", "o'k", None, levels=("o'k", "large"))
+    assert select(frame, upper) == [1, 2, 4]
+    assert select(frame, upper, Equals("flag", False)) == [1]
+    assert select(frame, Equals("flag", True), upper) == [4]
+    assert select(frame, Missing("flag"), upper) == [2]
+    assert select(frame) == [0, 1, 2, 3, 4]
+
+
+def test_decimals_are_cut_where_the_search_cut_them(select):
+    prices = ["0.10", "0.30", "1.15", "8.20", "1234.57"]
+    frame = pl.DataFrame({"price": [*map(Decimal, prices), None]})
+    for at, price in enumerate(prices):
+        assert select(frame, Interval("price", float(price), None)) == list(range(at, 5))
+    assert select(frame, Missing("price")) == [5]
+
+
+def test_types_that_only_pandas_has():
+    frame = pd.DataFrame(
+        {
+            "count": pd.array([1, 1, None, 2], dtype="Int64"),
+            "share": pd.arrays.FloatingArray(np.array([1, 1, nan, 0]), np.arange(4) == 3),
+            "flag": pd.array([True, True, False, None], dtype="boolean"),
+            "text": pd.array(["a", "a", None, "b"], dtype="string"),
+            "mixed": [1, "1", "a", None],
+            "band": pd.cut([1, 2, 7, nan], [0, 5, 10]),
+            "code": pd.Categorical([3, 3, 1, None], [3, 1], ordered=True),
+        }
+    )
+    dtypes = {"share": "Float64"}
+    first_two = [
+        Interval("count", None, 2),
+        Interval("share", 1.0, None),
+        Equals("flag", True),
+        Equals("text", "a"),
+        Equals("mixed", "1"),
+        Interval("band", None, "(5, 10]", levels=("(0, 5]",)),
+        Interval("code", None, 1, levels=(3,)),
+    ]
+    for cube in [*combinations(first_two, 1), *combinations(first_two, 2)]:
+        code = filter_expression(cube, "pandas", dtypes)
+        assert list(run_filter(code, "pandas", frame).index) == [0, 1], code
+    code = filter_expression([Missing("share")], "pandas", dtypes)
+    assert list(run_filter(code, "pandas", frame).index) == [2, 3]
+
+
+def test_an_unknown_dialect_names_the_known_ones():
+    with pytest.raises(OptionError, match="Did you mean 'pandas'"):
+        filter_expression([], "panda", {})
