@@ -1,0 +1,35 @@
+"""Three ways to find the heavy sets of one size (Problem 3), and the choice among them."""
+
+from collections.abc import Callable
+
+from skewcube.errors import LimitError, OptionError, choices
+from skewcube.fourier.finders import costs, hashing, matmul, scan
+from skewcube.fourier.finders.problem import Plan, Problem
+
+_PLANNERS: dict[str, Callable[[Problem], Plan]] = {
+    "scan": scan.plan,
+    "hashing": hashing.plan,
+    "matmul": matmul.plan,
+}
+_MOST_SETS = 1 << 62
+_NOT_WORTH_PLANNING = 2e-3
+"""A scan this quick ends before the other finders' rounds could be set up."""
+
+
+def choose(problem: Problem, method: str = "auto") -> Plan:
+    """The plan of the named finder, or the cheapest one. Single columns are always scanned."""
+    methods = ["auto", *_PLANNERS]
+    if method not in methods:
+        raise OptionError(f"There is no method {method!r}. {choices(method, methods)}")
+    if problem.sets < _MOST_SETS:
+        best = _PLANNERS["scan" if method == "auto" or problem.size == 1 else method](problem)
+        if method == "auto" and problem.size > 1 and best.seconds > _NOT_WORTH_PLANNING:
+            best = min(best, hashing.plan(problem), matmul.plan(problem), key=lambda p: p.seconds)
+        if best.seconds <= costs.LONGEST:
+            return best
+    other = "" if method == "auto" else ", or use method='auto'"
+    raise LimitError(
+        f"Searching the sets of {problem.size} among {problem.columns:,} columns for a correlation "
+        f"of {problem.threshold:.3g} would take weeks. Ask for smaller sets or a stronger "
+        f"correlation, or pass fewer columns{other}."
+    )
