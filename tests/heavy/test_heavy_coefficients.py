@@ -138,8 +138,16 @@ def test_a_search_too_long_is_refused(method, degree, threshold):
 
 @pytest.mark.parametrize(
     "options",
-    [{"degree": 0}, {"degree": 1.5}, {"threshold": 0}, {"threshold": np.nan}, {"threshold": "1"}]
-    + [{"method": "fast"}, {"threads": 0}, {"seed": -1}],
+    [
+        {"degree": 0},
+        {"degree": 1.5},
+        {"threshold": 0},
+        {"threshold": np.nan},
+        {"threshold": "1"},
+        {"method": "fast"},
+        {"threads": 0},
+        {"seed": -1},
+    ],
 )
 def test_a_bad_option_is_named(options):
     with pytest.raises(OptionError, match=next(iter(options))):

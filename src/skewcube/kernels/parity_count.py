@@ -90,9 +90,10 @@ def gather_rows(packed: Words, rows: NDArray[np.int64], out: Words) -> None:
         for word in range(out.shape[1]):
             listed = pointer(rows, 64 * word)
             value = np.uint64(0)
-            for bit in range(64):
+            # A running value keeps LLVM from vector gathers, which are slow on many processors.
+            for bit in range(63, -1, -1):
                 row = listed[bit]
-                value |= (source[row >> 6] >> np.uint64(row & 63) & np.uint64(1)) << np.uint64(bit)
+                value += value + (source[row >> 6] >> np.uint64(row & 63) & np.uint64(1))
             out[column, word] = value
 
 

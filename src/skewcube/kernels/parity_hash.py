@@ -45,8 +45,8 @@ def _key(keys: Any, members: Any, size: int) -> Any:
 def store_halves(keys: Words, label: np.uint64, halves: Sets, buckets: Buckets) -> None:
     """Fill the table with the halves, each XORed with the key `label`."""
     heads, entries = pointer(buckets.heads, 0), pointer(buckets.entries, 0)
-    for bucket in range(len(buckets.heads)):
-        heads[bucket] = 0
+    for index in range(len(buckets.heads)):
+        heads[index] = 0
     count, size = halves.shape
     mask = np.uint64(len(buckets.heads) - 1)
     for half in range(count):

@@ -153,7 +153,8 @@ class TabledListing:
 
     def run(self, packed: Words, rng: np.random.Generator, threads: int | None) -> HeavyList:
         request, columns = self.request, self.request.columns
-        terms = self._tabulate(self.sample.draw(packed, rng, threads), threads)
+        stages = self.sample.draw(packed, rng, threads)
+        terms = self._tabulate(stages, threads)
         sets, bounds = [], []
         for size in range(1, request.depth):
             level = terms.table[terms.offsets[size - 1] : terms.offsets[size]]
@@ -170,7 +171,8 @@ class TabledListing:
             return terms.table[stem, part[:, -1]]
 
         trial = request.trial_sets()
-        scan = replace(self._scan(trial, self._needed(trial, look_up)), terms=terms)
+        scan = self._scan(trial, self._needed(trial, look_up))
+        scan = replace(scan, terms=terms, drawn=None if self.sample.exact else stages)
         survivors: list[Sets] = []
         held = 0
 
@@ -296,7 +298,7 @@ def _table_samples(request: Request) -> list[Screen]:
         return words * counting + terms * depth * costs.COPY_WORD
 
     whole = padded_words(request.rows)
-    samples = [Screen(request.rows, np.empty(0, np.int64), np.empty(0), seconds(whole))]
+    samples = [Screen.whole(request.rows, seconds(whole))]
     deviations = sqrt(2 * log(1 / miss)) + sqrt(2 * log(2 * terms))
     enough = (deviations * _worst_odds(request) ** (depth - 1) / request.threshold) ** 2
     for rows in (enough, 4 * enough):

@@ -65,7 +65,7 @@ def grow(
             skews = np.multiply.outer(_skews(packed, request, part, threads), rule.signs)
             skews = np.moveaxis(skews, -1, 1)
             reached = _reached(request, nodes, part, skews)
-            own, parents = skews[(..., *[slice(_FREE)] * size)], _largest_parent(skews)
+            own, parents = _cubes(skews), _largest_parent(skews)
             minimal.append(part[_anywhere(reached & _is_minimal(request, rule, own, parents))])
             if size < request.depth:
                 need = _needs(request, rule, size, own, np.maximum(own, parents))
@@ -141,7 +141,7 @@ def _skews(packed: Words, request: Request, sets: Sets, threads: int | None) -> 
         )
         odd = odd_rows(packed, subsets[first], threads)[again].reshape(count, len(patterns))
         for pattern, column in zip(patterns, odd.T, strict=True):
-            sums[(..., *(int(place in pattern) for place in range(size)))] -= 2 * column
+            np.moveaxis(sums, 0, -1)[tuple(int(at in pattern) for at in range(size))] -= 2 * column
 
     expected = np.full(count, float(request.rows))
     for place in range(size):
@@ -178,10 +178,15 @@ def _reached(request: Request, nodes: list[_Nodes], sets: Sets, skews: Reals) ->
     return reached
 
 
+def _cubes(skews: Reals) -> Reals:
+    """A view of the subcubes that fix every column, at [set, sign, value, value, ...]."""
+    return skews[(slice(None), slice(None), *[slice(_FREE)] * (skews.ndim - 2))]
+
+
 def _largest_parent(skews: Reals) -> Reals:
     """For each cube, the largest signed skew among all its parents."""
     largest = skews.copy()
-    largest[(..., *[slice(_FREE)] * (skews.ndim - 2))] = -inf
+    _cubes(largest)[...] = -inf
     for axis in range(2, skews.ndim):
         largest = np.maximum(*np.split(largest, [_FREE], axis=axis))
     return largest

@@ -17,7 +17,7 @@ from skewcube.runtime.threads import thread_count
 from skewcube.search.fourier_list import TIE, Request, listed_by_chance, plan_listing
 from skewcube.search.fourier_recursion import Rule, grow
 
-DEPTH_LIMIT = 10
+DEPTH_LIMIT = 8
 
 _SIGNS = {"both": (1, -1), "higher": (1,), "lower": (-1,)}
 _WAY_OUT = "use method='exhaustive'."
@@ -56,7 +56,7 @@ def propose_sets(
         raise OptionError(
             f"The Fourier route lists minimal cubes only. Set minimality, or {_WAY_OUT}"
         )
-    shares = np.asarray(shares, np.float64)
+    packed, shares = np.ascontiguousarray(packed), np.asarray(shares, np.float64)
     varying = np.flatnonzero((shares > 0) & (shares < 1)).astype(np.int32)
     request = _request(rows, shares[varying], depth, min_skew, margin)
     if len(varying) < len(shares):

@@ -1,6 +1,8 @@
 """Three ways to find the heavy sets of one size (Problem 3), and the choice among them."""
 
 from collections.abc import Callable
+from functools import partial
+from math import log
 
 from skewcube.errors import LimitError, OptionError, choices
 from skewcube.fourier.finders import costs, hashing, matmul, scan
@@ -12,7 +14,7 @@ _PLANNERS: dict[str, Callable[[Problem], Plan]] = {
     "matmul": matmul.plan,
 }
 _MOST_SETS = 1 << 62
-_NOT_WORTH_PLANNING = 2e-3
+_NOT_WORTH_PLANNING = 5e-3
 """A scan this quick ends before the other finders' rounds could be set up."""
 
 
@@ -24,7 +26,9 @@ def choose(problem: Problem, method: str = "auto") -> Plan:
     if problem.sets < _MOST_SETS:
         best = _PLANNERS["scan" if method == "auto" or problem.size == 1 else method](problem)
         if method == "auto" and problem.size > 1 and best.seconds > _NOT_WORTH_PLANNING:
-            best = min(best, hashing.plan(problem), matmul.plan(problem), key=lambda p: p.seconds)
+            best = min(
+                best, hashing.plan(problem), matmul.plan(problem), key=partial(_expected, problem)
+            )
         if best.seconds <= costs.LONGEST:
             return best
     other = "" if method == "auto" else ", or use method='auto'"
@@ -33,3 +37,10 @@ def choose(problem: Problem, method: str = "auto") -> Plan:
         f"of {problem.threshold:.3g} would take weeks. Ask for smaller sets or a stronger "
         f"correlation, or pass fewer columns{other}."
     )
+
+
+def _expected(problem: Problem, plan: Plan) -> float:
+    """A search for a label's parity ends at its first find: mid-scan, or after a few rounds."""
+    if not problem.labelled:
+        return plan.seconds
+    return plan.seconds / (2 if plan.name == "scan" else log(1 / problem.miss))

@@ -30,8 +30,9 @@ _SHORTFALL = 2.0
 """Standard deviations that a heavy pair's inner product may fall short by."""
 _SUCCESS = (1 - exp(-(_SHORTFALL**2) / 2)) / 4
 _MOST_CELLS = 1 << 23
-"""In any one array. It also keeps every sum exact in float32."""
+"""In any one array."""
 _LONGEST = 1 << 16
+"""Coordinates in a vector. With groups of up to 16, every sum is exact in float32."""
 _PAIRS_PER_YIELD = 1 << 18
 
 

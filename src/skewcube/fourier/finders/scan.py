@@ -32,6 +32,8 @@ class Scan:
     terms: Terms = _NO_TERMS
     reach: float = 0.0
     error: float = 0.0
+    drawn: Stages | None = None
+    """A random sample of the rows that may be used again."""
     name = "scan"
 
     @property
@@ -44,7 +46,7 @@ class Scan:
 
     def jobs(self, packed: Words, rng: np.random.Generator, threads: int | None) -> Iterator[Job]:
         problem = self.problem
-        stages = self.screen.draw(packed, rng, threads)
+        stages = self.screen.draw(packed, rng, threads, self.drawn)
         if problem.size == 1:
             singles = problem.with_label(all_sets(problem.columns, 1))
             yield iter([self.screen.keep(stages, singles, problem.threshold)])

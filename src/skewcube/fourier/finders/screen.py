@@ -31,21 +31,35 @@ class Screen:
     slacks: NDArray[np.float64]
     seconds: float
 
+    @classmethod
+    def whole(cls, rows: int, seconds: float) -> "Screen":
+        """No sample."""
+        return cls(rows, np.empty(0, np.int64), np.empty(0), seconds)
+
     @property
     def exact(self) -> bool:
         return len(self.ends) == 0
 
-    def draw(self, packed: Words, rng: np.random.Generator, threads: int | None) -> Stages:
-        """Sample the rows of every stage."""
+    def draw(
+        self,
+        packed: Words,
+        rng: np.random.Generator,
+        threads: int | None,
+        drawn: Stages | None = None,
+    ) -> Stages:
+        """Sample the rows of every stage, unless a sample already `drawn` is long enough."""
         if self.exact:
             whole = np.array([packed.shape[1]])
             return Stages(packed, whole, np.array([float(self.rows)]), np.array([ROUNDING]))
-        picked = rng.integers(self.rows, size=64 * self.ends[-1])
-        for part in np.split(picked, 64 * self.ends[:-1]):
-            part.sort()  # Each stage then reads a column from front to back.
-        return Stages(
-            sample_rows(packed, picked, threads), self.ends, 64.0 * self.ends, self.slacks
-        )
+        if drawn is not None and drawn.ends[-1] >= self.ends[-1]:
+            sample = drawn.packed
+        else:
+            picked = rng.integers(self.rows, size=64 * self.ends[-1])
+            # Sorted rows are quicker to read. Sorting between ends keeps each stage a fair sample.
+            for part in np.split(picked, 64 * _ENDS):
+                part.sort()
+            sample = sample_rows(packed, picked, threads)
+        return Stages(sample, self.ends, 64 * self.ends.astype(np.float64), self.slacks)
 
     def keep(self, stages: Stages, sets: Sets, threshold: float) -> Sets:
         """The sets that pass every stage. With no sample, all of them."""
@@ -82,7 +96,7 @@ def plan_screen(
     first_word = sets.sum() * lone
     if tiled:
         first_word = sets.sum() * costs.TILE_WORD + problem.columns * costs.COPY_WORD
-    whole = Screen(problem.rows, _ENDS[:0], np.empty(0), first_word * words)
+    whole = Screen.whole(problem.rows, first_word * words)
     ends = _ENDS[words >= 2 * _ENDS]
     if len(ends) == 0:
         return whole

@@ -1,0 +1,105 @@
+"""The Fourier route on wide Boolean data, and the scan kernel against faiss.
+
+pip install -r benchmarks/requirements/heavy.txt
+python benchmarks/wide.py
+"""
+
+from functools import partial
+from math import comb
+
+import numpy as np
+from timing import arguments, best, once, show
+
+import skewcube
+from skewcube.fourier.bits import pack_columns
+from skewcube.fourier.finders.problem import Problem
+from skewcube.fourier.finders.scan import Scan
+from skewcube.fourier.finders.screen import Screen
+from skewcube.runtime.threads import parallel_map
+from skewcube.search.fourier_route import estimated_seconds, propose_sets
+
+OPTIONS = {"depth": 3, "min_skew": 0.5, "margin": 0.5}
+
+
+def fair_bits(rows, columns):
+    octets = np.random.default_rng(0).integers(0, 256, rows * columns // 8, dtype=np.uint8)
+    return np.unpackbits(octets).reshape(rows, columns).view(bool)
+
+
+def planted(rows, columns):
+    """Fair bits, but for one pair and two triples with a coefficient of 0.6."""
+    bits, rng = fair_bits(rows, columns), np.random.default_rng(1)
+    sets = {(3, 11), (1, 17, columns - 1), (5, 20, columns // 2)}
+    for *others, last in sorted(sets):
+        bits[:, last] = np.bitwise_xor.reduce(bits[:, others], axis=1) ^ (rng.random(rows) < 0.2)
+    return bits, sets
+
+
+def full_pass(packed, rows, size, threshold, threads=None):
+    """Count every set on every row, with the same tiled kernel. Returns how many are heavy."""
+    scan = Scan(Problem(rows, len(packed), size, threshold, miss=0.0), Screen.whole(rows, 0.0))
+    jobs = scan.jobs(packed, np.random.default_rng(0), threads)
+    return sum(parallel_map(lambda job: sum(map(len, job)), jobs, threads))
+
+
+def route(columns, lengths):
+    table, beyond = [], {}
+    for rows in lengths:
+        bits, sets = planted(rows, columns)
+        packed = pack_columns(bits)
+        full_pass(packed[:20], rows, 3, 0.0625)
+        baseline = once(partial(full_pass, packed, rows, 3, 0.0625))
+        packing = best(partial(pack_columns, bits))
+        for reference, shares in (("uniform", np.full(columns, 0.5)), (None, bits.mean(axis=0))):
+            find = partial(skewcube.find, bits, reference=reference, method="fourier", **OPTIONS)
+            found = {
+                tuple(sorted(int(part["column"][1:]) for part in finding["conditions"]))
+                for finding in find().to_dict()["findings"]
+            }
+            assert found == sets, found
+            rule = {"minimality": "relative", "direction": "both"}
+            proposing = best(partial(propose_sets, packed, rows, shares, **OPTIONS, **rule))
+            estimate = estimated_seconds(rows, shares, threads=None, **OPTIONS)
+            whole, name = best(find, budget=2), reference or "observed"
+            beyond.setdefault(name, []).append((whole - packing, proposing))
+            table.append(
+                [rows, name, baseline, whole, baseline / whole, packing, proposing, estimate]
+            )
+    print(f"{columns} columns, {OPTIONS}; seconds\n")
+    header = ["full pass", "find", "times faster", "packing", "route", "route, estimated"]
+    show(["rows", "reference", *header], table)
+    show(
+        [f"{lengths[1] // lengths[0]} times the rows", "find beyond packing", "route"],
+        [[name, *np.divide(long, short).tolist()] for name, (short, long) in beyond.items()],
+    )
+
+
+def kernel(shapes):
+    """Both sides find the pairs more than 6.5 standard deviations from chance, on one core."""
+    try:
+        import faiss
+    except ImportError:
+        print("faiss is not installed, so the kernel is not compared.")
+        return
+    faiss.omp_set_num_threads(1)
+    table = []
+    for rows, columns in shapes:
+        packed, threshold = pack_columns(fair_bits(rows, columns)), 6.5 / rows**0.5
+        codes = packed.view(np.uint8)
+        index = faiss.IndexBinaryFlat(rows)
+        index.add(codes)
+        # faiss compares each pair both ways, and is credited with both.
+        theirs = best(partial(index.range_search, codes, int(rows * (1 - threshold) / 2)))
+        ours = best(partial(full_pass, packed, rows, 2, threshold, 1))
+        rates = np.array([columns**2 / theirs, comb(columns, 2) / ours]) * rows / 64e9
+        table.append([rows, columns, *rates.tolist(), float(rates[1] / rates[0])])
+    show(["bits", "vectors", "faiss, G words/s", "scan, G words/s", "ratio"], table)
+
+
+if __name__ == "__main__":
+    if arguments(__doc__).parse_args().quick:
+        kernel([(1024, 200)])
+        route(60, (1 << 12, 1 << 15))
+    else:
+        kernel([(1024, 10_000), (4096, 5_000), (16_384, 3_000), (65_536, 2_000)])
+        route(500, (1 << 17, 1 << 20))
