@@ -1,0 +1,72 @@
+"""Anomalous rows and sparse cubes, for a terminal or as a page."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from skewcube.report.pages import render
+from skewcube.report.phrases import counted, value_text
+from skewcube.runtime.text import printable
+from skewcube.table.conditions import show
+
+Entry = Mapping[str, Any]
+
+_BARS = 60
+
+
+def anomalies_text(entries: Sequence[Entry]) -> str:
+    """Rows or cubes as aligned lines, with the reason last since it may be long."""
+    keys = [key for key in ("row", "id", "score", "sparsity") if key in entries[0]]
+    lines = [[*keys, "seen", "expected", "reason" if "row" in keys else "cube"]]
+    for entry in entries:
+        cells = [_cell(key, entry[key]) for key in (*keys, "seen", "expected")]
+        values = _values_text(entry)
+        lines.append([*cells, printable(entry["reason"] + (f"  ({values})" if values else ""))])
+    widths = [max(len(line[place]) for line in lines) for place in range(len(keys) + 2)]
+    return "\n".join("  ".join([*map(str.rjust, line, widths), line[-1]]) for line in lines)
+
+
+def anomalies_page(summary: Entry, scores: np.ndarray, source: str) -> str:
+    """One self-contained page: how the scores are spread, and the top rows with their reasons."""
+    return render(
+        "anomalies.html",
+        summary=summary,
+        source=source,
+        chart=_histogram(scores, summary["anomalies"][-1]["score"]),
+        cell=_cell,
+        values_text=_values_text,
+        counted=counted,
+    )
+
+
+def _cell(key: str, value: Any) -> str:
+    if key in ("score", "sparsity", "expected"):
+        return value_text(value, "number")
+    return f"{value:,}" if key == "seen" else printable("" if value is None else show(value))
+
+
+def _values_text(entry: Entry) -> str:
+    """The row's own values, where its conditions give only a range."""
+    ranges = [condition["column"] for condition in entry["conditions"] if "from" in condition]
+    values = entry.get("values", {})
+    return ", ".join(f"{name} is {show(values[name])}" for name in ranges if name in values)
+
+
+def _histogram(scores: np.ndarray, least_listed: float) -> dict[str, Any]:
+    """Bars in percent of the chart. Both scales are logarithmic, so that a lone row shows."""
+    logs = np.log(scores)
+    low, high = logs.min(), logs.max()
+    counts, edges = np.histogram(logs, _BARS, (low, max(high, low + 0.01)))
+    listed = np.histogram(logs[scores >= least_listed], edges)[0]
+    heights = 100 * np.log1p(counts) / np.log1p(counts.max())
+    bounds = [value_text(bound, "number") for bound in np.exp(edges).tolist()]
+    bars = [
+        {
+            "height": round(float(heights[place]), 1),
+            "listed": bool(listed[place]),
+            "label": f"{counted(count, 'row')} from {bounds[place]} to {bounds[place + 1]}",
+        }
+        for place, count in enumerate(counts.tolist())
+    ]
+    return {"bars": bars, "ticks": bounds[:: _BARS // 4]}
