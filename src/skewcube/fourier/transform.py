@@ -1,6 +1,7 @@
 """The fast Walsh-Hadamard transform: checking the input, and cutting the work to fit the caches."""
 
 import threading
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -91,7 +92,7 @@ def _numbers(values: ArrayLike) -> NDArray[Any]:
         raise InputError(
             f"values must be real numbers of up to 64 bits with none missing, not {array.dtype}."
         )
-    return values if isinstance(values, np.memmap) else array
+    return values if isinstance(values, np.ndarray) else array
 
 
 def _rows(array: NDArray[Any], axis: int) -> NDArray[Any]:
@@ -117,13 +118,12 @@ def _result_type(rows: NDArray[Any], inplace: bool) -> tuple[np.dtype[Any], bool
     limit = np.iinfo(rows.dtype if inplace else np.int64).max
     reach = peak * rows.shape[-1]
     if reach > limit:
-        # Split in halves, so that the sums of magnitudes cannot themselves overflow.
-        sizes = np.abs(rows.astype(np.int64) if rows.dtype.kind == "i" else rows).astype(np.uint64)
-        high, low = (np.atleast_2d(half).sum(axis=-1) for half in np.divmod(sizes, 1 << 32))
-        reach = int(((high.astype(object) << 32) + low.astype(object)).max())
+        # No sum passes that of the magnitudes, which floats give exactly up to 2^53.
+        reach = int(np.abs(rows, dtype=np.float64).sum(axis=-1).max())
+        reach += reach >> 53 << 13
     if reach > limit:
         raise LimitError(
-            f"Sums of these integers can reach {reach:,}, which overflows "
+            f"Sums of these integers can reach {reach:.3g}, which overflows "
             f"{rows.dtype if inplace else 'int64'}. Convert them to "
             f"{'float64' if limit > 1 << 32 else 'int64, or leave inplace out'}."
         )
@@ -133,7 +133,7 @@ def _result_type(rows: NDArray[Any], inplace: bool) -> tuple[np.dtype[Any], bool
 
 def _aligned(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     """An empty array that starts on a cache line, so that no vector straddles two."""
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    size = prod(shape) * np.dtype(dtype).itemsize
     raw = np.empty(size + VECTOR_BYTES, np.uint8)
     start = -raw.ctypes.data % VECTOR_BYTES
     return raw[start : start + size].view(dtype).reshape(shape)

@@ -33,38 +33,35 @@ def _widen(builder: Any, vector: Any, source: Any, wanted: Any) -> Any:
     return vector if vector.type == wanted else builder.sext(vector, wanted)
 
 
-def _pair_lanes(builder: Any, vector: Any, distance: int) -> Any:
-    """One stage inside a vector: each lane becomes its partner plus or minus itself."""
-    lanes, item = range(vector.type.count), vector.type.element
-    partners = _constants(_INDEX, [lane ^ distance for lane in lanes])
-    swapped = builder.shuffle_vector(vector, vector, partners)
-    if isinstance(item, ir.IntType):
-        upper = _constants(ir.IntType(1), [int(lane & distance > 0) for lane in lanes])
-        return builder.select(upper, builder.sub(swapped, vector), builder.add(swapped, vector))
-    # A product with ±1 is exact, so fusing it with the sum changes no result.
-    signs = _constants(item, [-1.0 if lane & distance else 1.0 for lane in lanes])
-    signed = builder.fmul(vector, signs, flags=["contract"])
-    return builder.fadd(signed, swapped, flags=["contract"])
+def _sum_and_difference(builder: Any, first: Any, second: Any) -> tuple[Any, Any]:
+    if isinstance(first.type.element, ir.IntType):
+        return builder.add(first, second), builder.sub(first, second)
+    return builder.fadd(first, second), builder.fsub(first, second)
 
 
-def _pair_vectors(builder: Any, vectors: list[Any], distance: int) -> None:
-    """One stage between vectors."""
-    whole = isinstance(vectors[0].type.element, ir.IntType)
-    add, subtract = (builder.add, builder.sub) if whole else (builder.fadd, builder.fsub)
-    for low in range(len(vectors)):
-        if not low & distance:
-            first, second = vectors[low], vectors[low + distance]
-            vectors[low], vectors[low + distance] = add(first, second), subtract(first, second)
+def _transform_pair(builder: Any, first: Any, second: Any) -> tuple[Any, Any]:
+    """Every stage of the items in two vectors.
+
+    Each round pairs neighbours and rotates the bits of the index by one, so the last round
+    leaves them in natural order. That costs one shuffle and one sum for each vector and stage.
+    """
+    lanes = first.type.count
+    even, odd = (_constants(_INDEX, list(range(start, 2 * lanes, 2))) for start in (0, 1))
+    for _ in range(lanes.bit_length()):
+        halves = (builder.shuffle_vector(first, second, picked) for picked in (even, odd))
+        first, second = _sum_and_difference(builder, *halves)
+    return first, second
 
 
-def _butterfly(stages: int, inside: bool) -> Any:
+def _butterfly(stages: int, inside: bool, halved: bool = False) -> Any:
     """An intrinsic that loads 2^stages vectors, transforms across them, and stores them.
 
-    With `inside`, it also transforms each vector across its own lanes.
+    With `inside`, it also transforms each vector across its own lanes. With `halved`, the
+    vectors are half as long.
     """
 
     def typed(_context: Any, out: Any, _out_step: Any, source: Any, _source_step: Any) -> Any:
-        lanes = _lanes(out.dtype)
+        lanes = _lanes(out.dtype) >> halved
 
         def build(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
             def place(start: Any, step: Any, row: int, dtype: Any) -> Any:
@@ -79,10 +76,11 @@ def _butterfly(stages: int, inside: bool) -> Any:
                 address = place(arguments[2], arguments[3], row, source.dtype)
                 loaded = builder.load(address, align=1, typ=vector_of(source.dtype))
                 vectors.append(_widen(builder, loaded, source.dtype, vector_of(out.dtype)))
-            for stage in range(lanes.bit_length() - 1 if inside else 0):
-                vectors = [_pair_lanes(builder, vector, 1 << stage) for vector in vectors]
             for stage in range(stages):
-                _pair_vectors(builder, vectors, 1 << stage)
+                combine = _transform_pair if inside and stage == 0 else _sum_and_difference
+                for low in (row for row in range(1 << stages) if not row >> stage & 1):
+                    high = low + (1 << stage)
+                    vectors[low], vectors[high] = combine(builder, vectors[low], vectors[high])
             for row, vector in enumerate(vectors):
                 builder.store(vector, place(arguments[0], arguments[1], row, out.dtype), align=1)
             return context.get_dummy_value()
@@ -93,7 +91,8 @@ def _butterfly(stages: int, inside: bool) -> Any:
 
 
 across_2, across_4, across_8 = (_butterfly(stages, inside=False) for stages in (1, 2, 3))
-whole_1, whole_2, whole_4, whole_8 = (_butterfly(stages, inside=True) for stages in range(4))
+whole_2, whole_4, whole_8 = (_butterfly(stages, inside=True) for stages in (1, 2, 3))
+whole_1 = _butterfly(1, inside=True, halved=True)
 
 
 @intrinsic

@@ -7,6 +7,8 @@ of a wider integer type.
 
 from typing import Any
 
+import numpy as np
+
 from skewcube.kernels.butterflies import (
     across_2,
     across_4,
@@ -17,7 +19,7 @@ from skewcube.kernels.butterflies import (
     whole_4,
     whole_8,
 )
-from skewcube.kernels.intrinsics import pointer
+from skewcube.kernels.intrinsics import pointer, popcount
 from skewcube.kernels.jit import inline, kernel, routine
 
 
@@ -52,7 +54,7 @@ def _lowest(out: Any, source: Any, size: int, bits: int) -> None:
         elif stages == 1:
             whole_2(pointer(out, at), lanes, pointer(source, at), lanes)
         else:
-            whole_1(pointer(out, at), lanes, pointer(source, at), lanes)
+            whole_1(pointer(out, at), lanes // 2, pointer(source, at), lanes // 2)
         at += 1 << bits
 
 
@@ -155,3 +157,22 @@ def transform_short(values: Any, bits: int) -> None:
             low = pair + (pair & -step)
             first, second = items[low], items[low + step]
             items[low], items[low + step] = first + second, first - second
+
+
+@kernel
+def sum_squares(values: Any, first_row: int, by_level: Any, by_row: Any) -> None:
+    """Add the squares of a matrix's integers to two int64 summaries.
+
+    Row r goes, item by item, into the row of `by_level` that counts the set bits of
+    `first_row` + r. Its total goes into `by_row`.
+    """
+    rows, width = values.shape
+    for row in range(rows):
+        items = pointer(values, row * width)
+        level = pointer(by_level, popcount(np.uint64(first_row + row)) * width)
+        total = np.int64(0)
+        for column in range(width):
+            square = np.int64(items[column]) * np.int64(items[column])
+            level[column] += square
+            total += square
+        by_row[row] = total
