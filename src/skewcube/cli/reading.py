@@ -21,13 +21,14 @@ def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
     add("day_first", action="store_true", help="01/02/2024 is 1 February")
     add("day_first", "--month-first", action="store_false", help="01/02/2024 is 2 January")
     add("header_row", metavar="N", type=int, help="row of the column names, from 1; 0 for none")
+    add("skip_after_header", metavar="N", type=int, help="leave out N filled rows under the header")
     add("skip_footer", metavar="N", type=int, help="leave out the last N filled rows")
     add("sheet", metavar="NAME", help="sheet of a workbook, by name or by place from 1")
     add(
         "missing",
         metavar="TEXT",
         action="append",
-        help="a spelling of a missing value, in place of the usual ones (repeatable)",
+        help="another spelling of a missing value (repeatable)",
     )
     add("ragged", choices=RAGGED, help="rows with too few or too many cells (default: refuse)")
     add("duplicate_headers", choices=DUPLICATE_HEADERS, help="repeated names (default: refuse)")

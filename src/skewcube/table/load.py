@@ -1,28 +1,55 @@
 """Any table, from memory or from files, as one Polars frame."""
 
-import os
 from typing import Any
 
 import polars as pl
 
+from skewcube.errors import OptionError
 from skewcube.table.options import ReadOptions
 from skewcube.table.reading.columns import convert
+from skewcube.table.reading.datasets import Dataset, lazy_part
 from skewcube.table.reading.frames import from_memory
+from skewcube.table.reading.paths import is_files, list_files
 from skewcube.table.reading.table import Table, Wanted, every_column
 
 __all__ = ["Table", "load_column", "load_table"]
 
 
 def load_table(data: Any, read: ReadOptions | None = None, wanted: Wanted | None = None) -> Table:
-    """Read a whole table."""
-    if isinstance(data, str | os.PathLike):
-        parquet = str(data).endswith(".parquet")
-        data = (pl.read_parquet if parquet else pl.read_csv)(data, glob=False)
+    """Read a whole table: a frame, a dict of columns, an array, a path, or "-" for standard input.
+
+    Columns for which `wanted` is false cannot stop the run, and may come back as all null.
+
+    >>> load_table({"age": [31, None], 7: ["a", "nan"]}).frame.to_dict(as_series=False)
+    {'age': [31, None], '7': ['a', 'nan']}
+    """
+    read, wanted = settings(read, wanted)
+    if is_files(data):
+        return Dataset(list_files(data), read, wanted).whole()
     if isinstance(data, pl.LazyFrame):
-        data = data.collect()
-    return from_memory(data, read or ReadOptions(), wanted or every_column)
+        return lazy_part(data, wanted).whole()
+    return from_memory(data, read, wanted)
 
 
 def load_column(values: Any, name: str) -> pl.Series:
-    """A list, 1-D array or series, with the types that `load_table` gives."""
-    return convert(values, name).series
+    """A list, 1-D array or series, with the types that `load_table` gives.
+
+    A declared category that is not text comes back as its values.
+
+    >>> load_column([1, None, 0], "truth").to_list()
+    [1, None, 0]
+    """
+    column = convert(values, name)
+    if column.levels is None:
+        return column.series
+    return convert(column.levels, name).series.gather(column.series.to_physical())
+
+
+def settings(read: ReadOptions | None, wanted: Wanted | None) -> tuple[ReadOptions, Wanted]:
+    """The arguments of `load_table`, with their defaults."""
+    if not isinstance(read, ReadOptions | None):
+        raise OptionError(f"read must be a skewcube.ReadOptions, not a {type(read).__name__}.")
+    return read or _DEFAULTS, wanted or every_column
+
+
+_DEFAULTS = ReadOptions()

@@ -42,18 +42,20 @@ class ReadOptions:
     """Whether 01/02/2024 is the first of February."""
     header_row: int | None = None
     """The row that holds the column names, counted from 1; 0 if there is none."""
-    skip_footer: int = 0
+    skip_after_header: int | None = None
+    """How many filled rows under the header, such as a row of units, are not data."""
+    skip_footer: int | None = None
     """How many filled rows at the end are not data."""
     sheet: str | int | None = None
     """The name of a workbook's sheet, or its place counted from 1."""
-    missing: tuple[str, ...] | None = None
-    """Every spelling of a missing value, in place of the usual ones. Empty cells always count."""
+    missing: tuple[str, ...] = ()
+    """Spellings of a missing value, besides the usual ones."""
     ragged: str = "refuse"
     """For rows with too few or too many cells: "refuse", "pad" the short ones, or "drop"."""
     duplicate_headers: str = "refuse"
     """For columns that share a name: "refuse", or "number" them as age, age_2."""
     text: tuple[str, ...] = ()
-    """Columns to keep as text, whatever they look like."""
+    """Columns to keep as text, whatever they look like. NA stays a value in them."""
 
     def __post_init__(self) -> None:
         for name, allowed in _ALLOWED.items():
@@ -66,15 +68,16 @@ class ReadOptions:
             _check_character("separator", self.separator)
         if self.quote not in (None, ""):
             _check_character("quote", self.quote)
+            if self.quote == (self.separator or ","):
+                raise OptionError("quote and separator must be different characters.")
         if self.encoding is not None:
             self._set("encoding", _codec(self.encoding))
-        if self.header_row is not None:
-            _check_count("header_row", self.header_row, 0)
-        _check_count("skip_footer", self.skip_footer, 0)
+        for name in ("header_row", "skip_after_header", "skip_footer"):
+            if getattr(self, name) is not None:
+                _check_count(name, getattr(self, name), 0)
         if not isinstance(self.sheet, str | None):
             _check_count("sheet", self.sheet, 1)
-        if self.missing is not None:
-            self._set("missing", _texts(self.missing))
+        self._set("missing", _texts(self.missing))
         self._set("text", _texts(self.text))
 
     def _set(self, name: str, value: object) -> None:
@@ -117,6 +120,8 @@ def _codec(name: str) -> str:
 
 
 def _texts(values: object) -> tuple[str, ...]:
+    if values is None:
+        return ()
     if isinstance(values, str) or not isinstance(values, Iterable):
         return (str(values),)
     return tuple(map(str, values))

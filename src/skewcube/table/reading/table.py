@@ -10,7 +10,10 @@ from skewcube.errors import InputError, LimitError
 from skewcube.table.options import ReadOptions, spelled
 
 MAX_COLUMNS = 100_000
-MAX_CELL_BYTES = 1 << 20
+MAX_CELL_CHARACTERS = 1_000_000
+
+_BATCH_ROWS = 1 << 20
+_BATCH_CELLS = 1 << 24
 
 Wanted = Callable[[str], bool]
 
@@ -38,6 +41,39 @@ def check_width(columns: int) -> None:
             f"The table has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. "
             "Keep the columns of interest, or transpose it if each row is a variable."
         )
+
+
+def long_cell(where: str) -> LimitError:
+    return LimitError(
+        f"{where} has a cell past the limit of {MAX_CELL_CHARACTERS:,} characters. Look for a "
+        "quote that is never closed, or save the table without that column."
+    )
+
+
+def batch_rows(width: int) -> int:
+    """Rows to a batch: a power of two, so that batches line up with Parquet's row groups."""
+    return min(_BATCH_ROWS, 1 << (_BATCH_CELLS // max(width, 1)).bit_length() - 1)
+
+
+def check_same_columns(name: str, names: Iterable[str], first: str, known: Iterable[str]) -> None:
+    own, expected = set(names), set(known)
+    differences = [
+        f"{verb} {listed(sorted(columns))}"
+        for verb, columns in (("lacks", expected - own), ("adds", own - expected))
+        if columns
+    ]
+    if differences:
+        raise InputError(
+            f"The columns of {name} differ from those of {first}: it {' and '.join(differences)}. "
+            "Repair that file, or give only files that match."
+        )
+
+
+def listed(texts: Iterable[str], most: int = 5) -> str:
+    """A few texts, quoted and cut short, for a message."""
+    shown = [repr(text if len(text) <= 60 else text[:57] + "...") for text in texts]
+    more = f" and {len(shown) - most:,} more" if len(shown) > most else ""
+    return ", ".join(shown[:most]) + more
 
 
 def unique_names(labels: Iterable[object], read: ReadOptions, wanted: Wanted) -> list[str]:
@@ -73,3 +109,13 @@ def _label_text(label: object) -> str:
 def nulls(name: str, height: int) -> pl.Series:
     """The stand-in for a column that nobody will use."""
     return pl.Series(name, dtype=pl.Null).extend_constant(None, height)
+
+
+def filled_out(frame: pl.DataFrame, names: list[str], height: int) -> pl.DataFrame:
+    """The columns `names` in order, with stand-ins for those that were not read."""
+    if frame.columns == names:
+        return frame
+    read = frame.to_dict()
+    return pl.DataFrame(
+        {name: read[name] if name in read else nulls(name, height) for name in names}
+    )

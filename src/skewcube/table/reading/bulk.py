@@ -1,0 +1,56 @@
+"""Reading a column's most common form of cell in Polars, without Python for each value.
+
+Each reader gives what `cells.interpret` would, and null for the cells that it leaves to it.
+"""
+
+import re
+
+import polars as pl
+
+from skewcube.table.reading.cells import interpret
+
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)?)?")
+_LOCAL = re.compile(r"\d\d?([-/.])\d\d?\1\d{4}( \d\d?:\d\d(:\d\d)?)?")
+
+
+def read_like(cells: pl.Series, example: str) -> pl.Series | None:
+    """The values of the cells that are written like `example`; None if there is no quick way."""
+    cell = interpret(example)
+    if cell.family == "number" and not cell.detail:
+        return _numbers(cells, cell.style)
+    if cell.family != "date":
+        return None
+    if iso := _ISO.fullmatch(example):
+        between, seconds, fraction, zone = iso.groups()
+        form = "%Y-%m-%d" + (f"{between}%H:%M" if between else "")
+        form += ":%S" * bool(seconds) + "%.f" * bool(fraction)
+        form += {None: "", "Z": "Z"}.get(zone, "%z")
+        alike = cells.str.len_bytes() == len(example)
+    elif (local := _LOCAL.fullmatch(example)) and cell.style in ("day", "month"):
+        between, clock, seconds = local.groups()
+        form = between.join(["%d", "%m", "%Y"] if cell.style == "day" else ["%m", "%d", "%Y"])
+        form += " %H:%M" * bool(clock) + ":%S" * bool(seconds)
+        alike = cells.str.contains(r"^[0-9]{1,2}.[0-9]{1,2}.[1-9][0-9]{3}( |$)")
+    else:
+        return None
+    moments = cells.str.to_datetime(form, time_unit="us", strict=False)
+    return where(alike, moments.dt.replace_time_zone(None))
+
+
+def where(keep: pl.Series, values: pl.Series) -> pl.Series:
+    """`values`, with null where `keep` is false."""
+    return values if keep.all() else values.zip_with(keep, values.clear(1))
+
+
+def _numbers(cells: pl.Series, style: str) -> pl.Series | None:
+    if style == "whole":
+        values = cells.cast(pl.Int64, strict=False)
+    elif style in ("point", "comma"):
+        if style == "comma":
+            cells = where(~cells.str.contains(".", literal=True), cells)
+            cells = cells.str.replace(",", ".", literal=True)
+        values = cells.cast(pl.Float64, strict=False)
+        values = where(values.is_not_nan(), values)
+    else:
+        return None
+    return where(~cells.str.contains("^0[0-9]"), values)

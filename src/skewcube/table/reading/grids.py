@@ -1,0 +1,72 @@
+"""A grid of text cells, from a CSV file or a sheet, served in blocks."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import reduce
+from operator import and_
+from typing import Any, NamedTuple, Protocol
+
+import polars as pl
+
+from skewcube.table.reading.bulk import where
+from skewcube.table.reading.layout import Layout
+
+
+class Numeric(NamedTuple):
+    """Leave to parse a column straight to numbers, with its one spelling of missing."""
+
+    dtype: Any
+    gap: str | None
+
+
+Block = Callable[[Mapping[str, Numeric]], pl.DataFrame]
+"""Parses some rows, on any thread. Text comes back `tidied`."""
+
+
+class Grid(Protocol):
+    name: str
+    layout: Layout
+    decimal: str | None
+    """The decimal mark that the format makes likely."""
+
+    @property
+    def notes(self) -> list[str]: ...
+
+    def blocks(self) -> Iterator[Block]: ...
+
+
+@dataclass
+class HeldGrid:
+    """Cells that are already in memory."""
+
+    name: str
+    layout: Layout
+    cells: pl.DataFrame
+    decimal: str | None = "."
+    notes: list[str] = field(default_factory=list)
+
+    def blocks(self) -> Iterator[Block]:
+        yield lambda _: tidied(self.cells)
+
+
+def tidied(cells: pl.DataFrame, strip: bool = True, compose: bool = True) -> pl.DataFrame:
+    """Text without surrounding spaces, with accents in one form, and null where it is empty."""
+
+    def tidy(column: pl.Series) -> pl.Series:
+        if column.dtype != pl.String:
+            return column
+        if compose and not column.str.len_bytes().equals(column.str.len_chars()):
+            column = column.str.normalize("NFC").str.strip_chars()
+        elif strip:
+            column = column.str.strip_chars()
+        return where(column != "", column)
+
+    return pl.DataFrame([tidy(column) for column in cells])
+
+
+def null_rows(cells: pl.DataFrame) -> pl.Series | None:
+    """The rows in which every cell is null, or None if there are none."""
+    if not cells.width or not all(column.has_nulls() for column in cells):
+        return None
+    rows = reduce(and_, (column.is_null() for column in cells))
+    return rows if rows.any() else None

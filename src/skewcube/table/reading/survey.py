@@ -1,0 +1,247 @@
+"""Grids of text as typed tables: one pass tallies the cells, and the tallies fix the types.
+
+What is known so far only speeds the pass up. The types come from all rows, so they do not depend
+on how the rows are split among blocks or files.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from threading import Lock
+
+import polars as pl
+
+from skewcube.errors import InputError
+from skewcube.runtime.progress import stage
+from skewcube.runtime.threads import parallel_map, thread_count
+from skewcube.table.options import ReadOptions, spelled
+from skewcube.table.reading.cells import interpret
+from skewcube.table.reading.delimited import DelimitedGrid
+from skewcube.table.reading.evidence import Evidence, examine
+from skewcube.table.reading.grids import Block, Grid, Numeric, null_rows, tidied
+from skewcube.table.reading.layout import footer_label
+from skewcube.table.reading.readings import Reading, decide
+from skewcube.table.reading.scan import IrregularError
+from skewcube.table.reading.table import Wanted, batch_rows, check_same_columns, filled_out
+
+_BATCH_BLOCKS = 16
+_FILLED = ("number", "date", "time", "truth", "code", "word", "gap", "given")
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How the grids of one table are read."""
+
+    names: list[str]
+    readings: Mapping[str, Reading]
+    """For the wanted columns."""
+    numeric: Mapping[str, Numeric]
+    keep_empty_rows: bool
+
+    def frames(self, grid: Grid) -> Iterator[pl.DataFrame]:
+        """A grid's rows in batches of bounded size."""
+        blocks, held = grid.blocks(), list[pl.DataFrame]()
+        rows = batch_rows(len(self.names))
+
+        def typed(block: Block) -> pl.DataFrame:
+            cells, empty, _ = _data_rows(block(self.numeric), grid)
+            return self.typed({name: cells[name] for name in self.readings}, cells.height, empty)
+
+        try:
+            while parsed := parallel_map(typed, islice(blocks, min(thread_count(), _BATCH_BLOCKS))):
+                held += parsed
+                if sum(map(len, held)) >= rows or len(held) >= _BATCH_BLOCKS:
+                    joined, held = pl.concat(held), []
+                    # Equal slices, so that no batch is a small remainder.
+                    count = max(1, round(joined.height / rows))
+                    yield from joined.iter_slices(max(1, -(-joined.height // count)))
+        except IrregularError as error:
+            raise InputError(f"{grid.name} changed while it was being read.") from error
+        if held:
+            yield pl.concat(held)
+
+    def typed(self, columns: Mapping[str, pl.Series], height: int, empty_rows: int) -> pl.DataFrame:
+        """A block of the wanted columns as the whole table's types."""
+        values = {name: self.readings[name].apply(cells) for name, cells in columns.items()}
+        frame = filled_out(pl.DataFrame(values), self.names, height)
+        return (
+            pl.concat([frame, frame.clear(empty_rows)])
+            if empty_rows and self.keep_empty_rows
+            else frame
+        )
+
+    def no_rows(self) -> pl.DataFrame:
+        return self.typed({name: pl.Series(name, dtype=pl.String) for name in self.readings}, 0, 0)
+
+
+@dataclass
+class _Seen:
+    """One block, after its tally."""
+
+    columns: dict[str, pl.Series]
+    height: int
+    empty_rows: int
+    headers: int
+    footer: str | None
+
+
+@dataclass
+class Survey:
+    """The first pass over the grids of one table. With `keep`, the cells are held for `frame`."""
+
+    read: ReadOptions
+    wanted: Wanted
+    keep: bool
+    evidence: dict[str, Evidence] = field(default_factory=lambda: defaultdict(Evidence))
+    gaps: Counter[str] = field(default_factory=Counter)
+    seen: list[tuple[Grid, list[_Seen]]] = field(default_factory=list)
+
+    def run(self, grids: Sequence[Grid]) -> tuple[Plan, list[str], int]:
+        """The plan, its notes and the number of rows."""
+        first = next((grid for grid in grids if grid.layout.names), None)
+        if first is None:
+            raise InputError(f"{grids[0].name} is empty.")
+        names = first.layout.names
+        advance = stage("Reading", len(grids))
+        for grid in grids:
+            if grid.layout.names:
+                check_same_columns(grid.name, _named(grid), first.name, _named(first))
+            self.seen.append((grid, self._tally(grid)))
+            advance(1)
+        blocks = [block for _, seen in self.seen for block in seen]
+        rows = sum(block.height for block in blocks)
+        # A separator at the end of each line makes a column with neither name nor cells.
+        unnamed = {name for grid in grids for name in grid.layout.unnamed}
+        blank = {name for name in unnamed if not self.evidence[name].count(*_FILLED)}
+        names = [name for name in names if name not in blank]
+        for grid in grids:
+            if grid.layout.names:
+                check_same_columns(grid.name, set(grid.layout.names) - blank, first.name, names)
+        wanted = {name: self.evidence[name] for name in names if self.wanted(name)}
+        decimal = "." if all(grid.decimal for grid in grids) else None
+        readings, notes = decide(wanted, self.read, decimal)
+
+        # If some column is otherwise always filled, empty rows are spacing and not records.
+        keep_empty = len(names) > 1 and all(self.gaps[name] for name in names)
+        if empty := sum(block.empty_rows for block in blocks):
+            rows += empty * keep_empty
+            verb = "Kept, as rows of missing values," if keep_empty else "Left out"
+            notes.append(f"{verb} {empty:,} empty {'row' if empty == 1 else 'rows'}.")
+        if headers := sum(block.headers for block in blocks):
+            notes.append(
+                f"Left out {headers:,} {'repeat' if headers == 1 else 'repeats'} of the header."
+            )
+        numeric = {
+            name: way
+            for name, way in self._numeric(wanted).items()
+            if readings[name].family == "number"
+        }
+        notes = list(dict.fromkeys([note for grid in grids for note in grid.notes] + notes))
+        return Plan(names, readings, numeric, keep_empty), notes, rows
+
+    def frames(self, plan: Plan) -> Iterator[pl.DataFrame]:
+        """Each grid whole. It is read again only if a late cell overturned a column's type."""
+
+        def typed(block: _Seen) -> pl.DataFrame:
+            columns, block.columns = block.columns, {}
+            return plan.typed(
+                {name: columns[name] for name in plan.readings}, block.height, block.empty_rows
+            )
+
+        for grid, seen in self.seen:
+            fits = all(
+                reading.accepts(block.columns[name].dtype)
+                for block in seen
+                for name, reading in plan.readings.items()
+            )
+            frames = parallel_map(typed, seen) if fits else list(plan.frames(grid))
+            yield pl.concat(frames) if frames else plan.no_rows()
+
+    def _tally(self, grid: Grid) -> list[_Seen]:
+        try:
+            seen = self._attempt(grid)
+        except IrregularError:
+            assert isinstance(grid, DelimitedGrid)
+            grid.careful = True
+            seen = self._attempt(grid)
+        footer = next((block.footer for block in reversed(seen) if block.height), None)
+        if footer is not None and self.read.skip_footer is None:
+            raise InputError(
+                f"The last row of {grid.name}, {footer[:60]!r}, looks like a total or a footnote. "
+                f"Leave it out with {spelled('skip_footer', 1)}, or keep it with --skip-footer 0."
+            )
+        return seen
+
+    def _attempt(self, grid: Grid) -> list[_Seen]:
+        """Tally a whole grid, or leave the evidence as it was."""
+        names = [n for n in grid.layout.names if self.wanted(n) or n in grid.layout.unnamed]
+        known = {name: self.evidence[name] for name in names}
+        gaps, lock = Counter[str](), Lock()
+
+        def tally(block: Block) -> _Seen:
+            before = dict(known)
+            cells, empty_rows, headers = _data_rows(block(self._numeric(before)), grid)
+            examined = {
+                name: examine(cells[name], before[name], self.read.missing, name in self.read.text)
+                for name in names
+            }
+            with lock:
+                gaps.update(column.name for column in cells if column.has_nulls())
+                for name, (_, found) in examined.items():
+                    known[name] = known[name] + found
+            columns = {name: values for name, (values, _) in examined.items() if self.keep}
+            return _Seen(columns, cells.height, empty_rows, headers, footer_label(cells))
+
+        blocks = grid.blocks()
+        # The first block is small, and teaches the others which columns hold numbers.
+        seen = [*map(tally, islice(blocks, 1)), *parallel_map(tally, blocks)]
+        self.evidence.update(known)
+        self.gaps.update(gaps)
+        return seen
+
+    def _numeric(self, evidence: Mapping[str, Evidence]) -> dict[str, Numeric]:
+        """The columns that Polars may parse straight to numbers."""
+        ways = {}
+        for name, found in evidence.items():
+            styles, gaps = found.styles("number"), [*found.styles("gap"), *found.styles("given")]
+            if not styles or len(gaps) > 1 or found.surely_text or found.count("code"):
+                continue
+            if "point" in styles and "comma" not in styles:
+                ways[name] = Numeric(pl.Float64, next(iter(gaps), None))
+            elif styles.keys() == {"whole"}:
+                ways[name] = Numeric(pl.Int64, next(iter(gaps), None))
+        # Polars would take a sentinel such as -999 for a number.
+        return {} if any(interpret(text).family == "number" for text in self.read.missing) else ways
+
+
+def _named(grid: Grid) -> set[str]:
+    return set(grid.layout.names) - grid.layout.unnamed
+
+
+def _data_rows(cells: pl.DataFrame, grid: Grid) -> tuple[pl.DataFrame, int, int]:
+    """A block without its empty rows and repeats of the header, and the number of each."""
+    empty = headers = 0
+    if (rows := null_rows(cells)) is not None:
+        cells, empty = cells.filter(~rows), int(rows.sum())
+    named = [column for column in cells if column.name not in grid.layout.unnamed]
+    if len(named) > 1 and all(column.dtype == pl.String for column in named):
+        rows = named[-1].eq_missing(named[-1].name)
+        for column in named[:-1] if rows.any() else ():
+            rows &= column.eq_missing(column.name)
+        if headers := int(rows.sum()):
+            cells = cells.filter(~rows)
+    return cells, empty, headers
+
+
+def typed_columns(
+    cells: pl.DataFrame, read: ReadOptions, wanted: Wanted
+) -> tuple[dict[str, pl.Series], list[str]]:
+    """Columns of text from a file that is not a grid, typed as a CSV file's would be."""
+    columns = {column.name: column for column in tidied(cells) if wanted(column.name)}
+    evidence = {
+        name: examine(column, Evidence(), read.missing, name in read.text)[1]
+        for name, column in columns.items()
+    }
+    readings, notes = decide(evidence, read, ".")
+    return {name: readings[name].apply(column) for name, column in columns.items()}, notes

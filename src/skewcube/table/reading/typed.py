@@ -1,0 +1,119 @@
+"""Files that carry their own types: Parquet, Arrow and JSON."""
+
+import io
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from skewcube.errors import InputError
+from skewcube.table.options import ReadOptions
+from skewcube.table.reading.decoding import Decoder
+from skewcube.table.reading.files import File, blaming
+from skewcube.table.reading.survey import typed_columns
+from skewcube.table.reading.table import Wanted, check_same_columns, check_width
+
+_PANDAS_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
+
+
+@dataclass(frozen=True)
+class TypedFile:
+    name: str
+    frame: pl.LazyFrame
+    schema: dict[str, pl.DataType]
+    rows: int
+    notes: Sequence[str] = ()
+
+    def is_null(self, column: str) -> bool:
+        with blaming(self.name):
+            filled = self.frame.select(pl.selectors.by_name(column).count())
+            return not filled.collect(engine="streaming").item()
+
+
+def open_typed(file: File, kind: str, read: ReadOptions, wanted: Wanted) -> TypedFile:
+    notes: list[str] = []
+    with blaming(file.name):
+        if kind == "parquet":
+            frame = pl.scan_parquet(file.whole(), glob=False, hive_partitioning=False)
+        elif kind == "arrow":
+            frame = _arrow(file)
+        else:
+            frame, notes = _json(file, read, wanted)
+        schema = dict(frame.collect_schema())
+        check_width(len(schema))
+        rows = frame.select(pl.len()).collect().item()
+    schema = {name: dtype for name, dtype in schema.items() if not _PANDAS_INDEX.fullmatch(name)}
+    return TypedFile(file.name, frame, schema, rows, notes)
+
+
+def _arrow(file: File) -> pl.LazyFrame:
+    with file.open() as stream:
+        if stream.read(4) == b"\xff\xff\xff\xff":
+            return pl.read_ipc_stream(file.whole()).lazy()
+    return pl.scan_ipc(file.whole(), glob=False, hive_partitioning=False)
+
+
+def _json(file: File, read: ReadOptions, wanted: Wanted) -> tuple[pl.LazyFrame, list[str]]:
+    """JSON Lines, or an array of objects. Nested objects give columns such as user.age."""
+    decoder = Decoder(file, read.encoding)
+    text = b"".join(decoder.chunks()).strip()
+    if not text:
+        return pl.LazyFrame(), []
+    load: Any = pl.read_json if text.startswith(b"[") else pl.read_ndjson
+    with blaming(f"{file.name} as JSON with one object for each row"):
+        frame = load(io.BytesIO(text), infer_schema_length=None)
+        while nested := [name for name, dtype in frame.schema.items() if dtype == pl.Struct]:
+            check_width(frame.width)
+            frame = frame.unnest(pl.selectors.by_name(nested), separator=".")
+    # JSON has no dates, and one stray string turns a column of numbers into text.
+    texts = pl.DataFrame([column for column in frame if column.dtype == pl.String])
+    columns, notes = typed_columns(texts, read, wanted)
+    frame = pl.DataFrame({column.name: columns.get(column.name, column) for column in frame})
+    return frame.lazy(), decoder.notes + notes
+
+
+def common_schema(files: Sequence[TypedFile], wanted: Wanted) -> dict[str, Any]:
+    """Types that hold every file's values. Unwanted columns are Null."""
+    filled = [file for file in files if file.rows] or [max(files, key=lambda f: len(f.schema))]
+    for file in filled[1:]:
+        check_same_columns(file.name, file.schema, filled[0].name, filled[0].schema)
+    return {name: _common(name, filled) if wanted(name) else pl.Null for name in filled[0].schema}
+
+
+def _common(name: str, files: Sequence[TypedFile]) -> pl.DataType:
+    dtype = _widest([file.schema[name] for file in files])
+    if dtype is not None:
+        return dtype
+    # Writers give any type to a column that is all missing.
+    filled = [file for file in files if not file.is_null(name)] or files[:1]
+    for file in filled:
+        if _widest([filled[0].schema[name], file.schema[name]]) is None:
+            raise InputError(
+                f"Column {name!r} is {file.schema[name]} in {file.name}, but "
+                f"{filled[0].schema[name]} in {filled[0].name}. Give it one type, or exclude it."
+            )
+    return _widest([file.schema[name] for file in filled]) or pl.Null()
+
+
+def _widest(dtypes: Sequence[pl.DataType]) -> pl.DataType | None:
+    """The one type for several of a family, or None if their families differ."""
+    kinds = [dtype for dtype in dict.fromkeys(dtypes) if dtype != pl.Null]
+    if len(kinds) <= 1:
+        return kinds[0] if kinds else pl.Null()
+    if all(isinstance(kind, pl.String | pl.Categorical | pl.Enum) for kind in kinds):
+        return pl.String()
+    if all(kind.is_numeric() for kind in kinds):
+        if not all(kind.is_integer() for kind in kinds):
+            return pl.Float64()
+    elif not (
+        all(kind == pl.Duration for kind in kinds)
+        or (
+            all(isinstance(kind, pl.Date | pl.Datetime) for kind in kinds)
+            and len({getattr(kind, "time_zone", None) for kind in kinds}) == 1
+        )
+    ):
+        return None
+    empty = [pl.DataFrame(schema={"x": kind}) for kind in kinds]
+    return pl.concat(empty, how="vertical_relaxed").dtypes[0]
