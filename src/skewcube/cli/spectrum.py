@@ -53,6 +53,8 @@ def run(args: argparse.Namespace) -> int:
     table = load_table(args.file, read_options(args))
     for text in table.notes:
         note(text)
+    if table.frame.is_empty():
+        raise InputError(f"{args.file} has no rows.")
     frame, target = _with_target(table.frame, args)
     columns, skipped = _bit_columns(frame, args)
 

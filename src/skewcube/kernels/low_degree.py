@@ -58,9 +58,9 @@ def _find_cells(
         cells[row] = code[row]
     for place in range(1, groups.shape[1]):
         code = pointer(codes, groups[table, place] * codes.shape[1] + first)
-        factor = np.uint32(1 << (place * width))
+        shift = place * width & 31  # The mask lets the compiler shift in 32-bit lanes.
         for row in range(size):
-            cells[row] += code[row] * factor
+            cells[row] |= code[row] << shift
 
 
 @kernel

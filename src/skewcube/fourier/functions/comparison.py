@@ -29,7 +29,9 @@ class Bound:
 
     def __str__(self) -> str:
         measured = f"{self.measured:.4g}" if self.measured.exact else repr(self.measured)
-        limit = f"grows as {self.bound!r}" if self.order_only else f"at most {self.bound:.4g}"
+        limit = f"at most {self.bound:.4g}"
+        if self.order_only:
+            limit = f"of order {self.bound:.4g}, but the constant is unknown"
         return f"{self.quantity}: {measured}, {limit} ({self.source})"
 
 
@@ -43,7 +45,7 @@ def bounds_beside_measures(function: Analysis, form: Form, epsilon: float) -> li
         rows.append(Bound(*degree, bounds.tree_degree(form.depth), "tree depth, Section 2.1"))
     if isinstance(form, Circuit | Tribes):
         growth = bounds.circuit_degree(max(form.size, 1), max(form.depth, 1), epsilon)
-        rows.append(Bound(*degree, growth, "Håstad and Linial-Mansour-Nisan, Theorem 4"))
+        rows.append(Bound(*degree, growth, "LMN, Theorem 4"))
     if isinstance(form, Halfspace):
         rows.append(Bound(*degree, bounds.halfspace_degree(epsilon), "halfspaces, Theorem 5"))
         rows.append(Bound(*noise, bounds.peres_noise_sensitivity(epsilon), "Peres, Theorem 6"))
