@@ -124,8 +124,9 @@ def test_a_bad_flag_is_named(run, odd_pair, flags, words):
 def test_the_command_runs_without_scikit_learn(run, odd_pair):
     run(odd_pair)
     code = (
-        "import sys; sys.modules['sklearn'] = None; from skewcube.cli.main import main; "
-        "sys.argv[1:] = ['anomalies', 't.parquet']; sys.exit(main())"
+        "import argparse, sys; sys.modules['sklearn'] = None; from skewcube.cli import anomalies; "
+        "parser = argparse.ArgumentParser(); anomalies.add_arguments(parser); "
+        "anomalies.run(parser.parse_args(['t.parquet']))"
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert (done.returncode, "p = a and q = y" in done.stdout) == (0, True), done.stderr

@@ -88,7 +88,8 @@ class Ranges(Axis):
         present = int(ascending.searchsorted(np.nan))
         finite = ascending[first:last]
         starts = np.flatnonzero(np.append(True, finite[1:] != finite[:-1]))
-        self.edges = bin_edges(finite[starts], starts, len(finite), bins)
+        distinct = finite if len(starts) == len(finite) else finite[starts]
+        self.edges = bin_edges(distinct, starts, len(finite), bins)
         self.low, self.high = float(finite[0]), float(finite[-1])
         self.infinite = first, present - last
         self.ordered = len(self.edges) - 1

@@ -19,26 +19,28 @@ def bin_edges(values: np.ndarray, rows_before: np.ndarray, rows: int, bins: int)
     Every value is as wide as the smallest step between values, so that whole numbers have the
     volume of their count. With at most `bins` values, each gets a bin, and so does each hole.
     """
-    gaps = np.diff(values)
-    step = max(float(gaps.min()), float(values[-1] - values[0]) * 1e-9)
+    step = max(float(np.diff(values).min()), float(values[-1] - values[0]) * 1e-9)
     low, high = float(values[0]), float(values[-1]) + step
     if len(values) <= bins:
-        kept, free = values.tolist(), (values[:-1][gaps > _HOLE * step] + step).tolist()
+        before_holes = values[:-1][np.diff(values) > _HOLE * step]
+        kept, free = values.tolist(), (before_holes + step).tolist()
     else:
-        kept, free = _mixed_cuts(values, rows_before / rows, step, bins)
+        kept, free = _mixed_cuts(values, rows_before, rows, step, bins)
     edges = sorted({low, *kept, *free})
     rounded = _rounded([*edges, high], set(free))
-    if np.array_equal(values, np.floor(values)):
+    if step >= 1 and np.array_equal(values, np.floor(values)):
         rounded = np.ceil(rounded).tolist()
     return np.array([*sorted(set(rounded)), high])
 
 
 def _mixed_cuts(
-    values: np.ndarray, share_before: np.ndarray, step: float, bins: int
+    values: np.ndarray, rows_before: np.ndarray, rows: int, step: float, bins: int
 ) -> tuple[list[float], list[float]]:
     """The cuts that fall on a value, and those that fall in a hole."""
     slope = _WIDTH_SHARE / (values[-1] + step - values[0]) if step > 1e-300 else 0.0
-    starts = slope * (values - values[0]) + (1 - _WIDTH_SHARE) * share_before
+    starts = values - values[0]
+    starts *= slope
+    starts += (1 - _WIDTH_SHARE) * (rows_before / rows)
     goals = np.arange(1, bins) / bins
     kept, free = [], []
     for goal, place in zip(goals.tolist(), starts.searchsorted(goals).tolist(), strict=True):

@@ -10,7 +10,7 @@ from skewcube.anomaly.axes import Axis, Strays, fit_axis
 from skewcube.errors import InputError, OptionError, choices
 from skewcube.kernels.sparsity import BLOCK, count_cells
 from skewcube.runtime.progress import stage
-from skewcube.runtime.threads import parallel_map
+from skewcube.runtime.threads import parallel_map, thread_count
 from skewcube.table.load import Table
 
 Item = TypeVar("Item")
@@ -18,6 +18,8 @@ Result = TypeVar("Result")
 
 # With less work an item, threads would spend their time waiting for the interpreter.
 _THREADED_WORK = 30_000
+# Each thread that cuts a column holds several copies of it.
+_CUTTING_THREADS = 4
 
 
 def spread(
@@ -63,7 +65,8 @@ class Grid:
         def fit(name: str) -> Axis | str:
             return fit_axis(table, name, bins, name in categorical)
 
-        fitted = spread("Cutting columns", fit, names, self.rows, threads)
+        cutters = min(thread_count(threads), _CUTTING_THREADS)
+        fitted = spread("Cutting columns", fit, names, self.rows, cutters)
         self.axes = [axis for axis in fitted if isinstance(axis, Axis)]
         self.varied: list[int] = []
         """The axes that cubes are formed on. A constant one only serves to notice new values."""

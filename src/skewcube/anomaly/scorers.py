@@ -18,7 +18,6 @@ from skewcube.anomaly.grid import Grid, Placed, spread
 from skewcube.anomaly.structure import column_weight, linked_pairs
 from skewcube.errors import OptionError, choices
 from skewcube.kernels.sparsity import BLOCK, look_up
-from skewcube.runtime.threads import thread_count
 from skewcube.table.load import Table
 
 METHODS = ("blend", "exact")
@@ -200,7 +199,6 @@ def fit_scorer(
         raise OptionError(f"bins must be a whole number from 2 to {MAX_BINS}, not {bins!r}.")
     if method == "blend" and depth > 2:
         raise OptionError(f"The method 'blend' stops at depth 2. For depth {depth}, use 'exact'.")
-    thread_count(threads)
     grid = Grid(table, int(bins), categorical, threads)
     if method == "exact":
         return Exact(grid, int(depth), threads)

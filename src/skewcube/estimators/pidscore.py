@@ -154,7 +154,7 @@ class PIDScore(OutlierMixin, BaseEstimator):
 
 
 def _load(X: Any) -> Table:
-    if not hasattr(X, "columns") and hasattr(X, "__array__"):
+    if not hasattr(type(X), "columns") and hasattr(X, "__array__"):
         array = np.asanyarray(X)
         if not array.dtype.names and (array.ndim != 2 or not array.size or array.dtype.kind == "c"):
             # scikit-learn's users, and its checks, know these faults by its own words.
@@ -167,7 +167,7 @@ def _load(X: Any) -> Table:
 
 def _has_names(X: Any, names: list[str]) -> bool:
     """Whether the columns came with names, and were not numbered in reading."""
-    if hasattr(X, "columns") or isinstance(X, dict):
+    if hasattr(type(X), "columns") or isinstance(X, dict):
         return True
     return names != [f"x{place}" for place in range(len(names))]
 
