@@ -6,7 +6,7 @@ A cube is a mapping from variables to signs: `{0: +1, 3: -1}` fixes x0 = +1 and 
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from itertools import combinations
-from math import ceil, comb, e, log, prod
+from math import e, log, prod
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from skewcube.errors import InputError, LimitError, OptionError, choices
 from skewcube.fourier.arguments import real, whole
 from skewcube.fourier.bits import as_bits
+from skewcube.fourier.bounds import coefficient_samples, term_count
 
 __all__ = [
     "Distribution",
@@ -79,7 +80,7 @@ class Distribution:
         return [column_of[variable] for variable in variables if variable in column_of]
 
     def _inside(self, cube: Cube) -> Bits:
-        if not isinstance(cube, Mapping) or any(sign not in (1, -1) for sign in cube.values()):
+        if not isinstance(cube, Mapping) or not all(map(_is_sign, cube.values())):
             raise OptionError(f"A cube maps variables to +1 or -1, as in {{0: -1}}, not {cube!r}.")
         columns = self._columns(self._variables(cube))
         wanted = [cube[self._listed[column]] < 0 for column in columns]
@@ -155,7 +156,7 @@ class Distribution:
         ignored = self._columns(self._variables(ignoring))
         others = sorted(set(range(len(self._listed))) - set(ignored))
         degree = min(whole("degree", degree), len(others))
-        sets = sum(comb(len(others), size) for size in range(degree + 1)) << len(ignored)
+        sets = term_count(len(others), degree) << len(ignored)
         # Each set costs a pass over the points, and a step of Python.
         if sets * max(len(self._bits), 1024) > _MOST_STEPS:
             raise LimitError(f"There are {sets:,} sets to add up. Lower the degree.")
@@ -203,6 +204,11 @@ def all_points(n: int) -> Bits:
     _check_size(1 << n, n)
     numbers = np.arange(1 << n, dtype="<u4").view(np.uint8).reshape(-1, 4)
     return np.unpackbits(numbers, axis=1, bitorder="little")[:, :n].astype(np.bool_)
+
+
+def _is_sign(value: object) -> bool:
+    """True equals 1, but as a bit it would mean −1."""
+    return value in (1, -1) and not isinstance(value, bool | np.bool_)
 
 
 def _check_size(rows: int, n: int) -> None:
@@ -307,7 +313,5 @@ def samples_needed(n: int, degree: int, tolerance: float, confidence: float = 0.
     >>> samples_needed(100, 3, tolerance=list_threshold(3, 0.5, 0.5) / 2)
     32181
     """
-    n = whole("n", n, 1)
-    sets = sum(comb(n, size) for size in range(1, min(whole("degree", degree, 1), n) + 1))
-    surprise = log(2 * sets) - log(1 - real("confidence", confidence, below=1))
-    return ceil(2 * Fraction(surprise) / Fraction(real("tolerance", tolerance)) ** 2)
+    risk = 1 - real("confidence", confidence, below=1)
+    return coefficient_samples(real("tolerance", tolerance, below=1), risk, term_count(n, degree))
