@@ -18,6 +18,8 @@ def read_like(cells: pl.Series, example: str) -> pl.Series | None:
     cell = interpret(example)
     if cell.family == "number" and not cell.detail:
         return _numbers(cells, cell.style)
+    if cell.family == "time" and re.fullmatch(r"\d\d:\d\d:\d\d", example):
+        return cells.str.to_time("%H:%M:%S", strict=False)
     if cell.family != "date":
         return None
     if iso := _ISO.fullmatch(example):
@@ -45,7 +47,7 @@ def where(keep: pl.Series, values: pl.Series) -> pl.Series:
 def _numbers(cells: pl.Series, style: str) -> pl.Series | None:
     if style == "whole":
         values = cells.cast(pl.Int64, strict=False)
-    elif style in ("point", "comma"):
+    elif style in ("point", "point?", "comma"):
         if style == "comma":
             cells = where(~cells.str.contains(".", literal=True), cells)
             cells = cells.str.replace(",", ".", literal=True)

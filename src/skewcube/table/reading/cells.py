@@ -23,11 +23,10 @@ _GAP = re.compile(
     re.IGNORECASE,
 )
 _EXPONENT = r"(?:[eE][+-]?\d+)?"
+_GROUPED = r"[1-9]\d{0,2}(?P<group>[%s '’])(?:\d{2,3}(?P=group))*\d{3}"
 _NUMBERS = {
     mark: re.compile(
-        rf"(?:\d+|[1-9]\d{{0,2}}(?P<group>[{other} '’])(?:\d{{2,3}}(?P=group))*\d{{3}}|(?=[{mark}]\d))"
-        rf"(?:[{mark}]\d*)?{_EXPONENT}",
-        re.ASCII,
+        rf"(?:\d+|{_GROUPED % other}|(?=[{mark}]\d))(?:[{mark}]\d*)?{_EXPONENT}", re.ASCII
     )
     for mark, other in (".,", ",.")
 }

@@ -14,6 +14,7 @@ CHUNK_BYTES = 1 << 23
 # In order of preference. A wider list makes short Western text come out as something else.
 _ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252"]
 _UNMARKED_UTF16 = ["utf_16_le", "utf_16_be"]
+_LINE_BYTES = 1 << 12
 _MOST_CHAOS = 0.5
 
 
@@ -42,8 +43,12 @@ class Decoder:
                 while chunk:
                     wide = first and chunk[:4].count(0) >= 2
                     if self.encoding is None and (wide or not chunk.isascii()):
-                        chunk += b"" if wide or b"\0" in chunk else stream.readline(1 << 12)
-                        self.encoding = self._detect(chunk, wide)
+                        ending = b"" if wide else stream.readline(_LINE_BYTES)
+                        chunk += ending
+                        # Detection must not see half a character at the end of a long line.
+                        cut = len(ending) == _LINE_BYTES
+                        end = codecs.utf_8_decode(chunk, "ignore", not cut)[1]
+                        self.encoding = self._detect(chunk[:end], wide)
                     if self.encoding is not None:
                         decoder = decoder or codecs.getincrementaldecoder(self.encoding)()
                         chunk = self._recoded(chunk, decoder)

@@ -1,7 +1,7 @@
 """Tallies of the kinds of cell in a column. They add over blocks and files, in any order."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import polars as pl
@@ -12,17 +12,27 @@ from skewcube.table.reading.cells import MISSING, interpret
 MOST_ODD_CELLS = 1000
 """A column with more words than this is text, however long it is."""
 
-# Beside these, NA is Namibia or North America.
-PLACES = frozenset(["AF", "APAC", "BR", "BW", "CN", "EMEA", "EU", "FR", "GB", "JP", "LATAM", "NG", "US", "ZA", "ZM"])
+VALUED = ("number", "date", "time", "truth", "code", "word")
+"""The families of cell that are not missing."""
 
+# Beside these, NA is Namibia or North America.
+_PLACES = ("AF", "APAC", "BR", "BW", "CN", "EMEA", "EU", "FR", "GB", "LATAM", "US", "ZA", "ZM")
+_MODEL_STYLES = {
+    "number": ("point", "comma", "whole"),
+    "date": ("day", "month", "plain"),
+    "time": ("",),
+}
 _FEW = 32
-_MODEL_STYLES = {"number": ("point", "comma", "whole"), "date": ("day", "month", "plain")}
+
 Kind = tuple[str, str, str]
+"""A cell's family, style and detail."""
+
+_WORD, _HUGE, _CODE = ("word", "", ""), ("number", "huge", ""), ("code", "", "")
 
 
 @dataclass
 class Evidence:
-    """How many cells there are of each family, style and detail, with an example of each."""
+    """How many cells there are of each kind, with an example of each."""
 
     counts: Counter[Kind] = field(default_factory=Counter)
     examples: dict[Kind, str] = field(default_factory=dict)
@@ -31,10 +41,6 @@ class Evidence:
         if count:
             self.counts[kind] += count
             self.examples.setdefault(kind, example)
-
-    def merge(self, other: "Evidence") -> None:
-        for kind, count in other.counts.items():
-            self.add(kind, count, other.examples[kind])
 
     def __add__(self, other: "Evidence") -> "Evidence":
         return Evidence(self.counts + other.counts, other.examples | self.examples)
@@ -51,84 +57,89 @@ class Evidence:
 
     @property
     def surely_text(self) -> bool:
-        return self.count("word") > MOST_ODD_CELLS
+        """Whether the column is text whatever its other cells hold."""
+        return _CODE in self.counts or self.counts[_WORD] + self.counts[_HUGE] > MOST_ODD_CELLS
 
     def model(self, family: str) -> str | None:
         """A cell that others can be read like. It must settle its own convention."""
-        for style in _MODEL_STYLES[family]:
+        for style in _MODEL_STYLES.get(family, ()):
             if kinds := [kind for kind in self.counts if kind[:2] == (family, style)]:
                 return self.examples[max(kinds, key=self.counts.__getitem__)]
         return None
 
 
-def examine(
-    cells: pl.Series, known: Evidence, missing: Collection[str], as_text: bool = False
-) -> tuple[pl.Series, Evidence]:
-    """Tally a block of a column, given what is `known` of the column so far.
+@dataclass(frozen=True)
+class Examiner:
+    """Tallies blocks of cells."""
 
-    The block comes back as values if it was all read in bulk, and otherwise as it was.
-    """
-    found = Evidence()
-    if cells.dtype == pl.Float64:
-        cells = cells.fill_nan(None) if cells.is_nan().any() else cells
-    found.add(("empty", "", ""), cells.null_count(), "")
-    if cells.dtype != pl.String:
-        style = "whole" if cells.dtype == pl.Int64 else "point"
-        found.add(("number", style, ""), cells.count(), known.styles("number").get(style, "0"))
-        return cells, found
-    if as_text or known.surely_text:
-        _tally_text(cells, found, missing)
-        return cells, found
+    missing: tuple[str, ...]
+    """The user's own spellings of missing."""
+    point: bool
+    """Whether 1.234 is known to have a decimal point."""
 
-    glance = known + Evidence()
-    _tally(cells.drop_nulls().head(_FEW), glance, missing)
-    model = glance.model(max(_MODEL_STYLES, key=glance.count))
-    values = read_like(cells, model) if model else None
-    if model is None or values is None:
-        _tally(cells, found, missing)
-        return cells, found
-    left = values.is_null()
-    if missing:
-        left |= cells.is_in(list(missing))
-        values = values.zip_with(~left, values.clear(1))
-    found.add(interpret(model)[:3], values.count(), model)
-    if values.count() < cells.count():
-        _tally(cells.filter(left), found, missing)
-    return values if found.count("gap", "given") + values.count() == cells.count() else cells, found
+    def examine(
+        self, cells: pl.Series, known: Evidence, as_text: bool
+    ) -> tuple[pl.Series, Evidence]:
+        """Tally a block of a column, given what is `known` of the column so far.
+
+        The block comes back as values if it was all read in bulk, and otherwise as it was.
+        """
+        found = Evidence()
+        found.add(("empty", "", ""), cells.null_count(), "")
+        if cells.dtype != pl.String:
+            style = "whole" if cells.dtype == pl.Int64 else "point"
+            nans = int(cells.is_nan().sum()) if style == "point" else 0
+            found.add(("gap", "NaN", ""), nans, "NaN")
+            found.add(("number", style, ""), cells.count() - nans, known.styles("number")[style])
+            return cells.fill_nan(None) if nans else cells, found
+        if as_text or known.surely_text:
+            return cells, found + self._tally_text(cells)
+
+        glance = known + self._tally(cells.drop_nulls().head(_FEW))
+        model = glance.model(max(_MODEL_STYLES, key=glance.count))
+        values = read_like(cells, model) if model else None
+        if model is None or values is None:
+            return cells, found + self._tally(cells)
+        if self.missing:
+            values = values.zip_with(~cells.is_in(self.missing), values.clear(1))
+        found.add(self._kind(model), values.count(), model)
+        if values.count() == cells.count():
+            return values, found
+        rest = self._tally(cells.filter(values.is_null()))
+        if values.count() > 4 * rest.count("word") > 0:
+            found.add(("mostly values", "", ""), 1, "")
+        return cells if rest.count(*VALUED) else values, found + rest
+
+    def _kind(self, text: str) -> Kind:
+        if text in self.missing:
+            return ("given", text, "")
+        family, style, detail, *_ = interpret(text)
+        if self.point and style == "point?":
+            return (family, "point", detail)
+        return ("word", "place", "") if text in _PLACES else (family, style, detail)
+
+    def _tally(self, cells: pl.Series) -> Evidence:
+        found = Evidence()
+        for text, count in _value_counts(cells):
+            found.add(self._kind(text), count, text)
+            if found.surely_text:
+                rest = self._tally_text(cells, found.examples.get(_WORD, text))
+                rest.add(_CODE, found.counts[_CODE], text)
+                return rest
+        return found
+
+    def _tally_text(self, cells: pl.Series, example: str = "") -> Evidence:
+        """For text, only what bears on missing values matters."""
+        found = Evidence()
+        special = cells.filter(cells.is_in([*MISSING, *_PLACES, *self.missing]))
+        for text, count in _value_counts(special):
+            found.add(self._kind(text), count, text)
+        found.add(_WORD, cells.count() - len(special), example)
+        return found
 
 
-def _tally(cells: pl.Series, found: Evidence, missing: Collection[str]) -> None:
+def _value_counts(cells: pl.Series) -> Iterable[tuple[str, int]]:
     cells = cells.drop_nulls()
     if len(cells) <= _FEW:
-        pairs = Counter(cells.to_list()).items()
-    else:
-        pairs = cells.alias("text").value_counts().iter_rows()  # type: ignore[assignment]
-    own, words = Evidence(), 0
-    for text, count in pairs:
-        kind = _kind(text, missing)
-        own.add(kind, count, text)
-        words += count * (kind[0] == "word")
-        if words > MOST_ODD_CELLS:
-            # The rest cannot change the outcome. Some numbers are counted, for the note.
-            sample = Counter(cells.head(1000).to_list())
-            numbers = sum(n for text, n in sample.items() if interpret(text).family == "number")
-            found.add(
-                ("mostly numbers", "", ""), int(numbers > 800), own.styles("word").get("", "")
-            )
-            _tally_text(cells, found, missing)
-            return
-    found.merge(own)
-
-
-def _tally_text(cells: pl.Series, found: Evidence, missing: Collection[str]) -> None:
-    """For text, only what bears on missing values matters."""
-    special = cells.filter(cells.is_in([*MISSING, *PLACES, *missing]))
-    for text, count in special.alias("text").value_counts().iter_rows() if len(special) else ():
-        found.add(_kind(text, missing), count, text)
-    found.add(("word", "", ""), cells.count() - len(special), "")
-
-
-def _kind(text: str, missing: Collection[str]) -> Kind:
-    if text in missing:
-        return ("given", text, "")
-    return ("word", "place", "") if text in PLACES else interpret(text)[:3]
+        return Counter(cells.to_list()).items()
+    return cells.alias("text").value_counts().iter_rows()

@@ -10,7 +10,15 @@ from skewcube.errors import InputError, LimitError
 from skewcube.runtime.threads import parallel_map
 from skewcube.table.options import ReadOptions
 from skewcube.table.reading.columns import Column, convert, is_instance, needs_cast, plain
-from skewcube.table.reading.table import Table, Wanted, check_width, nulls, unique_names
+from skewcube.table.reading.table import (
+    Table,
+    Wanted,
+    check_width,
+    every_column,
+    is_pattern,
+    nulls,
+    unique_names,
+)
 
 MAX_SPARSE_BYTES = 8 << 30
 _TILE_BYTES = 1 << 19
@@ -46,6 +54,8 @@ def from_memory(data: Any, read: ReadOptions, wanted: Wanted) -> Table:
 def from_polars(frame: pl.DataFrame) -> Table:
     """A Polars frame, untouched unless it holds decimals or the like."""
     check_width(frame.width)
+    if any(map(is_pattern, frame.columns)):
+        return _from_columns(frame.columns, frame, ReadOptions(), every_column)
     if any(map(needs_cast, frame.dtypes)):
         frame = pl.DataFrame([plain(series) for series in frame])
     return Table(frame)

@@ -11,7 +11,7 @@ import polars as pl
 
 from skewcube.errors import InputError
 from skewcube.table.options import ReadOptions, spelled
-from skewcube.table.reading.cells import interpret
+from skewcube.table.reading.cells import MISSING, interpret
 from skewcube.table.reading.table import Wanted, check_width, listed, unique_names
 
 SAMPLE_ROWS = 200
@@ -135,9 +135,13 @@ def _header(source: str, rows: Sequence[Row], filled: list[int]) -> int:
 
 def _check_units(source: str, data: Sequence[Row], place: int) -> None:
     first, rest = data[0], data[1:]
-    words = _words_over_values(first, rest) if len(rest) >= 3 else 0
-    alone = words == sum(map(bool, first)) < len(first)
-    if words and (words >= 2 or alone) and not any(map(_is_value, first[:_LOOKED_AT_COLUMNS])):
+    if len(rest) < 3 or any(map(_is_value, first[:_LOOKED_AT_COLUMNS])):
+        return
+    columns = _value_columns(rest)
+    others = [cell for column, cell in enumerate(first) if column not in columns]
+    only_over_values = not any(others) and not MISSING.issuperset(filter(None, first))
+    words = _words_over_values(first, rest)
+    if words >= 2 or (only_over_values and (others or words) and len(first) > 1):
         raise InputError(
             f"Row {place + 1} of {source} has words over columns of numbers: "
             f"{listed(filter(None, first))}. If it holds units, use "

@@ -11,10 +11,9 @@ from skewcube.errors import InputError
 from skewcube.table.options import ReadOptions, spelled
 from skewcube.table.reading.bulk import read_like, where
 from skewcube.table.reading.cells import MISSING, TRUTHS, interpret
-from skewcube.table.reading.evidence import MOST_ODD_CELLS, Evidence
-from skewcube.table.reading.table import listed
+from skewcube.table.reading.evidence import MOST_ODD_CELLS, VALUED, Evidence
+from skewcube.table.reading.table import listed, nulls
 
-_FILLED = ("number", "date", "time", "truth", "code", "word")
 _LEAST_TO_OUTVOTE = 20
 _STORED: dict[str, Any] = {"date": pl.Datetime("us"), "time": pl.Time, "truth": pl.Boolean}
 
@@ -33,19 +32,18 @@ class Reading:
 
     def accepts(self, dtype: pl.DataType) -> bool:
         """Whether a block that was read as `dtype` before the decision can be kept."""
-        return dtype == pl.String or self.family == ("number" if dtype.is_numeric() else "date")
+        family = "number" if dtype.is_numeric() else "time" if dtype == pl.Time else "date"
+        return dtype == pl.String or self.family == family
 
     def apply(self, cells: pl.Series) -> pl.Series:
         """A block of text, or of values that it `accepts`, as the column's type."""
         if self.family == "empty":
-            return pl.Series(cells.name, dtype=pl.Null).extend_constant(None, len(cells))
+            return nulls(cells.name, len(cells))
         if cells.dtype == pl.String:
             if self.missing:
                 cells = where(~cells.is_in(self.missing), cells)
             if self.family != "word":
                 cells = self._parsed(cells)
-        elif cells.dtype == pl.Float64 and cells.is_nan().any():
-            cells = cells.fill_nan(None)
         return cells if cells.dtype == self.dtype else cells.cast(self.dtype)
 
     def _parsed(self, cells: pl.Series) -> pl.Series:
@@ -81,12 +79,12 @@ def decide(
 
 def _family(found: Evidence) -> str:
     """The family of all of a column's cells, bar a few odd ones among numbers or dates."""
-    if found.surely_text or found.count("code"):
+    if found.surely_text:
         return "word"
-    filled = found.count(*_FILLED)
+    filled = found.count(*VALUED)
     if not filled:
         return "empty" if found.styles("gap").keys() <= MISSING else "word"
-    family = max(_FILLED, key=found.count)
+    family = max(VALUED, key=found.count)
     own, styles = found.count(family), found.styles(family).keys()
     odd = filled - own
     # So few cells are below the default support: they could not be a subgroup of their own.
@@ -140,9 +138,9 @@ class _Judge:
         if family == "word":
             self._note_numbers_as_text(name)
             return Reading(family, pl.String, (*given, *gaps))
-        if odd := found.count(*_FILLED) - found.count(family):
+        if (odd := found.count(*VALUED) - found.count(family)) > 0:
             examples = [
-                text for kind, text in found.examples.items() if kind[0] in set(_FILLED) - {family}
+                text for kind, text in found.examples.items() if kind[0] in set(VALUED) - {family}
             ]
             self._note(
                 name,
@@ -151,7 +149,7 @@ class _Judge:
                 f". To keep every cell as text, use {spelled('text', [name])}.",
             )
         if family not in ("number", "date"):
-            return Reading(family, _STORED.get(family, pl.Null), given)
+            return Reading(family, _STORED.get(family, pl.Null), given, model=found.model(family))
         usual, dtype = self._number(name) if family == "number" else self._date(name)
         return Reading(family, dtype, given, usual, found.model(family))
 
@@ -160,10 +158,14 @@ class _Judge:
         asked = None if self.read.decimal is None else self.read.decimal == "."
         point = self._convention(name, styles, "point", "comma", asked)
         doubtful = styles.get("point?") or styles.get("comma?")
-        if point is None and doubtful and self.decimal is None:
+        unsettled = point is None and self.decimal is None
+        if asked is None and "comma" in self.styles and "point" in styles:
+            # The format implies a decimal point, yet other columns have decimal commas.
+            unsettled, doubtful = interpret(styles["point"]).style == "point?", styles["point"]
+        if unsettled and doubtful:
             raise InputError(
-                f"In column {name!r}, the mark in {doubtful!r} may be a decimal mark or may set off "
-                f"thousands. Say which is the decimal mark with {spelled('decimal', '.')} or "
+                f"In column {name!r}, the mark in {doubtful!r} may be a decimal mark or may set "
+                f"off thousands. Say which is the decimal mark with {spelled('decimal', '.')} or "
                 f"{spelled('decimal', ',')}."
             )
         if point is None and "comma?" in styles:
@@ -185,8 +187,8 @@ class _Judge:
         day_first = self._convention(name, styles, "day", "month", self.read.day_first)
         if day_first is None and "either" in styles:
             raise InputError(
-                f"In column {name!r}, {styles['either']!r} may have the day or the month first, and "
-                f"no other date settles it. Use {spelled('day_first', True)} or "
+                f"In column {name!r}, {styles['either']!r} may have the day or the month first, "
+                f"and no other date settles it. Use {spelled('day_first', True)} or "
                 f"{spelled('day_first', False)}."
             )
         if "zone" in details and len(details) > 1:
@@ -221,10 +223,9 @@ class _Judge:
 
     def _note_numbers_as_text(self, name: str) -> None:
         found = self.evidence[name]
-        word = found.styles("mostly numbers").get("")
-        if not found.surely_text and found.count("number", "date") > 4 * found.count("word"):
-            word = found.styles("word").get("")
-        if word and name not in self.read.text and not found.count("code"):
+        word = found.styles("word").get("")
+        mostly = found.count("mostly values") or found.count("number") > 4 * found.count("word")
+        if word and mostly and name not in self.read.text and not found.count("code"):
             self._note(
                 name,
                 "Read ",

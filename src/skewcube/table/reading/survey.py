@@ -18,7 +18,7 @@ from skewcube.runtime.threads import parallel_map, thread_count
 from skewcube.table.options import ReadOptions, spelled
 from skewcube.table.reading.cells import interpret
 from skewcube.table.reading.delimited import DelimitedGrid
-from skewcube.table.reading.evidence import Evidence, examine
+from skewcube.table.reading.evidence import VALUED, Evidence, Examiner
 from skewcube.table.reading.grids import Block, Grid, Numeric, null_rows, tidied
 from skewcube.table.reading.layout import footer_label
 from skewcube.table.reading.readings import Reading, decide
@@ -26,7 +26,6 @@ from skewcube.table.reading.scan import IrregularError
 from skewcube.table.reading.table import Wanted, batch_rows, check_same_columns, filled_out
 
 _BATCH_BLOCKS = 16
-_FILLED = ("number", "date", "time", "truth", "code", "word", "gap", "given")
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,8 @@ class Plan:
 
         def typed(block: Block) -> pl.DataFrame:
             cells, empty, _ = _data_rows(block(self.numeric), grid)
-            return self.typed({name: cells[name] for name in self.readings}, cells.height, empty)
+            columns = {name: _without_nan(cells[name]) for name in self.readings}
+            return self.typed(columns, cells.height, empty)
 
         try:
             while parsed := parallel_map(typed, islice(blocks, min(thread_count(), _BATCH_BLOCKS))):
@@ -103,7 +103,7 @@ class Survey:
         if first is None:
             raise InputError(f"{grids[0].name} is empty.")
         names = first.layout.names
-        advance = stage("Reading", len(grids))
+        advance = stage("Reading", len(grids) if len(grids) > 1 else None)
         for grid in grids:
             if grid.layout.names:
                 check_same_columns(grid.name, _named(grid), first.name, _named(first))
@@ -113,7 +113,7 @@ class Survey:
         rows = sum(block.height for block in blocks)
         # A separator at the end of each line makes a column with neither name nor cells.
         unnamed = {name for grid in grids for name in grid.layout.unnamed}
-        blank = {name for name in unnamed if not self.evidence[name].count(*_FILLED)}
+        blank = {name for name in unnamed if not self.evidence[name].count(*VALUED, "gap", "given")}
         names = [name for name in names if name not in blank]
         for grid in grids:
             if grid.layout.names:
@@ -123,7 +123,9 @@ class Survey:
         readings, notes = decide(wanted, self.read, decimal)
 
         # If some column is otherwise always filled, empty rows are spacing and not records.
-        keep_empty = len(names) > 1 and all(self.gaps[name] for name in names)
+        keep_empty = len(names) > 1 and all(
+            self.gaps[name] or self.evidence[name].count("gap", "given") for name in names
+        )
         if empty := sum(block.empty_rows for block in blocks):
             rows += empty * keep_empty
             verb = "Kept, as rows of missing values," if keep_empty else "Left out"
@@ -177,13 +179,14 @@ class Survey:
         """Tally a whole grid, or leave the evidence as it was."""
         names = [n for n in grid.layout.names if self.wanted(n) or n in grid.layout.unnamed]
         known = {name: self.evidence[name] for name in names}
+        examiner = _examiner(self.read, grid.decimal)
         gaps, lock = Counter[str](), Lock()
 
         def tally(block: Block) -> _Seen:
             before = dict(known)
             cells, empty_rows, headers = _data_rows(block(self._numeric(before)), grid)
             examined = {
-                name: examine(cells[name], before[name], self.read.missing, name in self.read.text)
+                name: examiner.examine(cells[name], before[name], name in self.read.text)
                 for name in names
             }
             with lock:
@@ -205,7 +208,7 @@ class Survey:
         ways = {}
         for name, found in evidence.items():
             styles, gaps = found.styles("number"), [*found.styles("gap"), *found.styles("given")]
-            if not styles or len(gaps) > 1 or found.surely_text or found.count("code"):
+            if found.details("number").keys() != {""} or len(gaps) > 1 or found.surely_text:
                 continue
             if "point" in styles and "comma" not in styles:
                 ways[name] = Numeric(pl.Float64, next(iter(gaps), None))
@@ -213,6 +216,14 @@ class Survey:
                 ways[name] = Numeric(pl.Int64, next(iter(gaps), None))
         # Polars would take a sentinel such as -999 for a number.
         return {} if any(interpret(text).family == "number" for text in self.read.missing) else ways
+
+
+def _examiner(read: ReadOptions, decimal: str | None) -> Examiner:
+    return Examiner(read.missing, point=(read.decimal or decimal) == ".")
+
+
+def _without_nan(cells: pl.Series) -> pl.Series:
+    return cells.fill_nan(None) if cells.dtype == pl.Float64 and cells.is_nan().any() else cells
 
 
 def _named(grid: Grid) -> set[str]:
@@ -240,7 +251,7 @@ def typed_columns(
     """Columns of text from a file that is not a grid, typed as a CSV file's would be."""
     columns = {column.name: column for column in tidied(cells) if wanted(column.name)}
     evidence = {
-        name: examine(column, Evidence(), read.missing, name in read.text)[1]
+        name: _examiner(read, ".").examine(column, Evidence(), name in read.text)[1]
         for name, column in columns.items()
     }
     readings, notes = decide(evidence, read, ".")

@@ -78,7 +78,7 @@ def listed(texts: Iterable[str], most: int = 5) -> str:
 
 def unique_names(labels: Iterable[object], read: ReadOptions, wanted: Wanted) -> list[str]:
     """Column labels as distinct text. A repeated name is refused unless it is never used."""
-    names = [label if type(label) is str else _label_text(label) for label in labels]
+    names = [_label_text(label) for label in labels]
     check_width(len(names))
     taken = set(names)
     if len(taken) == len(names):
@@ -100,10 +100,16 @@ def unique_names(labels: Iterable[object], read: ReadOptions, wanted: Wanted) ->
     return names
 
 
+def is_pattern(name: str) -> bool:
+    """Whether Polars would take a name for a regular expression, even on a lone series."""
+    return name.startswith("^") and name.endswith("$")
+
+
 def _label_text(label: object) -> str:
-    if isinstance(label, tuple):  # The levels of a pandas MultiIndex.
-        return ".".join(str(level) for level in label if level != "")
-    return str(label)
+    # A tuple holds the levels of a pandas MultiIndex.
+    levels = label if isinstance(label, tuple) else (label,)
+    text = ".".join(filter(None, map(str, levels))).encode(errors="backslashreplace").decode()
+    return f"{text} " if is_pattern(text) else text
 
 
 def nulls(name: str, height: int) -> pl.Series:

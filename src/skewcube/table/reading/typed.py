@@ -1,6 +1,5 @@
 """Files that carry their own types: Parquet, Arrow and JSON."""
 
-import io
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,9 +9,8 @@ import polars as pl
 
 from skewcube.errors import InputError
 from skewcube.table.options import ReadOptions
-from skewcube.table.reading.decoding import Decoder
 from skewcube.table.reading.files import File, blaming
-from skewcube.table.reading.survey import typed_columns
+from skewcube.table.reading.records import read_json
 from skewcube.table.reading.table import Wanted, check_same_columns, check_width
 
 _PANDAS_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
@@ -40,7 +38,8 @@ def open_typed(file: File, kind: str, read: ReadOptions, wanted: Wanted) -> Type
         elif kind == "arrow":
             frame = _arrow(file)
         else:
-            frame, notes = _json(file, read, wanted)
+            loaded, notes = read_json(file, read, wanted)
+            frame = loaded.lazy()
         schema = dict(frame.collect_schema())
         check_width(len(schema))
         rows = frame.select(pl.len()).collect().item()
@@ -53,25 +52,6 @@ def _arrow(file: File) -> pl.LazyFrame:
         if stream.read(4) == b"\xff\xff\xff\xff":
             return pl.read_ipc_stream(file.whole()).lazy()
     return pl.scan_ipc(file.whole(), glob=False, hive_partitioning=False)
-
-
-def _json(file: File, read: ReadOptions, wanted: Wanted) -> tuple[pl.LazyFrame, list[str]]:
-    """JSON Lines, or an array of objects. Nested objects give columns such as user.age."""
-    decoder = Decoder(file, read.encoding)
-    text = b"".join(decoder.chunks()).strip()
-    if not text:
-        return pl.LazyFrame(), []
-    load: Any = pl.read_json if text.startswith(b"[") else pl.read_ndjson
-    with blaming(f"{file.name} as JSON with one object for each row"):
-        frame = load(io.BytesIO(text), infer_schema_length=None)
-        while nested := [name for name, dtype in frame.schema.items() if dtype == pl.Struct]:
-            check_width(frame.width)
-            frame = frame.unnest(pl.selectors.by_name(nested), separator=".")
-    # JSON has no dates, and one stray string turns a column of numbers into text.
-    texts = pl.DataFrame([column for column in frame if column.dtype == pl.String])
-    columns, notes = typed_columns(texts, read, wanted)
-    frame = pl.DataFrame({column.name: columns.get(column.name, column) for column in frame})
-    return frame.lazy(), decoder.notes + notes
 
 
 def common_schema(files: Sequence[TypedFile], wanted: Wanted) -> dict[str, Any]:

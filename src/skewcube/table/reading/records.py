@@ -1,0 +1,76 @@
+"""JSON Lines, or a JSON array of objects."""
+
+import io
+import json
+from typing import Any
+
+import polars as pl
+
+from skewcube.errors import InputError
+from skewcube.table.options import ReadOptions
+from skewcube.table.reading.decoding import Decoder
+from skewcube.table.reading.files import File
+from skewcube.table.reading.frames import from_memory
+from skewcube.table.reading.survey import typed_columns
+from skewcube.table.reading.table import Wanted, check_width
+
+_MOST_NESTING = 20
+
+
+def read_json(file: File, read: ReadOptions, wanted: Wanted) -> tuple[pl.DataFrame, list[str]]:
+    """One row for each object, and notes. Nested objects give columns such as user.age."""
+    decoder = Decoder(file, read.encoding)
+    text = b"".join(decoder.chunks())
+    if not text or text.isspace():
+        return pl.DataFrame(), []
+    array = text[:1000].lstrip().startswith(b"[")
+    try:
+        frame = (pl.read_json if array else pl.read_ndjson)(
+            io.BytesIO(text), infer_schema_length=None
+        )
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+        # Python's reader takes the NaN that Python writes, and it knows line numbers.
+        rows = [_flattened(record) for record in _records(file.name, text, array)]
+        frame = from_memory(rows, read, wanted).frame
+    while nested := [name for name, dtype in frame.schema.items() if dtype == pl.Struct]:
+        if frame.height == 1 and not array and len(nested) == frame.width:
+            raise InputError(_NOT_ROWS.format(file.name))
+        frame = frame.unnest(pl.selectors.by_name(nested), separator=".")
+    check_width(frame.width)
+    # JSON has no dates, and one stray string turns a column of numbers into text.
+    texts = pl.DataFrame([column for column in frame if column.dtype == pl.String])
+    columns, notes = typed_columns(texts, read, wanted)
+    typed = {column.name: columns.get(column.name, column) for column in frame}
+    return pl.DataFrame(typed), decoder.notes + notes
+
+
+_NOT_ROWS = (
+    "{} must hold one JSON object for each row, either a line each or in one array. "
+    "From pandas, use to_json(orient='records', lines=True)."
+)
+
+
+def _records(name: str, text: bytes, array: bool) -> list[dict[str, Any]]:
+    records = []
+    for number, line in enumerate([text] if array else text.splitlines(), 1):
+        try:
+            records += json.loads(line) if array else [json.loads(line)] if line.strip() else []
+        except (ValueError, RecursionError) as error:
+            number += getattr(error, "lineno", 1) - 1
+            raise InputError(
+                f"Line {number:,} of {name} is not valid JSON: {getattr(error, 'msg', error)}. "
+                + _NOT_ROWS.format("The file")
+            ) from error
+    if not all(isinstance(record, dict) for record in records):
+        raise InputError(_NOT_ROWS.format(name))
+    return records
+
+
+def _flattened(record: dict[str, Any], prefix: str = "", depth: int = 0) -> dict[str, Any]:
+    flat = {}
+    for key, value in record.items():
+        if isinstance(value, dict) and depth < _MOST_NESTING:
+            flat |= _flattened(value, f"{prefix}{key}.", depth + 1)
+        else:
+            flat[prefix + key] = value
+    return flat
