@@ -4,7 +4,6 @@ import contextlib
 import csv
 import gzip
 import io
-import os
 import re
 from unittest.mock import patch
 
@@ -21,9 +20,7 @@ from skewcube.table.reading import decoding, evidence, readings
 from skewcube.table.reading.scan import IrregularError, scan
 from skewcube.table.reading.survey import Survey
 
-seeded = settings(
-    max_examples=int(os.environ.get("N", 200)), derandomize=True, deadline=None, database=None
-)
+seeded = settings(max_examples=200, derandomize=True, deadline=None, database=None)
 
 FAMILIES = [
     ["1", "-2", "30", "+4", "0", "", "NA", "-0", "9223372036854775808"],

@@ -121,7 +121,7 @@ def test_empty_rows_count_where_every_column_has_gaps():
             {"a": [1, 4], "column_2": [2, 5], "column_3": [3, 6], "d": ["x", "y"]},
         ),
         ("a,,d\np,q,x\nr,s,y\n", {"a": ["p", "r"], "column_2": ["q", "s"], "d": ["x", "y"]}),
-        ("0,1\n5,6\n7,8\n", {"0": [5, 7], "1": [6, 8]}),
+        ("0,1,2\n5,6,7\n", {"0": [5], "1": [6], "2": [7]}),
         ("name\nSmith; J\nJones\nLee\n", {"name": ["Smith; J", "Jones", "Lee"]}),
         ("a;b\n1,5;2,5\n3,5;4,5\n", {"a": [1.5, 3.5], "b": [2.5, 4.5]}),
         ("a, x;b\n1,5;2\n3,5;4\n", {"a, x": [1.5, 3.5], "b": [2, 4]}),
@@ -131,6 +131,9 @@ def test_empty_rows_count_where_every_column_has_gaps():
         ('a,b\n"x\n\ny",1\nz,2\n', {"a": ["x\n\ny", "z"], "b": [1, 2]}),
         ('a,b\n"x \\"y\\" z",1\nz,2\n', {"a": ['x "y" z', "z"], "b": [1, 2]}),
         ('a,b\n"C:\\",1\nC:\\x,2\n', {"a": ["C:\\", "C:\\x"], "b": [1, 2]}),
+        ("Name,Report\nDate,today\n\na,b\n1,2\n3,4\n", {"a": [1, 3], "b": [2, 4]}),
+        ('{"^a$": "x"}', {"^a$ ": ["x"]}),
+        ("a,n\nÅÄÖ,1\n°C,2\n".encode("cp1252"), {"a": ["ÅÄÖ", "°C"], "n": [1, 2]}),
         ("^a$,*\n1,x\n", {"^a$ ": [1], "*": ["x"]}),
         (
             '{"a": Infinity, "b": {"c": 1}}\n{"a": 1.5, "b": {"c": 2}}',
@@ -155,8 +158,9 @@ AMBIGUOUS = [
     ('a,b\n1.234,"1,5"\n', "--decimal ','", {"a": [1234], "b": [1.5]}),
     ("a,b\n1,2\n3\n4,5\n", "--ragged pad", {"a": [1, 3, 4], "b": [2, None, 5]}),
     ("a,b\n1,2\n3,4,5\n6,7\n", "--ragged drop", {"a": [1, 6], "b": [2, 7]}),
+    ("a b\n1 2\n", "--separator space", {"a": [1], "b": [2]}),
     ("a,a\n1,2\n", "--duplicate-headers number", {"a": [1], "a_2": [2]}),
-    ("7,x\n3,y\n", "--header-row 0", {"x0": [7, 3], "x1": ["x", "y"]}),
+    ("1,2\n3,4\n", "--header-row 0", {"x0": [1, 3], "x1": [2, 4]}),
     ("p,x\np,y\nq,x\n", "--header-row 0", {"x0": ["p", "p", "q"], "x1": ["x", "y", "x"]}),
     ("a,b\nx,1\ny,2\nTotal,3\n", "--skip-footer 1", {"a": ["x", "y"], "b": [1, 2]}),
     ("a,b\nx,1\nTotal,3\n", "--skip-footer 0", {"a": ["x", "Total"], "b": [1, 3]}),
@@ -184,6 +188,20 @@ def test_refusal_names_the_flag_that_settles_it(content, flag, expected):
 def test_late_short_row_is_refused_with_its_line():
     with pytest.raises(InputError, match="Line 100,002 "):
         load("a,b\n" + "1,\n" * 100_000 + "1\n2,3\n")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ('{"a": 1}\n{"a": 2,}', "Line 2 "),
+        ('{"a": {"0": 1, "1": 2}}', "one JSON object for each row"),
+        ('{"a":' * 5000 + "1" + "}" * 5000, "Line 1 "),
+    ],
+    ids=["damaged", "by columns", "deep"],
+)
+def test_bad_json(content, message):
+    with pytest.raises(InputError, match=message):
+        load(content)
 
 
 def test_other_options():

@@ -1,6 +1,7 @@
 """A text file of any encoding as chunks of UTF-8."""
 
 import codecs
+import re
 from collections.abc import Iterator
 from itertools import islice
 
@@ -80,7 +81,9 @@ class Decoder:
         name = next(
             (name for name in (known if known is _ENCODINGS else fitting) if name in fitting), None
         )
-        if name is None or (name == "cp1252" and fitting[name].chaos > _MOST_CHAOS):
+        # Nearly any bytes decode as Windows-1252, but other scripts give long runs of nonsense.
+        foreign = name == "cp1252" and fitting[name].chaos > _MOST_CHAOS
+        if name is None or (foreign and re.search(rb"[\x80-\xff]{4}", sample)):
             raise self._unreadable("is not text in UTF-8, UTF-16 or Windows-1252")
         return codecs.lookup(name).name
 

@@ -81,7 +81,7 @@ class DelimitedGrid:
 
         from clevercsv import Detector
 
-        dialect = Detector().detect(sample, delimiters=candidates)
+        dialect = Detector().detect(sample.replace("\0", ""), delimiters=candidates)
         separator = dialect.delimiter if dialect else ""
         if len(candidates) > 1 and not separator:
             if ".tsv" not in PurePath(self.name.lower()).suffixes or "\t" not in candidates:

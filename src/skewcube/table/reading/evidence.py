@@ -40,10 +40,14 @@ class Evidence:
     def add(self, kind: Kind, count: int, example: str) -> None:
         if count:
             self.counts[kind] += count
-            self.examples.setdefault(kind, example)
+            # The least example, so that messages do not depend on the order of the work.
+            self.examples[kind] = min(filter(None, [example, self.examples.get(kind)]), default="")
 
     def __add__(self, other: "Evidence") -> "Evidence":
-        return Evidence(self.counts + other.counts, other.examples | self.examples)
+        total = Evidence(self.counts.copy(), self.examples.copy())
+        for kind, count in other.counts.items():
+            total.add(kind, count, other.examples[kind])
+        return total
 
     def count(self, *families: str) -> int:
         return sum(count for kind, count in self.counts.items() if kind[0] in families)
@@ -142,4 +146,4 @@ def _value_counts(cells: pl.Series) -> Iterable[tuple[str, int]]:
     cells = cells.drop_nulls()
     if len(cells) <= _FEW:
         return Counter(cells.to_list()).items()
-    return cells.alias("text").value_counts().iter_rows()
+    return zip(cells.unique(maintain_order=True), cells.unique_counts(), strict=True)

@@ -18,6 +18,7 @@ SAMPLE_ROWS = 200
 
 _VALUES = ("number", "code", "date", "time")
 _LOOKED_AT_COLUMNS = 200
+_MOST_DETAIL_ROWS = 20
 _TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt)( .*|:)?", re.IGNORECASE)
 
 Row = Sequence[str]
@@ -45,6 +46,8 @@ def find_layout(source: str, rows: Sequence[Row], read: ReadOptions, wanted: Wan
     if header not in filled:
         raise InputError(f"Row {header + 1} of {source} is empty, so it cannot be the header.")
     below = [place for place in filled if place > header]
+    if len(rows[header]) == 1 and read.separator is None:
+        _check_spaces(source, [rows[place][0].split() for place in (header, *below)])
     if read.skip_after_header is None and below:
         _check_units(source, [rows[place] for place in below], below[0])
     start = max([header, *below[: read.skip_after_header or 0]]) + 1
@@ -90,8 +93,10 @@ def _looks_like_data(row: Row, below: Sequence[Row]) -> bool:
     if values:
         # Columns may be named 0, 1, 2 or by year.
         numbers = [int(cell) for cell in values if cell.isdecimal()]
-        steps = {after - before for before, after in pairwise(numbers)}
-        return not (len(numbers) == len(values) and steps == {1})
+        counting = len(numbers) == len(values) > 1 and all(b - a == 1 for a, b in pairwise(numbers))
+        return not (
+            counting and (1900 <= numbers[0] < 2100 or (numbers[0] <= 1 and len(numbers) > 2))
+        )
     others = [other for other in below if other != row and len(other) == len(row)]
     recurring = sum(
         any(other[column] == cell for other in others)
@@ -115,6 +120,12 @@ def _header(source: str, rows: Sequence[Row], filled: list[int]) -> int:
     needed = used[1:] or used
     full = (p for p in filled if len(rows[p]) > needed[-1] and all(rows[p][c] for c in needed))
     header = next(full, filled[0])
+    for place in filled[1:_MOST_DETAIL_ROWS]:
+        # Export details can be as wide as a narrow table. An empty row then sets them off.
+        if place > header and place - 1 not in filled and not any(map(_is_value, rows[place])):
+            details = [rows[detail] for detail in filled if header < detail <= place]
+            if all(_words_over_values(row, below(place)) for row in details) and len(details) > 1:
+                header = place
     above = [place for place in filled if place < header]
     if above and not _words_over_values(rows[header], below(header)):
         # No sign of a header here, so only a plain title may be passed over.
@@ -131,6 +142,15 @@ def _header(source: str, rows: Sequence[Row], filled: list[int]) -> int:
             f"otherwise give its row, as in {spelled('header_row', header + 1)}."
         )
     return header
+
+
+def _check_spaces(source: str, rows: Sequence[Row]) -> None:
+    width = len(rows[0])
+    if width > 1 and all(len(row) == width for row in rows) and _value_columns(rows[1:]):
+        raise InputError(
+            f"{source} has one column, but spaces divide each of its rows in {width}. Split them "
+            f"with {spelled('separator', 'space')}, or keep one column with --separator ','."
+        )
 
 
 def _check_units(source: str, data: Sequence[Row], place: int) -> None:

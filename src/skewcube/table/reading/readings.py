@@ -144,8 +144,8 @@ class _Judge:
             ]
             self._note(
                 name,
-                f"Read {odd:,} odd {'cell' if odd == 1 else 'cells'} ({listed(examples)}) as "
-                f"missing among the {family}s of ",
+                f"Read {odd:,} odd {'cell' if odd == 1 else 'cells'} ({listed(sorted(examples))}) "
+                f"as missing among the {family}s of ",
                 f". To keep every cell as text, use {spelled('text', [name])}.",
             )
         if family not in ("number", "date"):
@@ -176,7 +176,7 @@ class _Judge:
             )
         if point is False and self.decimal and styles.keys() & {"comma", "comma?"}:
             self._note(name, "Read commas as decimal marks in ", ".")
-        for unit in self.evidence[name].details("number").keys() - {""}:
+        for unit in filter(None, self.evidence[name].details("number")):
             self._note(name, f"Read numbers without their {unit} in ", ".")
         point = point is not False
         whole = styles.keys() <= {"whole", "comma?" if point else "point?"}

@@ -2,19 +2,26 @@
 
 import io
 import json
+from contextlib import suppress
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from skewcube.errors import InputError
 from skewcube.table.options import ReadOptions
 from skewcube.table.reading.decoding import Decoder
 from skewcube.table.reading.files import File
-from skewcube.table.reading.frames import from_memory
+from skewcube.table.reading.frames import from_memory, from_polars
 from skewcube.table.reading.survey import typed_columns
 from skewcube.table.reading.table import Wanted, check_width
 
 _MOST_NESTING = 20
+_MOST_BRACKETS = 64
+_NOT_ROWS = (
+    "{} must hold one JSON object for each row, either a line each or in one array. "
+    "From pandas, use to_json(orient='records', lines=True)."
+)
 
 
 def read_json(file: File, read: ReadOptions, wanted: Wanted) -> tuple[pl.DataFrame, list[str]]:
@@ -24,17 +31,23 @@ def read_json(file: File, read: ReadOptions, wanted: Wanted) -> tuple[pl.DataFra
     if not text or text.isspace():
         return pl.DataFrame(), []
     array = text[:1000].lstrip().startswith(b"[")
-    try:
-        frame = (pl.read_json if array else pl.read_ndjson)(
-            io.BytesIO(text), infer_schema_length=None
-        )
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+    frame = None
+    if not array and _most_brackets(text) <= _MOST_BRACKETS:
+        with suppress(pl.exceptions.PolarsError, pl.exceptions.PanicException):
+            frame = pl.read_ndjson(io.BytesIO(text), infer_schema_length=None)
+    if frame is None:
         # Python's reader takes the NaN that Python writes, and it knows line numbers.
-        rows = [_flattened(record) for record in _records(file.name, text, array)]
-        frame = from_memory(rows, read, wanted).frame
+        records = _records(file.name, text, array)
+        one_object = len(records) == 1 and all(
+            isinstance(v, dict | list) for v in records[0].values()
+        )
+        frame = from_memory(list(map(_flattened, records)), read, wanted).frame
+    else:
+        one_object = frame.height == 1 and all(dtype.is_nested() for dtype in frame.dtypes)
+    if one_object and not array:
+        raise InputError(_NOT_ROWS.format(file.name))
+    frame = from_polars(frame).frame
     while nested := [name for name, dtype in frame.schema.items() if dtype == pl.Struct]:
-        if frame.height == 1 and not array and len(nested) == frame.width:
-            raise InputError(_NOT_ROWS.format(file.name))
         frame = frame.unnest(pl.selectors.by_name(nested), separator=".")
     check_width(frame.width)
     # JSON has no dates, and one stray string turns a column of numbers into text.
@@ -44,10 +57,12 @@ def read_json(file: File, read: ReadOptions, wanted: Wanted) -> tuple[pl.DataFra
     return pl.DataFrame(typed), decoder.notes + notes
 
 
-_NOT_ROWS = (
-    "{} must hold one JSON object for each row, either a line each or in one array. "
-    "From pandas, use to_json(orient='records', lines=True)."
-)
+def _most_brackets(text: bytes) -> int:
+    """The most { and [ on one line. This bounds the nesting, too much of which crashes Polars."""
+    codes = np.frombuffer(text, np.uint8)
+    opens = np.flatnonzero((codes | 0x20) == ord("{"))
+    before = np.searchsorted(opens, np.flatnonzero(codes == ord("\n")))
+    return int(np.diff(before, prepend=0, append=len(opens)).max())
 
 
 def _records(name: str, text: bytes, array: bool) -> list[dict[str, Any]]:

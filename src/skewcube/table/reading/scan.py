@@ -32,7 +32,8 @@ class Scan:
 def scan(data: bytes, separator: str, quote: str, width: int) -> Scan:
     """Check a block that ends in a line feed. Raises IrregularError unless it is strict CSV."""
     text = np.frombuffer(data, np.uint8)
-    scratch = np.zeros(-(-len(text) // 64) * 64, dtype=bool)
+    scratch = np.empty(-(-len(text) // 64) * 64, dtype=bool)
+    scratch[len(text) :] = False
 
     def bits(compare: np.ufunc, character: str) -> np.ndarray:
         compare(text, ord(character), out=scratch[: len(text)])
@@ -60,7 +61,8 @@ def scan(data: bytes, separator: str, quote: str, width: int) -> Scan:
     if np.diff(ends, prepend=0).max(initial=0) > MAX_CELL_CHARACTERS:
         raise IrregularError
 
-    spaces, starts = bits(np.less_equal, " ") & ~edges, _after(edges, first=1)
+    spaces = bits(np.less_equal, " ") & ~(separators | feeds | returns)
+    starts = _after(edges, first=1)
     digits = bits(np.greater_equal, "0") & bits(np.less_equal, "9")
     zeros = _places(bits(np.equal, "0") & _before(digits) & (starts | _after(spaces)))
     columns = _rank(separators, zeros) - np.searchsorted(ends, zeros) * (width - 1)
@@ -102,6 +104,8 @@ def _places(mask: np.ndarray) -> np.ndarray:
 
 def _rank(mask: np.ndarray, places: np.ndarray) -> np.ndarray:
     """How many bits are set before each place."""
+    if not len(places):
+        return places
     words = places >> 6
     through = np.cumsum(np.bitwise_count(mask), dtype=np.intp)
     return through[words] - np.bitwise_count(mask[words] >> (places & 63).astype(np.uint64))

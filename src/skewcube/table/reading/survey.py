@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
+from math import prod
 from threading import Lock
 
 import polars as pl
@@ -122,11 +123,9 @@ class Survey:
         decimal = "." if all(grid.decimal for grid in grids) else None
         readings, notes = decide(wanted, self.read, decimal)
 
-        # If some column is otherwise always filled, empty rows are spacing and not records.
-        keep_empty = len(names) > 1 and all(
-            self.gaps[name] or self.evidence[name].count("gap", "given") for name in names
-        )
-        if empty := sum(block.empty_rows for block in blocks):
+        empty = sum(block.empty_rows for block in blocks)
+        keep_empty = self._are_records(empty, rows, names)
+        if empty:
             rows += empty * keep_empty
             verb = "Kept, as rows of missing values," if keep_empty else "Left out"
             notes.append(f"{verb} {empty:,} empty {'row' if empty == 1 else 'rows'}.")
@@ -160,6 +159,11 @@ class Survey:
             frames = parallel_map(typed, seen) if fits else list(plan.frames(grid))
             yield pl.concat(frames) if frames else plan.no_rows()
 
+    def _are_records(self, empty: int, rows: int, names: list[str]) -> bool:
+        """Whether empty rows are about as many as the gaps in the other rows would lead to."""
+        gaps = (self.gaps[name] + self.evidence[name].count("gap", "given") for name in names)
+        return 0 < empty <= 10 * rows * prod(count / max(rows, 1) for count in gaps)
+
     def _tally(self, grid: Grid) -> list[_Seen]:
         try:
             seen = self._attempt(grid)
@@ -190,7 +194,7 @@ class Survey:
                 for name in names
             }
             with lock:
-                gaps.update(column.name for column in cells if column.has_nulls())
+                gaps.update({column.name: column.null_count() for column in cells})
                 for name, (_, found) in examined.items():
                     known[name] = known[name] + found
             columns = {name: values for name, (values, _) in examined.items() if self.keep}
