@@ -87,6 +87,7 @@ def found(psi, depth, min_skew, margin, method, minimality="fixed"):
         alpha=None,
         min_support=0,
     )
+    assert findings.method == method
     return listed(findings)
 
 
