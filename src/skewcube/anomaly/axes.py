@@ -233,8 +233,6 @@ def _indexed(table: Table, name: str) -> tuple[np.ndarray, dict[int, Any], np.nd
             f"Column {name!r} held categories in the fit, but its type is now {series.dtype}. "
             "Convert it to the type that it had."
         )
-    if series.dtype == pl.String:  # Polars keeps the categories only while this series lives.
-        series = series.cast(pl.Categorical(pl.Categories.random()))
     found = dictionary_of(series, table.levels.get(name))
     tallies = found.tally()
     used = np.flatnonzero(tallies).tolist()

@@ -54,11 +54,21 @@ def kernel(function: Compiled) -> Compiled:
     return compiled
 
 
+def _callee(function: Compiled, **options: bool) -> Compiled:
+    compiled = numba.njit(function, _nrt=False, no_cpython_wrapper=True, **_OPTIONS, **options)
+    template = compiled.get_call_template
+    # Left alone, Numba compiles a callee again for each constant that it is called with.
+    compiled.get_call_template = lambda args, kws: template(
+        tuple(map(numba.types.unliteral, args)), kws
+    )
+    return compiled
+
+
 def routine(function: Compiled) -> Compiled:
     """Compile a function that only kernels call."""
-    return numba.njit(function, _nrt=False, no_cpython_wrapper=True, **_OPTIONS)
+    return _callee(function)
 
 
 def inline(function: Compiled) -> Compiled:
     """Compile a small function that only kernels call, and paste it into each caller."""
-    return numba.njit(function, _nrt=False, no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
+    return _callee(function, forceinline=True)
