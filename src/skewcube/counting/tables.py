@@ -1,0 +1,96 @@
+"""The tables of many sets of axes, counted block by block."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from skewcube.counting.block import Block
+from skewcube.kernels.codes import recode
+from skewcube.kernels.set_counts import (
+    CHUNK,
+    MASKED_CELLS,
+    NODE_FIELDS,
+    count_nodes,
+    finish_nodes,
+    lay_out,
+    rows_and_events,
+)
+from skewcube.runtime.scratch import scratch
+
+
+@dataclass(frozen=True)
+class Tables:
+    """A request for the tables of some sets, which come back end to end in one array.
+
+    The array opens with the grand total. Set i starts at `starts[i]`, with its last axis
+    outermost and its measures innermost.
+    """
+
+    sets: np.ndarray
+    widths: np.ndarray
+    measures: int
+    nodes: np.ndarray
+    starts: np.ndarray
+    length: int
+    # If given, axis i of the sets is the block's axis `recodes[i][0]` through that lookup.
+    recodes: tuple[tuple[int, np.ndarray], ...] = ()
+
+    @classmethod
+    def of(
+        cls,
+        sets: np.ndarray,
+        widths: np.ndarray,
+        measures: int,
+        recodes: tuple[tuple[int, np.ndarray], ...] = (),
+    ) -> "Tables":
+        """Sets are rows of axes, padded with -1. Those that share a prefix should be adjacent."""
+        sets = np.ascontiguousarray(sets, np.int32)
+        nodes = scratch("nodes", (sets.size, NODE_FIELDS), np.int64)
+        starts, path = np.empty(len(sets), np.int64), np.empty(sets.shape[1], np.int64)
+        count, length = lay_out(sets, widths, measures, path, nodes, starts)
+        return cls(sets, widths, measures, nodes[:count].copy(), starts, length, recodes)
+
+    def count(self, block: Block, out: np.ndarray | None = None) -> np.ndarray:
+        """The block's part of the tables."""
+        block = self._recoded(block) if self.recodes else block
+        index, depth, axes = block.index, self.sets.shape[1], len(block.widths)
+        out = np.empty(self.length) if out is None else out
+        tables = scratch("counts", (self.length,), np.int32) if block.values is None else out
+        tables.fill(0)
+        tables[: self.measures] = block.total[: self.measures]
+        count_nodes(
+            block.codes,
+            block.events,
+            block.values,
+            block.rows,
+            index.masks,
+            index.axes,
+            self.nodes,
+            tables,
+            scratch("path", (depth,), np.int64),
+            scratch("row_cells", (depth, CHUNK), np.uint32),
+            scratch("cell_masks", (depth * (MASKED_CELLS + 4) * CHUNK // 64,), np.uint64),
+            scratch("uncommon", (axes, CHUNK), np.uint16),
+            scratch("listed", (axes,), np.int64),
+        )
+        finish_nodes(index.axes, self.nodes, tables)
+        if block.values is None and self.measures == 2:
+            rows_and_events(tables, out)
+        elif block.values is None:
+            out[:] = tables
+        return out
+
+    def table(self, sums: np.ndarray, index: int) -> np.ndarray:
+        """One set's table, indexed by its axes in order and then by measure."""
+        shape = [int(self.widths[axis]) for axis in self.sets[index] if axis >= 0]
+        size = self.measures * int(np.prod(shape))
+        flat = sums[self.starts[index] : self.starts[index] + size]
+        return flat.reshape(*shape[::-1], -1).transpose(*range(len(shape))[::-1], len(shape))
+
+    def _recoded(self, block: Block) -> Block:
+        narrow = Block.blank(self.widths, block.rows, block.events[: block.rows], block.values)
+        for (axis, lookup), codes in zip(self.recodes, narrow.codes, strict=True):
+            source = block.codes[axis, : block.rows]
+            source.flags.writeable = False  # The form that `recode` is already compiled for.
+            recode(source, lookup, codes)
+        return narrow
