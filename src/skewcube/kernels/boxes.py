@@ -1,0 +1,66 @@
+"""Reading cubes out of one set's table."""
+
+from typing import Any, NamedTuple
+
+from skewcube.kernels.intrinsics import pointer, trailing_zeros
+from skewcube.kernels.jit import inline, routine
+
+
+class Grid(NamedTuple):
+    """One set's table, as running sums along every axis. Arrays are held as pointers."""
+
+    table: Any
+    size: int  # Axes in the set.
+    strides: Any  # The step along each axis, then the table's length.
+    total: float
+    lows: Any  # Each condition holds the codes from its low up to, not including, its high.
+    highs: Any
+    shares: Any
+    spans: Any  # Scratch space.
+
+
+@inline
+def accumulate(grid: Grid) -> None:
+    """Turn counts into running sums, in place."""
+    table, length = grid.table, grid.strides[grid.size]
+    for axis in range(grid.size):
+        step, run = grid.strides[axis], grid.strides[axis + 1]
+        for start in range(0, length, run):
+            if step < 8:
+                for lane in range(start, start + step):
+                    total = 0.0
+                    for cell in range(lane, start + run, step):
+                        total += table[cell]
+                        table[cell] = total
+            else:
+                for cell in range(start + step, start + run, step):
+                    earlier, later = pointer(table, cell - step), pointer(table, cell)
+                    for lane in range(step):
+                        later[lane] += earlier[lane]
+
+
+@routine
+def box_sums(grid: Grid, cube: Any, kept: int, sums: Any) -> None:
+    """Write the sums of the parent that keeps the cube's conditions on the bits of `kept`."""
+    measures = grid.strides[0]
+    corner, cuts, mass = 0, 0, grid.total
+    for axis in range(grid.size):
+        step = grid.strides[axis]
+        if kept >> axis & 1:
+            low, high = grid.lows[cube[axis]], grid.highs[cube[axis]]
+            corner += (high - 1) * step
+            mass *= grid.shares[cube[axis]]
+            grid.spans[cuts] = (high - low) * step
+            cuts += low > 0
+        else:
+            corner += grid.strides[axis + 1] - step
+    sums[measures] = mass
+    for measure in range(measures):
+        place, sign = corner + measure, 1.0
+        total = grid.table[place]
+        for turn in range(1, 1 << cuts):  # A Gray code: each corner is one move from the last.
+            axis = trailing_zeros(turn)
+            place += grid.spans[axis] if turn >> axis & 2 else -grid.spans[axis]
+            sign = -sign
+            total += sign * grid.table[place]
+        sums[measure] = total

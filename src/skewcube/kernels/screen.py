@@ -1,0 +1,157 @@
+"""Finding the cubes of one set that are large, skewed, minimal and possibly real."""
+
+from typing import Any, NamedTuple
+
+from skewcube.kernels.boxes import Grid, box_sums
+from skewcube.kernels.intrinsics import pointer
+from skewcube.kernels.jit import inline, routine
+from skewcube.kernels.rule import (
+    BINOMIAL,
+    CALIBRATION,
+    NONE,
+    Rule,
+    is_large,
+    is_minimal,
+    is_skewed,
+    share_bounds,
+    skew_of,
+)
+from skewcube.kernels.significance import spread, stands_out
+
+
+class Work(NamedTuple):
+    """Scratch space for one set, as pointers."""
+
+    firsts: Any  # The range of each axis's conditions.
+    ends: Any
+    cube: Any
+    slab_starts: Any
+    survivors: Any
+    masses: Any
+    own: Any  # Sums of the cube in hand, of a parent, and of the whole table.
+    parent: Any
+    whole: Any
+    slabs: Any
+    candidates: Any  # The conditions of each candidate, and its sums.
+    candidate_sums: Any
+    capacity: int
+
+
+@inline
+def _passes_parents(rule: Rule, grid: Grid, work: Work, bar: float) -> bool:
+    own, parent = work.own, work.parent
+    skew = skew_of(rule, own)
+    if not is_large(rule, own[rule.observed], own[rule.size]) or not is_skewed(rule, skew):
+        return False
+    if rule.minimality == NONE:
+        return True
+    full = (1 << grid.size) - 1
+    for turn in range(1, grid.size + full):
+        # The nearest parents rule out most, so they go first.
+        kept = full ^ (1 << turn) if turn < grid.size else turn - grid.size
+        box_sums(grid, work.cube, kept, parent)
+        needed = bar * spread(rule, parent, kept == 0)
+        if not is_minimal(rule, skew, skew_of(rule, parent)) or not stands_out(
+            own[rule.tested], own[rule.base], parent[rule.tested], parent[rule.base], needed
+        ):
+            return False
+    return True
+
+
+@inline
+def _screen_row(rule: Rule, grid: Grid, work: Work, bar: float) -> int:
+    """List the conditions of the first axis that could pass against the row's own total."""
+    row, measures, mass = work.slabs, rule.measures, work.masses[1]
+    row[grid.strides[1] + measures] = mass
+    parent = work.whole if rule.minimality == NONE else pointer(row, grid.strides[1])
+    high, low = share_bounds(rule, skew_of(rule, parent))
+    needed = bar * spread(rule, parent, grid.size == 1 or rule.minimality == NONE)
+    parent_tested, parent_base = parent[rule.tested], parent[rule.base]
+    least = 0.0 if rule.test == CALIBRATION else min(rule.least_observed, rule.least_size)
+    count = 0
+    for condition in range(work.firsts[0], work.ends[0]):
+        upper = pointer(row, grid.highs[condition] * measures)
+        lower = pointer(row, grid.lows[condition] * measures)
+        if rule.test == BINOMIAL:
+            base = mass * grid.shares[condition]
+        else:
+            base = upper[rule.base] - lower[rule.base]
+        observed = upper[rule.observed] - lower[rule.observed]
+        tested = upper[rule.tested] - lower[rule.tested]
+        work.survivors[count] = condition
+        count += (
+            stands_out(tested, base, parent_tested, parent_base, needed)
+            & ((observed >= high * base) | (observed <= low * base))
+            & ((base >= least) | (observed >= least))
+        )
+    return count
+
+
+@inline
+def _cut_slab(rule: Rule, grid: Grid, work: Work, axis: int) -> bool:
+    """Sum the slab above over this axis's condition, unless too few rows would be left."""
+    condition, step = work.cube[axis], grid.strides[axis]
+    above = grid.table if axis + 1 == grid.size else pointer(work.slabs, work.slab_starts[axis + 1])
+    low = grid.lows[condition]
+    upper = pointer(above, (grid.highs[condition] - 1) * step)
+    lower, minus = pointer(above, max(low - 1, 0) * step), 1.0 if low else 0.0
+    last = step - rule.measures
+    size = work.masses[axis] = work.masses[axis + 1] * grid.shares[condition]
+    if rule.test != BINOMIAL:
+        size = upper[last + rule.size] - minus * lower[last + rule.size]
+    if not is_large(rule, upper[last + rule.observed] - minus * lower[last + rule.observed], size):
+        return False
+    slab = pointer(work.slabs, work.slab_starts[axis])
+    for cell in range(step):
+        slab[cell] = upper[cell] - minus * lower[cell]
+    return True
+
+
+@routine
+def screen(rule: Rule, grid: Grid, work: Work, bar: float) -> int:
+    """Collect the set's candidates and return their number, or -1 if they do not fit.
+
+    Conditions are fixed from the last axis inward, each leaving a smaller slab of sums, down
+    to one row along the first axis. `bar` is the least Pearson statistic that could be real.
+    """
+    size, measures, cube = grid.size, rule.measures, work.cube
+    for measure in range(measures):
+        work.slabs[measure] = 0.0  # So that a run from the first code needs no special case.
+    work.slab_starts[1] = measures
+    for axis in range(1, size):
+        work.slab_starts[axis + 1] = work.slab_starts[axis] + grid.strides[axis] + 1
+    work.masses[size] = grid.total
+    axis, count = size - 1, 0
+    cube[axis] = work.firsts[axis] - 1
+    while axis < size:
+        if size == 1:
+            for cell in range(grid.strides[1]):
+                work.slabs[measures + cell] = grid.table[cell]
+            axis = 1
+        else:
+            cube[axis] += 1
+            if cube[axis] == work.ends[axis]:
+                axis += 1
+                continue
+            if not _cut_slab(rule, grid, work, axis):
+                continue
+            if axis > 1:
+                axis -= 1
+                cube[axis] = work.firsts[axis] - 1
+                continue
+        for survivor in range(_screen_row(rule, grid, work, bar)):
+            condition = cube[0] = work.survivors[survivor]
+            upper = pointer(work.slabs, grid.highs[condition] * measures)
+            lower = pointer(work.slabs, grid.lows[condition] * measures)
+            for measure in range(measures):
+                work.own[measure] = upper[measure] - lower[measure]
+            work.own[measures] = work.masses[1] * grid.shares[condition]
+            if _passes_parents(rule, grid, work, bar):
+                if count == work.capacity:
+                    return -1
+                for position in range(size):
+                    work.candidates[count * size + position] = cube[position]
+                for measure in range(measures + 1):
+                    work.candidate_sums[count * (measures + 1) + measure] = work.own[measure]
+                count += 1
+    return count

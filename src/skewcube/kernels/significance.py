@@ -1,0 +1,112 @@
+"""The test of a cube inside a parent."""
+
+from math import ceil, floor
+from typing import Any
+
+from skewcube.kernels.jit import inline, routine
+from skewcube.kernels.rule import BINOMIAL, CALIBRATION, FISHER, MEAN, Rule
+from skewcube.kernels.tails import log_ratio, log_upper_tail
+
+
+@inline
+def spread(rule: Rule, parent: Any, whole: bool) -> float:
+    """The variance in Pearson's statistic for a cube inside this parent, before its share.
+
+    That statistic bounds the log likelihood ratio from above, so it can rule a cube out.
+    """
+    tested = parent[rule.tested]
+    if rule.test == CALIBRATION:
+        variance = 0.0 if whole else tested
+    elif rule.test == BINOMIAL:
+        variance = tested
+    else:
+        variance = parent[rule.squares] - tested * tested / max(parent[rule.base], 1e-300)
+    if rule.weighted:
+        weight = parent[rule.observed if rule.test == BINOMIAL else rule.size]
+        variance *= parent[rule.weight_squares] / max(weight, 1e-300)
+    return variance
+
+
+@inline
+def stands_out(
+    tested: float, base: float, parent_tested: float, parent_base: float, bar: float
+) -> bool:
+    """Whether Pearson's statistic reaches `bar`, which holds the parent's spread."""
+    gap = tested * parent_base - parent_tested * base
+    return gap * gap >= bar * base * (parent_base - base)
+
+
+@inline
+def _heavier(unit: float, squares: float, weight: float, noise: float) -> float:
+    return max(unit, squares / weight) if weight > noise else unit
+
+
+@inline
+def _unit_weight(rule: Rule, cube: Any, parent: Any) -> float:
+    """The weight that counts as one row: the largest sum w² / sum w of the table's four cells."""
+    size = rule.observed if rule.test == BINOMIAL else rule.size
+    unit, noise = 1e-300, 1e-12 * parent[size]
+    for outside in range(2):
+        sign = 1.0 - 2.0 * outside
+        weight = outside * parent[size] + sign * cube[size]
+        hits = outside * parent[rule.tested] + sign * cube[rule.tested]
+        squares = outside * parent[rule.weight_squares] + sign * cube[rule.weight_squares]
+        place = rule.tested_weight_squares
+        hit_squares = outside * parent[place] + sign * cube[place]
+        unit = _heavier(unit, hit_squares, hits, noise)
+        unit = _heavier(unit, squares - hit_squares, weight - hits, noise)
+    return unit
+
+
+@inline
+def _mean_exponent(rows: float, mean: float, overall: float, variance: float) -> float:
+    """Hoeffding's bound on a sample mean in [0, 1] (1963, Theorems 3 and 4), as -log p."""
+    reach = 1.0 - overall if mean > overall else overall
+    scale = variance + reach * reach
+    usual = variance / scale
+    seen = min(1.0, (variance + reach * abs(mean - overall)) / scale)
+    return log_ratio(rows * seen, rows * (1.0 - seen), usual, 1.0 - usual, True)
+
+
+@routine
+def weigh(rule: Rule, cube: Any, parent: Any, whole: bool, sign: int) -> float:
+    """The log of the one-sided p-value toward `sign`; for sign 0, the log likelihood ratio."""
+    unit = _unit_weight(rule, cube, parent) if rule.weighted else 1.0
+    hits, base = cube[rule.tested] / unit, cube[rule.base] / unit
+    all_hits, all_base = parent[rule.tested] / unit, parent[rule.base] / unit
+    if all_base <= 0.0:
+        return 0.0
+    rest = max(0.0, all_base - base)
+    if rule.test == MEAN:
+        overall = all_hits / all_base
+        variance = parent[rule.squares] / parent[rule.base] - overall * overall
+        if min(base, rest) <= 0.0 or variance <= 1e-14 or sign * (hits - overall * base) < 0.0:
+            return 0.0
+        # The rest departs from the mean whenever the cube does, so either bound serves.
+        exponent = max(
+            _mean_exponent(base, hits / base, overall, variance),
+            _mean_exponent(rest, (all_hits - hits) / rest, overall, variance),
+        )
+        return -exponent if sign else exponent
+
+    binomial = rule.test != FISHER
+    if not binomial:
+        a, b, c, d = hits, base - hits, all_hits - hits, rest - (all_hits - hits)
+    elif rule.test == CALIBRATION and whole and cube[rule.size] > 0.0:
+        # Against the predictions themselves, or the table's own bias where that explains more.
+        bias = all_hits / all_base
+        bias = max(bias, 1.0) if hits > base else min(bias, 1.0)
+        chance = min(1.0, bias * cube[rule.base] / cube[rule.size])
+        a, b, c, d = hits, cube[rule.size] / unit - hits, chance, 1.0 - chance
+    else:
+        a, b, c, d = hits, all_hits - hits, base / all_base, rest / all_base
+    if sign == 0:
+        return log_ratio(a, b, c, d, binomial)
+    if sign < 0:
+        a, b, c, d = b, a, d, c
+    if rule.weighted:
+        # Effective counts are rounded against the finding, once rounding noise is allowed for.
+        a, b = float(floor(a + 1e-4)), float(ceil(b - 1e-4))
+        if not binomial:
+            c, d = float(ceil(c - 1e-4)), float(floor(d + 1e-4))
+    return log_upper_tail(a, b, c, d, binomial)

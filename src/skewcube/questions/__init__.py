@@ -1,0 +1,1 @@
+"""What is asked of a table, and how its rows become the sums that answer it."""

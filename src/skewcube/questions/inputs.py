@@ -1,0 +1,133 @@
+"""From a caller's arguments to a question and the rows to ask it of."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from numbers import Integral, Real
+from re import fullmatch
+from typing import Any
+
+import numpy as np
+
+from skewcube.errors import InputError, OptionError
+from skewcube.questions.feed import Feed
+from skewcube.questions.question import Question, array_name
+from skewcube.runtime.threads import thread_count
+from skewcube.table.fields import Field
+from skewcube.table.load import load_column, load_table
+from skewcube.table.options import ReadOptions
+from skewcube.table.reading.parts import HeldPart
+from skewcube.table.sources import Source, open_source
+
+_UNITS = {"": 1, "k": 2**10, "m": 2**20, "g": 2**30, "t": 2**40}
+
+
+@dataclass(frozen=True)
+class Resources:
+    """How to read the rows, and what to count them with."""
+
+    read: ReadOptions | None = None
+    threads: int | None = None
+    memory_limit: int | str | None = None
+    client: Any = None
+
+
+def open_feed(
+    tables: Sequence[Any],
+    question: Question,
+    roles: Mapping[str, Any],
+    searched: Callable[[str], bool],
+    resources: Resources,
+) -> tuple[Question, Feed]:
+    """Open the tables. Each of `roles`, such as the target, is a column's name or an array."""
+    thread_count(resources.threads)
+    memory_limit = _bytes(resources.memory_limit)
+    arrays = {
+        role: given for role, given in roles.items() if not isinstance(given, str | Integral | None)
+    }
+    names: dict[str, Any] = {
+        role: None if given is None else str(given)
+        for role, given in roles.items()
+        if role not in arrays
+    }
+    question = replace(question, **names | {role: array_name(role) for role in arrays})
+    own = set(question.columns)
+
+    def wanted(name: str) -> bool:
+        return name in own or searched(name)
+
+    if not arrays:
+        sources = [open_source(data, resources.read, wanted) for data in tables]
+    else:
+        sides = [_per_table(role, given, len(tables)) for role, given in arrays.items()]
+        sources = [
+            _with_arrays(data, dict(zip(arrays, given, strict=True)), resources.read, wanted)
+            for data, *given in zip(tables, *sides, strict=True)
+        ]
+    return question, Feed(sources, resources.threads, memory_limit)
+
+
+def _per_table(role: str, given: Any, tables: int) -> Sequence[Any]:
+    if tables == 1:
+        return [given]
+    if isinstance(given, tuple | list) and len(given) == 2 and not isinstance(given[0], Real):
+        return given
+    raise OptionError(
+        f"In a comparison, {role} is the name of a column of both tables, or a pair with one "
+        "entry for each: a column's name, an array or None."
+    )
+
+
+def _with_arrays(
+    data: Any, arrays: dict[str, Any], read: ReadOptions | None, wanted: Any
+) -> Source:
+    named = [given for given in arrays.values() if isinstance(given, str)]
+    table = load_table(data, read, lambda name: name in named or wanted(name))
+    frame = table.frame
+    for role, given in arrays.items():
+        if isinstance(given, str):
+            Field.of(table, given)
+            frame = frame.rename({given: array_name(role)})
+            continue
+        series = load_column(np.ones(frame.height) if given is None else given, array_name(role))
+        if len(series) != frame.height:
+            raise InputError(
+                f"{role} has {len(series):,} values, but the table has {frame.height:,} rows."
+            )
+        frame = frame.with_columns(series)
+    return Source(
+        [HeldPart("the table", replace(table, frame=frame))], False, table.notes, frame.height
+    )
+
+
+def _bytes(limit: Any) -> float | None:
+    if limit is None or (
+        isinstance(limit, Real) and not isinstance(limit, bool) and float(limit) >= 0
+    ):
+        return None if limit is None else float(limit)
+    if match := fullmatch(r"(\d+(?:\.\d+)?) ?([kmgt]?)(?:i?b)?", str(limit).lower()):
+        return float(match[1]) * _UNITS[match[2]]
+    raise OptionError(
+        f"memory_limit must be a number of bytes, or a size such as '2GB', not {limit!r}."
+    )
+
+
+def checked_reference(reference: Any) -> Any:
+    """A reference in the form that a question holds."""
+    if isinstance(reference, Mapping) and all(hasattr(own, "items") for own in reference.values()):
+        return {
+            str(column): {_plain(value): share for value, share in shares.items()}
+            for column, shares in reference.items()
+        }
+    if reference is None or (
+        isinstance(reference, str) and reference in ("independent", "uniform")
+    ):
+        return None if reference == "independent" else reference
+    raise OptionError(
+        "reference must be 'independent', 'uniform' or {column: {value: share}}, "
+        f"not {reference!r:.80}. To set one table against another, use compare."
+    )
+
+
+def _plain(value: Any) -> Any:
+    value = value.item() if isinstance(value, np.generic) else value
+    return None if isinstance(value, float) and value != value else value

@@ -1,0 +1,134 @@
+"""Choosing the few findings to show first, and the lead that explains each of the others."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from skewcube.counting.block import Block
+from skewcube.counting.cubes import Cubes
+from skewcube.kernels.codes import recode
+from skewcube.kernels.rule import BINOMIAL
+from skewcube.kernels.scores import strongest
+from skewcube.questions.encoded import against
+from skewcube.runtime.progress import stage
+from skewcube.runtime.threads import parallel_map
+from skewcube.search.judging import Found
+from skewcube.search.space import Space
+from skewcube.table.columns import AXIS_VALUES
+
+_LEAST_SAMPLE, _MOST_SAMPLE = 1 << 13, 1 << 18
+_DRAWS = 1 << 16
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """Findings in the order shown: higher leads, lower leads, then the rest by likelihood ratio."""
+
+    order: np.ndarray
+    leads: int
+    explained_by: np.ndarray  # For each place, the place of its lead.
+
+
+def rank(space: Space, found: Found) -> Ranking:
+    """For each sign, take the strongest finding, set its rows aside, and score the rest again."""
+    rule, count = space.rule, len(found.cubes)
+    if count == 0:
+        return Ranking(np.empty(0, np.intp), 0, np.empty(0, np.intp))
+    sizes = found.sizes
+    sums = found.sums[np.cumsum(1 << sizes) - 1]
+    # Single precision, so that rounding does not break a tie.
+    ratios = np.minimum(found.scores[:, 1], 1e38).astype(np.float32)
+    order = np.lexsort((*found.cubes.T[::-1], sizes, -ratios))
+    is_higher = _excess(space, sums[order]) > 0
+    sample = _reference_sample(space, found.cubes) if rule.test == BINOMIAL else None
+    stage("Choosing leads")
+    lead_of = np.empty(count, np.intp)
+
+    def choose(sign: int) -> list[int]:
+        own = order[is_higher == (sign > 0)]
+        if len(own) == 0:
+            return []
+        leads, explained = _cover(space, found.cubes[own], sums[own], sizes[own], sign, sample)
+        lead_of[own] = own[explained]
+        return own[leads].tolist()
+
+    threads = space.encoded.store.threads if space.encoded.store.rows * count > 3e6 else 1
+    leads = [lead for own in parallel_map(choose, (1, -1), threads) for lead in own]
+    order = np.concatenate([leads, order[lead_of[order] != order]])
+    return Ranking(order, len(leads), np.argsort(order)[lead_of[order]])
+
+
+def _excess(space: Space, sums: np.ndarray) -> np.ndarray:
+    """Observed less expected."""
+    rule = space.rule
+    return sums[:, rule.observed] * (1 + rule.rate * rule.overlap) - rule.rate * sums[:, rule.base]
+
+
+def _cover(
+    space: Space,
+    cubes: np.ndarray,
+    sums: np.ndarray,
+    sizes: np.ndarray,
+    sign: int,
+    sample: Block | None,
+) -> tuple[list[int], np.ndarray]:
+    """The leads among findings of one sign, and each finding's lead."""
+    rule, count = space.rule, len(cubes)
+    # The whole table rides along as one more cube, with no conditions.
+    cubes = np.vstack([cubes, np.full((1, cubes.shape[1]), -1, np.int32)])
+    left, levels = np.vstack([sums, space.encoded.whole]), space.levels[sizes]
+    if sample is not None:
+        drawn = Cubes(space.runs, cubes, 1).count(sample)[:, 0]
+        mass_per_draw = left[:, -1] / np.maximum(drawn, 1)
+    leads: list[int] = []
+    explained, most = np.full(count, -1), np.full(count, -np.inf)
+    while True:
+        lead = strongest(against(rule, left[-1]), left, levels, sign)
+        if lead < 0:
+            # A finding that shares no row with a lead has nothing else to explain it.
+            lead = int(explained.argmin())
+            if explained[lead] >= 0:
+                return leads, explained
+        listed, inside = np.concatenate([cubes[leads], cubes]), cubes[lead, : sizes[lead]]
+        taken = space.encoded.store.total(
+            Cubes(space.runs, listed, rule.measures, inside, len(leads)).count
+        )
+        touched = taken[:-1, rule.rows] + taken[:-1, rule.base] > 0
+        if sample is not None:
+            drawn = Cubes(space.runs, listed, 1, inside, len(leads)).count(sample)[:, 0]
+            taken[:, -1] = np.minimum(drawn * mass_per_draw, left[:, -1])
+            touched |= drawn[:-1] > 0
+        excess = sign * _excess(space, taken[:-1])
+        better = touched & (excess > most)
+        explained[better], most[better] = lead, excess[better]
+        left -= taken
+        if sample is not None:
+            left[left[:, -1] < mass_per_draw / 2, -1] = 0.0
+        left[lead], explained[lead], most[lead] = 0.0, lead, np.inf
+        leads.append(lead)
+
+
+def _reference_sample(space: Space, cubes: np.ndarray) -> Block:
+    """Rows drawn from the product reference, to tell how much of it the leads cover."""
+    encoded, layout = space.encoded, space.encoded.layout
+    rows = int(np.clip(2 * encoded.measure.rows, _LEAST_SAMPLE, _MOST_SAMPLE))
+    block = Block.blank(layout.widths, rows, None, None)
+    quantiles = (np.arange(_DRAWS) + 0.5) / _DRAWS
+    random = np.random.default_rng(space.options.seed)
+    used = space.runs[np.unique(cubes[cubes >= 0]), 0]
+    for owner in np.unique(layout.owners[used]).tolist():
+        draws = random.integers(_DRAWS, size=rows, dtype=np.uint32)
+        draws.flags.writeable = False  # The form that `recode` is already compiled for.
+        below = 0.0
+        for axis in range(*layout.first_axes[owner : owner + 2]):
+            width = layout.widths[axis]
+            ends = encoded.running[axis, 1 : width + 1, -1] / encoded.whole[-1]
+            # Each axis of a column takes the next stretch of the draws.
+            edges = quantiles.searchsorted(below + np.append(0.0, ends[:-1]))
+            lookup = np.repeat(
+                np.roll(np.arange(width + 1).clip(max=width - 1), 1).astype(np.uint8),
+                np.diff([0, *edges, _DRAWS]),
+            )
+            recode(draws, lookup, block.codes[axis])
+            below += ends[min(width, AXIS_VALUES) - 1]
+    return block

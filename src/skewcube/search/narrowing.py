@@ -1,0 +1,127 @@
+"""Sets of columns with many categories, whose full tables would be nearly empty.
+
+A cube is large only if each pair of its conditions is. So such a set is counted on the values
+that have a large partner in each other column, and in several parts if that is still too much.
+"""
+
+from collections.abc import Iterator
+from itertools import combinations
+from math import prod
+
+import numpy as np
+
+from skewcube.counting.tables import Tables
+from skewcube.kernels.rule import BINOMIAL
+from skewcube.search.judging import Job, set_products, set_work
+from skewcube.search.space import Axes, Space, large
+
+# An axis with this many unordered codes is wide.
+WIDE = 8
+# A table of up to the first size is never narrowed, and one of over the second is split.
+LEAST_CELLS, PART_CELLS = 1 << 16, 1 << 18
+_PAIRS_AT_ONCE = 32
+
+
+def wide_axes(space: Space) -> np.ndarray:
+    return (space.axes.table[:, 0] >= WIDE) & (space.axes.table[:, 3] == 0)
+
+
+def needs_narrowing(space: Space, sets: np.ndarray, cells: np.ndarray) -> np.ndarray:
+    """Which sets have two wide axes and a table that costs more to judge than to count."""
+    big = cells > max(LEAST_CELLS, min(space.encoded.store.rows // 2, 4 * PART_CELLS))
+    if big.any():
+        big &= set_products(sets, 1 + wide_axes(space)) >= 4
+        big &= sets[:, 2] >= 0 if sets.shape[1] > 2 else False
+    return big
+
+
+class Narrower:
+    """Makes the jobs for such sets. A choice of codes is an integer with a bit for each."""
+
+    def __init__(self, space: Space) -> None:
+        self._space = space
+        self._wide = wide_axes(space).tolist()
+        self._widths = space.axes.table[:, 0].tolist()
+        self._partners: dict[tuple[int, int], list[int]] = {}
+
+    def jobs(self, sets: np.ndarray) -> Iterator[Job]:
+        rows = [[axis for axis in row if axis >= 0] for row in sets.tolist()]
+        pairs = {
+            pair for row in rows for pair in combinations((a for a in row if self._wide[a]), 2)
+        }
+        unknown = sorted(pairs - self._partners.keys())
+        for start in range(0, len(unknown), _PAIRS_AT_ONCE):
+            self._count_pairs(unknown[start : start + _PAIRS_AT_ONCE])
+        for row in rows:
+            codes = {axis: (1 << self._widths[axis]) - 1 for axis in row if self._wide[axis]}
+            yield from self._parts(row, codes, sets.shape[1])
+
+    def _count_pairs(self, pairs: list[tuple[int, int]]) -> None:
+        space, rule = self._space, self._space.rule
+        tables = Tables.of(np.array(pairs), space.encoded.layout.widths, rule.measures)
+        sums = space.encoded.store.total(tables.count)
+        for index, (one, other) in enumerate(pairs):
+            (codes, shares), (other_codes, other_shares) = self._codes(one), self._codes(other)
+            table = tables.table(sums, index)[np.ix_(codes, other_codes)]
+            if rule.test == BINOMIAL:
+                table = np.dstack([table, rule.total * np.outer(shares, other_shares)])
+            both = np.zeros((256, 256), np.bool_)
+            both[np.ix_(codes, other_codes)] = large(rule, table)
+            for pair, matrix in (((one, other), both), ((other, one), both.T)):
+                packed = np.packbits(matrix[: self._widths[pair[0]]], axis=1, bitorder="little")
+                self._partners[pair] = [int.from_bytes(line.tobytes(), "little") for line in packed]
+
+    def _codes(self, axis: int) -> tuple[np.ndarray, np.ndarray]:
+        """The codes of an axis that are conditions, and their shares."""
+        axes = self._space.axes
+        own = slice(*axes.table[axis, 1:3])
+        return axes.conditions[0, own], axes.shares[own]
+
+    def _parts(self, row: list[int], codes: dict[int, int], depth: int) -> Iterator[Job]:
+        for axis in codes:
+            for other in codes.keys() - {axis}:
+                reach = 0
+                for code in _bits(codes[other]):
+                    reach |= self._partners[other, axis][code]
+                codes[axis] &= reach
+            if not codes[axis]:
+                return
+        widths = [
+            codes[axis].bit_count() + 1 if axis in codes else self._widths[axis] for axis in row
+        ]
+        widest = max(codes, key=lambda axis: codes[axis].bit_count())
+        if prod(widths) <= PART_CELLS or codes[widest].bit_count() <= 3:
+            yield self._job(row, codes, widths, depth)
+            return
+        chosen = list(_bits(codes[widest]))
+        lower = codes[widest] & ((1 << chosen[len(chosen) // 2]) - 1)
+        for half in (lower, codes[widest] ^ lower):
+            yield from self._parts(row, codes | {widest: half}, depth)
+
+    def _job(self, row: list[int], codes: dict[int, int], widths: list[int], depth: int) -> Job:
+        space, recodes, table, conditions, first = self._space, [], [], [], 0
+        for axis, width in zip(row, widths, strict=True):
+            _, start, end, overlapping = space.axes.table[axis].tolist()
+            lookup, own = np.arange(256, dtype=np.uint8), space.axes.conditions[:, start:end]
+            if axis in codes:
+                lookup[:] = width - 1
+                lookup[list(_bits(codes[axis]))] = range(width - 1)
+                own = own[:, lookup[own[0]] < width - 1]
+                own[0], own[1] = np.arange(width - 1), np.arange(1, width)
+            recodes.append((axis, lookup))
+            conditions.append(own)
+            table.append([width, first, first + own.shape[1], overlapping])
+            first += own.shape[1]
+        joined = np.ascontiguousarray(np.hstack(conditions))
+        axes = Axes(np.array(table), joined, space.axes.shares[joined[2]])
+        sets = np.array([[*range(len(row))] + [-1] * (depth - len(row))])
+        tables = Tables.of(sets, np.array(widths), space.rule.measures, tuple(recodes))
+        work = set_work(space, prod(widths), prod(own.shape[1] for own in conditions))
+        return Job(tables, float(work), space.rule, space.levels, axes)
+
+
+def _bits(mask: int) -> Iterator[int]:
+    while mask:
+        lowest = mask & -mask
+        yield lowest.bit_length() - 1
+        mask ^= lowest

@@ -1,0 +1,103 @@
+"""What there is to search: the conditions that are large alone, and the bar for each size."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from math import inf, log
+from typing import NamedTuple
+
+import numpy as np
+
+from skewcube.kernels.rule import BINOMIAL, TOLERANCE, Rule, is_large
+from skewcube.questions.encoded import Encoded
+from skewcube.search.options import MINIMALITIES, Options
+from skewcube.table.columns import OrderedColumn
+
+
+class Axes(NamedTuple):
+    """Axes and their conditions, as `judge_sets` takes them."""
+
+    table: np.ndarray
+    conditions: np.ndarray
+    shares: np.ndarray
+
+
+def with_thresholds(rule: Rule, whole: np.ndarray, options: Options) -> Rule:
+    least = options.min_support * (1 - TOLERANCE)
+    observed = float(whole[rule.observed])
+    return rule._replace(
+        least_observed=least * observed if rule.test == BINOMIAL or rule.overlap else inf,
+        least_size=least * (float(whole[rule.size]) - rule.overlap * observed),
+        min_skew=options.min_skew,
+        margin=options.margin,
+        minimality=MINIMALITIES.index(options.minimality),
+        higher=options.direction != "lower",
+        lower=options.direction != "higher",
+    )
+
+
+def large(rule: Rule, sums: np.ndarray) -> np.ndarray:
+    """Which of these cubes have enough support."""
+    return is_large.py_func(rule, sums[..., rule.observed], sums[..., rule.size])  # type: ignore[attr-defined]
+
+
+def products_by_size(factors: Iterable[int], depth: int) -> list[int]:
+    """For each size up to `depth`, the sum over all sets of that size of their factors' product."""
+    sums = [1] + [0] * depth
+    for factor in factors:
+        for size in range(depth, 0, -1):
+            sums[size] += sums[size - 1] * factor
+    return sums
+
+
+def log_multiplier(depth: int, cubes: int) -> float:
+    """The log of what a p-value is multiplied by, among this many cubes of its size."""
+    return log(2 * depth * max(cubes, 1))
+
+
+@dataclass(frozen=True)
+class Space:
+    """The conditions are numbered in order of column, then of value."""
+
+    encoded: Encoded
+    options: Options
+    rule: Rule
+    runs: np.ndarray
+    axes: Axes
+    order: np.ndarray  # The axes that have conditions, in the order that sets take them.
+    depth: int  # No more than there are columns.
+    column_conditions: list[int]
+    cubes: list[int]  # How many there are of each size.
+    levels: np.ndarray  # The -log p that each size must reach.
+
+    @property
+    def columns(self) -> int:
+        """How many columns have conditions."""
+        return sum(map(bool, self.column_conditions))
+
+    @classmethod
+    def of(cls, encoded: Encoded, options: Options) -> "Space":
+        layout, rule = encoded.layout, with_thresholds(encoded.rule, encoded.whole, options)
+        sums = encoded.single_sums(layout.runs)
+        kept = large(rule, sums)
+        runs, count = layout.runs[kept], len(layout.widths)
+        ends = np.cumsum(per_axis := np.bincount(runs[:, 0], minlength=count))
+        is_cut = np.array([isinstance(own, OrderedColumn) for own in layout.columns], np.bool_)
+        overlapping = is_cut[layout.owners] & (layout.widths > 2)
+        axes = Axes(
+            np.column_stack([layout.widths, ends - per_axis, ends, overlapping]),
+            np.array([runs[:, 1], runs[:, 2], np.arange(len(runs))]),
+            sums[kept, -1] / encoded.whole[-1] if rule.test == BINOMIAL else np.zeros(len(runs)),
+        )
+        # The first axis is the judge's inner loop, so it should be long. The last is the one
+        # counted, over its uncommon rows only, so it should have few of those.
+        commonest = np.diff(encoded.running[..., rule.rows], axis=1).max(axis=1, initial=0)
+        order = np.lexsort((commonest, -per_axis * overlapping))
+        per_column = np.bincount(layout.owners, per_axis, len(layout.columns)).astype(int).tolist()
+        depth = min(options.depth, sum(map(bool, per_column)))
+        cubes = products_by_size(per_column, min(depth, 64))
+        levels = np.full(len(cubes), -inf)
+        if options.alpha is not None:
+            levels[:] = [log_multiplier(options.depth, own) for own in cubes]
+            levels -= log(options.alpha) + TOLERANCE
+        order = order[per_axis[order] > 0]
+        return cls(encoded, options, rule, runs, axes, order, depth, per_column, cubes, levels)
