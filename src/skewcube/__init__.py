@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 from skewcube.errors import InputError, LimitError, OptionError, SkewcubeError
 
 if TYPE_CHECKING:
-    from skewcube import fourier
-    from skewcube.api import audit, compare, find
+    from skewcube import datasets, fourier
+    from skewcube.api import audit, compare, find, inspect
     from skewcube.estimators.low_degree import LowDegreeClassifier, LowDegreeRegressor
     from skewcube.estimators.pidscore import PIDScore
     from skewcube.findings.finding import Finding
@@ -29,8 +29,10 @@ __all__ = [
     "SkewcubeError",
     "audit",
     "compare",
+    "datasets",
     "find",
     "fourier",
+    "inspect",
     "load",
 ]
 
@@ -46,13 +48,14 @@ _HOMES = {
     "audit": "api",
     "compare": "api",
     "find": "api",
+    "inspect": "api",
     "load": "findings.result",
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name == "fourier":
-        return import_module("skewcube.fourier")
+    if name in ("datasets", "fourier"):
+        return import_module(f"skewcube.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'skewcube' has no attribute {name!r}")
     globals()[name] = getattr(import_module(f"skewcube.{_HOMES[name]}"), name)

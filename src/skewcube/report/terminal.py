@@ -1,0 +1,144 @@
+"""Findings as plain text."""
+
+import textwrap
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from skewcube.report.phrases import (
+    Saved,
+    check_phrase,
+    counted,
+    empty_phrase,
+    incomplete_phrase,
+    is_higher,
+    p_text,
+    score_phrase,
+    searched_phrase,
+    value_text,
+)
+from skewcube.runtime.text import printable
+from skewcube.table.conditions import condition_from_dict, describe
+
+_MOST_NAMED = 12
+
+
+def findings_text(
+    header: Saved, shown: Sequence[Saved], total: int, most: int | None, hint: str
+) -> str:
+    """The question, up to `most` leads on each side, and any other findings under their leads."""
+    question = header["question"]
+    lines = [question["text"], *_wrapped(incomplete_phrase(header))]
+    lines += _wrapped(searched_phrase(header) if total else empty_phrase(header))
+    lines += _wrapped(check_phrase({**header, "findings": range(total)}))
+    under = defaultdict(list)
+    for finding in shown:
+        under[finding["explained_by"]].append(finding)
+    printed = 0
+    for side, higher in (("Higher", True), ("Lower", False)):
+        leads = [
+            (at, own) for at, own in enumerate(shown) if own["lead"] and is_higher(own) == higher
+        ]
+        if leads:
+            part = "" if most is None or len(leads) <= most else f"first {most} of "
+            lines += ["", f"{side} ({part}{counted(len(leads), 'lead')})"]
+        for number, (place, lead) in enumerate(leads[:most], start=1):
+            lines += _finding_lines(lead, question, f"{number:>3}. ")
+            for finding in under[place]:
+                lines += _finding_lines(finding, question, "       - ")
+            printed += 1 + len(under[place])
+    if total > printed:
+        others = counted(total - printed, "other finding")
+        lines += ["", f"{others}, of {total:,} in all. To see them, use {hint}."]
+    if unassessed := _unassessed(header):
+        lines += ["", *_wrapped(unassessed)]
+    return "\n".join(map(printable, lines))
+
+
+def caveats(header: Saved, total: int) -> list[str]:
+    """What `findings_text` says that a bare list of findings would hide."""
+    said = [incomplete_phrase(header), "" if total else empty_phrase(header), _unassessed(header)]
+    return [text for text in said if text]
+
+
+def _words(subgroup: Saved) -> str:
+    return describe([condition_from_dict(own) for own in subgroup["conditions"]])
+
+
+def _wrapped(text: str) -> list[str]:
+    return textwrap.wrap(printable(text), 100, break_long_words=False, break_on_hyphens=False)
+
+
+def _finding_lines(finding: Saved, question: Saved, marker: str) -> Iterator[str]:
+    indent = " " * len(marker)
+    yield marker + _words(finding)
+    yield indent + score_phrase(finding, question)
+    if check := finding.get("check"):
+        yield f"{indent}new rows: {check['verdict']}; {score_phrase(check, question)}"
+
+
+def _unassessed(header: Saved) -> str:
+    names = [f"{_words(own)} ({counted(own['rows'], 'row')})" for own in header["unassessed"]]
+    reason = f"the {header['question']['measure']} covers too few of their rows"
+    return f"Not assessed, as {reason}: {_some(names)}." if names else ""
+
+
+def remarks(header: Saved) -> Iterator[str]:
+    """The columns that were skipped, and the notes."""
+    by_reason = defaultdict(list)
+    for own in header["skipped"]:
+        by_reason[own["reason"]].append(own["column"])
+    for reason, columns in by_reason.items():
+        yield f"Skipped {_some(columns)}: {reason}."
+    yield from header["notes"]
+    yield from (f"New rows: {note}" for note in header.get("check", {}).get("notes", ()))
+
+
+def _some(names: list[str]) -> str:
+    more = f", and {len(names) - _MOST_NAMED:,} more (see the JSON output)" * (
+        len(names) > _MOST_NAMED
+    )
+    return ", ".join(names[:_MOST_NAMED]) + more
+
+
+def explanation_text(saved: Saved, question: Saved) -> str:
+    """A subgroup's numbers, its parents', and why it was or was not reported."""
+    lines = [_words(saved), f"  {score_phrase(saved, question)}"]
+    if saved["interval"]:
+        low, high = (value_text(end, question["unit"]) for end in saved["interval"])
+        lines.append(
+            f"  95% interval {low} to {high}; adjusted p-value {p_text(saved['p_adjusted'])}"
+        )
+    lines += [
+        "",
+        *_wrapped(f"{'Reported' if saved['reported'] else 'Not reported'}. {saved['reason']}"),
+    ]
+    lines += ["", "Parents"]
+    lines += [f"  {_words(own)}: {score_phrase(own, question)}" for own in saved["parents"]]
+    if len(saved["conditions"]) > 1 and all(
+        own["skew"] is not None for own in saved["contributions"]
+    ):
+        lines += ["", "What each condition adds to the skew"]
+        lines += [
+            f"  {own['skew']:+.3f}  {condition_from_dict(own['condition'])}"
+            for own in saved["contributions"]
+        ]
+    return "\n".join(map(printable, lines))
+
+
+def inspection_text(inspection: Saved) -> str:
+    """One line for each column: its kind, its missing share, and its bins or why it is skipped."""
+    rows = [("column", "kind", "missing", "searched as")]
+    for own in inspection["columns"]:
+        name = own["column"]
+        bins = [cell.removeprefix(f"{name} = ") for cell in own["bins"]]
+        shown = "; ".join(bins[:_MOST_NAMED]) + f"; {len(bins) - _MOST_NAMED:,} more" * (
+            len(bins) > _MOST_NAMED
+        )
+        use = f"skipped: {own['skipped']}" if own["skipped"] else shown
+        rows.append((printable(name), own["kind"], value_text(own["missing"], "share"), use))
+    width = min(max(len(row[0]) for row in rows), 40)
+    lines = [
+        f"{name:<{width}}  {kind:<8}  {missing:>7}  {use}" for name, kind, missing, use in rows
+    ]
+    heading = f"{counted(inspection['rows'], 'row')}, {counted(len(rows) - 1, 'column')}"
+    return "\n".join(map(printable, [heading, "", *lines]))
