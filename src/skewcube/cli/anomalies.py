@@ -7,6 +7,7 @@ from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from skewcube.cli.arguments import add_column_arguments
 from skewcube.cli.output import add_output_arguments, csv_text, emit, note, output_format
 from skewcube.cli.reading import add_reading_arguments, read_options
 from skewcube.errors import InputError, OptionError, choices
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="the table")
+    add_column_arguments(parser)
     add = parser.add_argument_group("scoring").add_argument
     add(
         "--method",
@@ -30,12 +32,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--depth", type=int, default=2, metavar="N", help="most conditions in a cube (default: 2)")
     add("--bins", type=int, default=16, metavar="N", help="bins for a number (default: 16)")
-    for flag, text in [
-        ("--columns", "score only these columns"),
-        ("--exclude", "leave these columns out"),
-        ("--categorical", "treat these columns as categories"),
-    ]:
-        add(flag, nargs="+", action="extend", default=[], metavar="COLUMN", help=text)
     add("--threads", type=int, metavar="N", help="most threads to use (default: every core)")
     add = parser.add_argument_group("results").add_argument
     add("--top", type=int, default=10, metavar="N", help="rows to list (default: 10)")
@@ -61,7 +57,6 @@ def run(args: argparse.Namespace) -> int:
 
     if args.top < 1:
         raise OptionError(f"--top must be at least 1, not {args.top}.")
-    _check_destinations(args)
     table = load_table(args.file, read_options(args))
     for text in table.notes:
         note(text)
@@ -98,20 +93,8 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _check_destinations(args: argparse.Namespace) -> None:
-    """Refuse to write one file over another of the same run."""
-    taken = {Path(args.file).expanduser().resolve(): "the table"}
-    for flag in ("output", "scores", "report"):
-        if (given := getattr(args, flag)) is not None:
-            path = Path(given).expanduser().resolve()
-            if path in taken and (path.is_file() or not path.exists()):
-                raise OptionError(f"--{flag} would overwrite {taken[path]}. Name another file.")
-            taken[path] = f"the file of --{flag}"
-
-
-def _listed(given: list[str], names: list[str]) -> list[str]:
-    """Column names, which may also be given with commas between them."""
-    listed = [name for text in given for name in ([text] if text in names else text.split(","))]
+def _listed(given: list[str] | None, names: list[str]) -> list[str]:
+    listed = given or []
     for name in listed:
         if name not in names:
             raise OptionError(f"There is no column {name!r}. {choices(name, names)}")

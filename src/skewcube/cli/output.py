@@ -3,14 +3,17 @@
 import argparse
 import csv
 import io
+import os
 import sys
 from collections.abc import Mapping, Sequence
 
+from skewcube.cli.progress import end_progress
+from skewcube.errors import OptionError
 from skewcube.runtime.files import write_whole
 from skewcube.runtime.text import printable, spreadsheet_text
 
 
-def add_output_arguments(parser: argparse.ArgumentParser) -> None:
+def add_output_arguments(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
     group = parser.add_argument_group("output")
     group.add_argument(
         "--format",
@@ -18,6 +21,30 @@ def add_output_arguments(parser: argparse.ArgumentParser) -> None:
         help="form of the result (default: by the ending of --output, else table)",
     )
     group.add_argument("--output", metavar="FILE", help="write the result here")
+    return group
+
+
+def check_destinations(args: argparse.Namespace) -> None:
+    """Before any work, refuse a file that cannot be written or that the run itself uses."""
+    inputs = (getattr(args, name, None) for name in ("file", "saved", "current", "baseline"))
+    taken = {_resolved(given): "an input" for given in inputs if given}
+    for flag in ("output", "scores", "report"):
+        if (given := getattr(args, flag, None)) is None:
+            continue
+        path = _resolved(given)
+        if os.path.exists(given) and not os.path.isfile(given) and not os.path.isdir(given):
+            continue  # A pipe or a device.
+        if path in taken:
+            raise OptionError(f"--{flag} would overwrite {taken[path]}. Name another file.")
+        if os.path.isdir(path) or not os.path.isdir(os.path.dirname(path)):
+            raise OptionError(
+                f"Cannot write {given}: --{flag} must name a file in a folder that exists."
+            )
+        taken[path] = f"the file of --{flag}"
+
+
+def _resolved(path: str) -> str:
+    return os.path.realpath(os.path.expanduser(path))
 
 
 def output_format(args: argparse.Namespace) -> str:
@@ -28,6 +55,7 @@ def output_format(args: argparse.Namespace) -> str:
 
 def emit(text: str, output: str | None) -> None:
     """Send a result to its file, or to standard output."""
+    end_progress()
     text = text if text.endswith("\n") else text + "\n"
     if output is None:
         sys.stdout.write(text)

@@ -5,6 +5,7 @@ import json
 import math
 from typing import TYPE_CHECKING, Any
 
+from skewcube.cli.arguments import add_column_arguments
 from skewcube.cli.output import add_output_arguments, csv_text, emit, note, output_format
 from skewcube.cli.reading import add_reading_arguments, read_options
 from skewcube.errors import InputError, OptionError, choices
@@ -33,10 +34,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="least size of a coefficient (default: above what chance gives, and at least 0.1)",
     )
     add("--target", metavar="COLUMN", help="list the coefficients of this two-valued column")
-    add("--columns", metavar="COLUMN", nargs="+", action="extend", help="use only these")
-    add("--exclude", metavar="COLUMN", nargs="+", action="extend", help="leave these out")
     add("--top", metavar="N", type=int, help="show the N largest (default: 30 in a table, or all)")
     add("--threads", metavar="N", type=int, help="threads to use (default: every core)")
+    add_column_arguments(parser, categorical=False)
     add_output_arguments(parser)
     add_reading_arguments(parser)
 

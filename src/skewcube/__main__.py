@@ -1,0 +1,7 @@
+"""`python -m skewcube`."""
+
+import sys
+
+from skewcube.cli.main import main
+
+sys.exit(main())

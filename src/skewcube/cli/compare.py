@@ -1,0 +1,20 @@
+"""List the subgroups that are more, or less, common in one table than in another."""
+
+import argparse
+
+from skewcube.cli.arguments import add_row_arguments, add_search_arguments, library_options
+from skewcube.cli.results import add_result_arguments, deliver
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("current", metavar="CURRENT", help="the table in question")
+    parser.add_argument("baseline", metavar="BASELINE", help="the table to set it against")
+    add_search_arguments(parser)
+    add_result_arguments(parser)
+    add_row_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from skewcube.api import compare
+
+    return deliver(compare(args.current, args.baseline, **library_options(args)), args)

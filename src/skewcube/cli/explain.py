@@ -1,0 +1,35 @@
+"""Give any subgroup's numbers, and say why it was or was not reported."""
+
+import argparse
+import json
+
+from skewcube.cli.arguments import add_row_arguments
+from skewcube.cli.check import add_saved_arguments, saved_options
+from skewcube.cli.output import add_output_arguments, csv_text, emit, output_format
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_saved_arguments(parser, "the table that was searched")
+    parser.add_argument(
+        "subgroup", metavar="SUBGROUP", help="as in 'sex = Female and 30 <= age < 50'"
+    )
+    add_output_arguments(parser)
+    add_row_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from skewcube.findings.result import load
+    from skewcube.table.conditions import describe
+
+    own = load(args.saved).explain(args.subgroup, args.file, **saved_options(args))
+    form, text = output_format(args), repr(own)
+    if form == "json":
+        text = json.dumps(own.to_dict(), indent=1, allow_nan=False)
+    elif form == "csv":
+        rows = [
+            {"subgroup": describe(one.conditions), **one.score(), "reason": ""}
+            for one in (own, *own.parents)
+        ]
+        text = csv_text([rows[0] | {"reason": own.reason}, *rows[1:]])
+    emit(text, args.output)
+    return 0

@@ -1,0 +1,31 @@
+"""Show how each column is read and cut, and which are skipped."""
+
+import argparse
+import json
+
+from skewcube.cli.arguments import add_binning_arguments, add_row_arguments, library_options
+from skewcube.cli.output import add_output_arguments, csv_text, emit, note, output_format
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="a table, a folder or glob of them, or -")
+    add_binning_arguments(parser)
+    add_output_arguments(parser)
+    add_row_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from skewcube.api import inspect
+    from skewcube.report.terminal import inspection_text
+
+    inspection, form = inspect(args.file, **library_options(args)), output_format(args)
+    if form == "json":
+        text = json.dumps(inspection, indent=1, allow_nan=False)
+    elif form == "csv":
+        text = csv_text([own | {"bins": "; ".join(own["bins"])} for own in inspection["columns"]])
+    else:
+        text = inspection_text(inspection)
+    emit(text, args.output)
+    for line in inspection["notes"]:
+        note(line)
+    return 0

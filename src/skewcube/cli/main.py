@@ -1,0 +1,75 @@
+"""The entry point: choose a command, run it, and turn what goes wrong into an exit status."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from skewcube.cli.interrupt import INTERRUPTED, prompt_interrupt
+from skewcube.cli.output import check_destinations, note
+from skewcube.cli.progress import shown_progress
+from skewcube.errors import SkewcubeError
+
+COMMANDS = (
+    "demo",
+    "find",
+    "audit",
+    "compare",
+    "check",
+    "explain",
+    "inspect",
+    "anomalies",
+    "spectrum",
+)
+BAD_INPUT, CLOSED_PIPE = 2, 141
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object) -> None:
+        from importlib.metadata import version
+
+        print(f"skewcube {version('skewcube')}")
+        parser.exit()
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="skewcube",
+        description="List every minimal subgroup of a table that departs from what was expected.",
+        epilog="Exit status: 0 done, 1 findings under --fail-on-findings, "
+        "2 bad input, 3 incomplete.",
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name in COMMANDS:
+        module = import_module(f"skewcube.cli.{name}")
+        summary = str(module.__doc__).splitlines()[0]
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = build_parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        check_destinations(args)
+        with prompt_interrupt(), shown_progress():
+            return args.run(args)
+    except SkewcubeError as error:
+        note(f"skewcube: {error}")
+        return BAD_INPUT
+    except MemoryError:
+        note("skewcube: Memory ran out. Search fewer columns, or set --memory-limit.")
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        note("skewcube: Interrupted.")
+        return INTERRUPTED
+    except BrokenPipeError:
+        # The reader has gone, as `head` does. Python would fail again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return CLOSED_PIPE

@@ -1,0 +1,46 @@
+"""Delivering findings: the flags, the output and the exit status."""
+
+import argparse
+from typing import TYPE_CHECKING
+
+from skewcube.cli.output import add_output_arguments, csv_text, emit, note, output_format
+
+if TYPE_CHECKING:
+    from skewcube.findings.result import Findings
+
+FINDINGS, INCOMPLETE = 1, 3
+
+
+def add_result_arguments(parser: argparse.ArgumentParser) -> None:
+    add = add_output_arguments(parser).add_argument
+    add("--all", action="store_true", help="show every finding, not only the leads")
+    add("--report", metavar="FILE", help="also write an HTML report here")
+    add("--fail-on-findings", action="store_true", help="exit with status 1 if there are any")
+
+
+def deliver(findings: "Findings", args: argparse.Namespace) -> int:
+    """Write the findings as the flags ask, and return the exit status."""
+    from skewcube.report.terminal import caveats, findings_text, remarks
+
+    header, form = findings.header, output_format(args)
+    if form == "json":
+        text = findings.to_json()
+    elif form == "csv":
+        table = findings.to_polars()
+        text = csv_text(table.to_dicts(), table.columns)
+    else:
+        shown = [own.to_dict() for own in (findings if args.all else findings.leads)]
+        text = findings_text(header, shown, len(findings), None if args.all else 15, "--all")
+    if args.report:
+        findings.to_html(args.report)
+    emit(text, args.output)
+    # The table states the caveats itself, if it is on the screen.
+    unseen = [] if form == "table" and not args.output else caveats(header, len(findings))
+    for line in [*unseen, *remarks(header)]:
+        note(line)
+    if written := [path for path in (args.output, args.report) if path]:
+        note(f"Wrote {' and '.join(written)}.")
+    if not findings.complete:
+        return INCOMPLETE
+    standing = header["check"]["holding"] if "check" in header else len(findings)
+    return FINDINGS if args.fail_on_findings and standing else 0
