@@ -276,5 +276,6 @@ def _sql_text(text: str) -> str:
     """A string, with the characters that would not survive copying spelled out."""
     pieces = []
     for visible, run in groupby(text, str.isprintable):
-        pieces += [_quoted("".join(run), "'")] if visible else [f"chr({ord(c)})" for c in run]
+        piece = "".join(run)
+        pieces += [_quoted(piece, "'")] if visible else [f"chr({ord(c)})" for c in piece]
     return " || ".join(pieces) or "''"

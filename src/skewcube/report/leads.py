@@ -61,7 +61,9 @@ def lead_chart(leads: Sequence[Saved], question: Saved, steps: int) -> LeadChart
 
     Expected shares of rows differ by orders of magnitude, so no one axis could show them.
     """
-    marks = [Marks(lead["value"], *lead["interval"], lead["expected_value"]) for lead in leads]
+    marks = [
+        Marks._make([lead["value"], *lead["interval"], lead["expected_value"]]) for lead in leads
+    ]
     if all(isclose(mark.expected, marks[0].expected) for mark in marks):
         values = [value for mark in marks for value in mark]
         return LeadChart(question["measure"], linear_scale(values, question["unit"], steps), marks)

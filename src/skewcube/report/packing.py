@@ -6,7 +6,6 @@ Findings share most of their conditions and parents, so each is stored once and 
 import gzip
 import json
 from base64 import b64encode
-from collections.abc import Sequence
 from typing import Any
 
 from skewcube.report.filters import DIALECTS, column_types, covered_rows
@@ -103,10 +102,7 @@ class _Packer:
             "labels": [condition_texts(side) for side in pair["cells"]],
             "inside": self._cells_inside(pair),
             "cells": [
-                [
-                    None if skew is None else [rows, _rounded(skew), ratio_text({"skew": skew})]
-                    for rows, skew in zip(*line, strict=True)
-                ]
+                list(map(_heat_cell, *line))
                 for line in zip(pair["rows"], pair["skew"], strict=True)
             ],
         }
@@ -118,7 +114,7 @@ class _Packer:
             cells = [condition_from_dict(cell) for cell in side]
             sides.append(
                 {
-                    position: _inside(cells, condition)
+                    position: [at for at, cell in enumerate(cells) if _lies_inside(cell, condition)]
                     for position, condition in enumerate(self.conditions)
                     if condition.column == column
                 }
@@ -134,14 +130,22 @@ def _upright(pair: Saved) -> Saved:
     return swapped | {key: list(zip(*pair[key], strict=True)) for key in ("rows", "skew")}
 
 
-def _inside(cells: Sequence[Condition], outer: Condition) -> list[int]:
-    """The positions of a column's bins, given in order, that make up a condition."""
-    if not isinstance(outer, Interval):
-        return [position for position, cell in enumerate(cells) if cell == outer]
-    bins = [(position, cell) for position, cell in enumerate(cells) if isinstance(cell, Interval)]
-    first = next((position for position, cell in bins if cell.start == outer.start), len(cells))
-    last = next((position for position, cell in bins if cell.below == outer.below), -1)
-    return list(range(first, last + 1))
+def _heat_cell(rows: float | None, skew: float | None) -> list[Any] | None:
+    if rows is None or (skew is None and not rows):
+        return None
+    return [round(rows), _rounded(skew), ratio_text({"skew": skew, "observed": rows})]
+
+
+def _lies_inside(cell: Condition, outer: Condition) -> bool:
+    if not (isinstance(cell, Interval) and isinstance(outer, Interval)):
+        return cell == outer
+    if cell.levels and outer.levels:
+        return set(cell.levels) <= set(outer.levels)
+    bounds: list[Any] = [outer.start, cell.start, cell.below, outer.below]
+    start, cell_start, cell_below, below = bounds
+    return (start is None or (cell_start is not None and cell_start >= start)) and (
+        below is None or (cell_below is not None and cell_below <= below)
+    )
 
 
 def _ticks(scale: Scale) -> list[tuple[float, str]]:

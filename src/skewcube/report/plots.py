@@ -1,7 +1,7 @@
 """The leads of saved findings as a Matplotlib chart."""
 
 import textwrap
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from skewcube.report.leads import LeadChart, condition_texts, lead_chart, leads_by_side, side_of
 from skewcube.report.phrases import Saved, counted, empty_phrase, incomplete_phrase
@@ -15,7 +15,7 @@ _MOST_A_SIDE = 10
 _INK = "#596372"
 _STYLES = {"higher": ("#b8480a", "^"), "lower": ("#1d63ad", "v")}
 # Users' text is never mathematics or TeX, whatever the settings say.
-_LITERAL = {"parse_math": False, "usetex": False}
+_LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 
 def plot_leads(saved: Saved, ax: "Axes | None" = None) -> "Axes":

@@ -109,10 +109,11 @@ class Detail {
 function heatCell(cell, chosen) {
   const outline = chosen ? "chosen" : "";
   if (!cell) return element("td", { class: `muted ${outline}`, "aria-label": "too small to show" }, "·");
-  const [rows, skew, ratio] = cell;
+  const [rows, finite, ratio] = cell;
+  const skew = finite ?? Infinity;
   // Full colour at four times, or a quarter of, what was expected. Dark text stays readable on it.
   const strength = 55 * Math.min(1, Math.abs(Math.log2(1 + skew)) / 2);
   const style = `background: color-mix(in srgb, var(--sign) ${strength}%, white)`;
   const kind = `${skew > 0 ? "higher" : "lower"} ${outline}`;
-  return element("td", { class: kind, style }, `${ratio}×`, element("small", {}, count(rows)));
+  return element("td", { class: kind, style }, ratioText({ ratio }), element("small", {}, count(rows)));
 }
