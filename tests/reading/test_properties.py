@@ -31,7 +31,7 @@ FAMILIES = [
     ["2024-01-02T03:04:05Z", "2024-01-02T03:04:05+01:00", "2024-01-02T03:04:05-0530", "NA"],
     ["01/02/2024", "13/02/2024", "1/1/24", "31/02/2024", "14/02/2024 3:04", ""],
     ["10:00:00", "23:59:59", "1:05", ""],
-    ["true", "False", "", "None"],
+    ["true", "False", "TRUE", "", "None", "NA", "yes", "1", "0", "t"],
     ["a", "é", "x,y", 'q"', "l\nm", "", "NA", "EU", " b "],
 ]
 PIECES = [
@@ -142,7 +142,7 @@ def test_quick_paths_equal_reading_cell_by_cell(table, chunk):
         quick = outcome(content, read)
     with (
         patch("skewcube.table.reading.delimited.scan", side_effect=IrregularError),
-        patch.object(Survey, "_numeric", return_value={}),
+        patch.object(Survey, "_direct", return_value={}),
         patch.object(evidence, "read_like", return_value=None),
         patch.object(readings, "read_like", return_value=None),
     ):

@@ -35,8 +35,10 @@ def read_like(cells: pl.Series, example: str) -> pl.Series | None:
         alike = cells.str.contains(r"^[0-9]{1,2}.[0-9]{1,2}.[1-9][0-9]{3}( |$)")
     else:
         return None
+    if not cell.detail:
+        return where(alike, cells.str.to_date(form, strict=False))
     moments = cells.str.to_datetime(form, time_unit="us", strict=False)
-    return where(alike, moments.dt.replace_time_zone(None))
+    return where(alike, moments.dt.replace_time_zone(None) if "%z" in form else moments)
 
 
 def where(keep: pl.Series, values: pl.Series) -> pl.Series:

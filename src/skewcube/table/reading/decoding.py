@@ -1,9 +1,11 @@
 """A text file of any encoding as chunks of UTF-8."""
 
 import codecs
+import io
 import re
 from collections.abc import Iterator
 from itertools import islice
+from typing import IO
 
 from skewcube.errors import InputError
 from skewcube.table.options import spelled
@@ -54,7 +56,7 @@ class Decoder:
                         decoder = decoder or codecs.getincrementaldecoder(self.encoding)()
                         chunk = self._recoded(chunk, decoder)
                     yield chunk.removeprefix(codecs.BOM_UTF8) if first else chunk
-                    chunk, first = stream.read(CHUNK_BYTES), False
+                    chunk, first = _next_chunk(stream), False
                 if decoder is not None:
                     decoder.decode(b"", final=True)
             except UnicodeError as error:
@@ -92,3 +94,14 @@ class Decoder:
             f"{self.file.name} {problem}. If it is a table in text, name its encoding, as in "
             f"{spelled('encoding', 'cp1251')}."
         )
+
+
+def _next_chunk(stream: IO[bytes]) -> bytes:
+    """More bytes: whole lines if seeking is cheap, which spares their reader a copy."""
+    if not isinstance(stream, io.BufferedReader):
+        return stream.read(CHUNK_BYTES)
+    start = stream.tell()
+    stream.seek(start + CHUNK_BYTES)
+    size = CHUNK_BYTES + len(stream.readline(_LINE_BYTES))
+    stream.seek(start)
+    return stream.read(size)

@@ -18,7 +18,7 @@ from skewcube.errors import InputError, LimitError
 from skewcube.table.options import ReadOptions, spelled
 from skewcube.table.reading.decoding import Decoder
 from skewcube.table.reading.files import File
-from skewcube.table.reading.grids import Block, Numeric, null_rows, tidied
+from skewcube.table.reading.grids import Block, Direct, null_rows, tidied
 from skewcube.table.reading.layout import SAMPLE_ROWS, find_layout
 from skewcube.table.reading.scan import IrregularError, scan
 from skewcube.table.reading.table import MAX_CELL_CHARACTERS, Wanted, check_width, listed, long_cell
@@ -175,7 +175,9 @@ class DelimitedGrid:
                     raise IrregularError
                 to_skip = 0
             end = _last_row_end(chunk, quote, rest.count(quote) if quote else 0)
-            if end:
+            if end and end == len(chunk) and not rest:
+                yield partial(self._parse, chunk)
+            elif end:
                 yield partial(self._parse, b"".join([rest, memoryview(chunk)[:end]]))
             rest = chunk[end:] if end else rest + chunk
             if len(rest) > MAX_CELL_CHARACTERS:
@@ -183,20 +185,23 @@ class DelimitedGrid:
         if rest:
             yield partial(self._parse, rest + b"\n")
 
-    def _parse(self, data: bytes, numeric: Mapping[str, Numeric]) -> pl.DataFrame:
+    def _parse(self, data: bytes, direct: Mapping[str, Direct]) -> pl.DataFrame:
         names = self.layout.names
         found = scan(data, self._separator, self._quote, len(names))
         data = found.data
         if data.startswith((b"x", b"\x1f", b"(", codecs.BOM_UTF8)):
             # Polars would take these for the start of a compressed stream, or of a file.
             data = b"\n" + data
-        numeric = {
-            name: numeric[name]
+        direct = {
+            name: direct[name]
             for place, name in enumerate(names)
-            if name in numeric and place not in found.zero_led
+            if name in direct and place not in found.zero_led
         }
 
-        def parse(numeric: Mapping[str, Numeric]) -> pl.DataFrame:
+        ascii_only = data.isascii()
+        bare = ascii_only and not found.padded and (self._quote or '"').encode() not in data
+
+        def parse(direct: Mapping[str, Direct]) -> pl.DataFrame:
             cells = pl.read_csv(
                 data,
                 has_header=False,
@@ -204,17 +209,18 @@ class DelimitedGrid:
                 separator=self._separator,
                 quote_char=self._quote or None,
                 schema={
-                    name: numeric[name].dtype if name in numeric else pl.String for name in names
+                    name: direct[name].dtype if name in direct else pl.String for name in names
                 },
-                null_values={name: gap for name, (_, gap) in numeric.items() if gap} or None,
+                null_values={name: gap for name, (_, gap) in direct.items() if gap} or None,
                 raise_if_empty=False,
             )
-            return tidied(cells, strip=found.padded, compose=not data.isascii())
+            # Polars gives null for an empty cell, unless it is quoted.
+            return cells if bare else tidied(cells, strip=found.padded, compose=not ascii_only)
 
         cells = None
-        if numeric:
+        if direct:
             with suppress(pl.exceptions.PolarsError):  # An odd cell: read it as text below.
-                cells = parse(numeric)
+                cells = parse(direct)
         # A row of NA can be told from an empty row only as text.
         if cells is None or null_rows(cells) is not None:
             try:

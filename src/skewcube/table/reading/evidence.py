@@ -90,6 +90,9 @@ class Examiner:
         """
         found = Evidence()
         found.add(("empty", "", ""), cells.null_count(), "")
+        if cells.dtype == pl.Boolean:
+            found.add(("truth", "true", ""), cells.count(), "true")
+            return cells, found
         if cells.dtype != pl.String:
             style = "whole" if cells.dtype == pl.Int64 else "point"
             nans = int(cells.is_nan().sum()) if style == "point" else 0
@@ -146,4 +149,4 @@ def _value_counts(cells: pl.Series) -> Iterable[tuple[str, int]]:
     cells = cells.drop_nulls()
     if len(cells) <= _FEW:
         return Counter(cells.to_list()).items()
-    return zip(cells.unique(maintain_order=True), cells.unique_counts(), strict=True)
+    return cells.to_frame("text").group_by("text", maintain_order=True).len().iter_rows()

@@ -12,14 +12,14 @@ from skewcube.table.reading.bulk import where
 from skewcube.table.reading.layout import Layout
 
 
-class Numeric(NamedTuple):
-    """Leave to parse a column straight to numbers, with its one spelling of missing."""
+class Direct(NamedTuple):
+    """Leave to parse a column straight to numbers or Booleans, with its one spelling of missing."""
 
     dtype: Any
     gap: str | None
 
 
-Block = Callable[[Mapping[str, Numeric]], pl.DataFrame]
+Block = Callable[[Mapping[str, Direct]], pl.DataFrame]
 """Parses some rows, on any thread. Text comes back `tidied`."""
 
 

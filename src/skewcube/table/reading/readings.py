@@ -14,6 +14,7 @@ from skewcube.table.reading.cells import MISSING, TRUTHS, interpret
 from skewcube.table.reading.evidence import MOST_ODD_CELLS, VALUED, Evidence
 from skewcube.table.reading.table import listed, nulls
 
+_FAMILIES: dict[Any, str] = {pl.Time(): "time", pl.Boolean(): "truth"}
 _LEAST_TO_OUTVOTE = 20
 _STORED: dict[str, Any] = {"date": pl.Datetime("us"), "time": pl.Time, "truth": pl.Boolean}
 
@@ -32,7 +33,7 @@ class Reading:
 
     def accepts(self, dtype: pl.DataType) -> bool:
         """Whether a block that was read as `dtype` before the decision can be kept."""
-        family = "number" if dtype.is_numeric() else "time" if dtype == pl.Time else "date"
+        family = "number" if dtype.is_numeric() else _FAMILIES.get(dtype, "date")
         return dtype == pl.String or self.family == family
 
     def apply(self, cells: pl.Series) -> pl.Series:
@@ -93,7 +94,7 @@ def _family(found: Evidence) -> str:
         return "word"
     if family == "truth":
         # One spelling of yes and one of no are labels; more are a Boolean typed by hand.
-        labels = any(style.lower() in ("yes", "no") for style in styles)
+        labels = all(style.lower() in ("yes", "no") for style in styles)
         if labels and len(styles) == len({TRUTHS[style.lower()] for style in styles}):
             return "word"
         if not found.styles("gap").keys() <= MISSING | {"None"}:

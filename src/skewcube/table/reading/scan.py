@@ -4,12 +4,14 @@ Polars fills out a short row, and reads 01234 as 1234. Both show in masks of one
 which cost a small part of parsing: the set bits before a place give its row and column.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from skewcube.table.reading.table import MAX_CELL_CHARACTERS
 
+_TILE_BYTES = 1 << 18
 _ONE, _LAST = np.uint64(1), np.uint64(63)
 
 
@@ -32,18 +34,20 @@ class Scan:
 def scan(data: bytes, separator: str, quote: str, width: int) -> Scan:
     """Check a block that ends in a line feed. Raises IrregularError unless it is strict CSV."""
     text = np.frombuffer(data, np.uint8)
-    scratch = np.empty(-(-len(text) // 64) * 64, dtype=bool)
-    scratch[len(text) :] = False
-
-    def bits(compare: np.ufunc, character: str) -> np.ndarray:
-        compare(text, ord(character), out=scratch[: len(text)])
-        return np.packbits(scratch, bitorder="little").view("<u8")
-
-    separators, feeds = bits(np.equal, separator), bits(np.equal, "\n")
-    returns = bits(np.equal, "\r") if b"\r" in data else np.zeros_like(feeds)
+    separators, feeds, low, noughts, digits = _masks(
+        text,
+        lambda tile: tile == ord(separator),
+        lambda tile: tile == ord("\n"),
+        lambda tile: tile <= ord(" "),
+        lambda tile: tile == ord("0"),
+        lambda tile: tile - np.uint8(ord("0")) < 10,
+    )
+    returns = np.zeros_like(feeds)
+    if b"\r" in data:
+        (returns,) = _masks(text, lambda tile: tile == ord("\r"))
     edges = separators | feeds | returns
     if quote and quote.encode() in data:
-        quotes = bits(np.equal, quote)
+        (quotes,) = _masks(text, lambda tile: tile == ord(quote))
         inside, edges = _odd_so_far(quotes), edges | quotes
         stray = quotes & ((inside & ~_after(edges, first=1)) | (~inside & ~_before(edges)))
         if stray.any() or inside[-1] >> _LAST:
@@ -61,16 +65,29 @@ def scan(data: bytes, separator: str, quote: str, width: int) -> Scan:
     if np.diff(ends, prepend=0).max(initial=0) > MAX_CELL_CHARACTERS:
         raise IrregularError
 
-    spaces = bits(np.less_equal, " ") & ~(separators | feeds | returns)
+    spaces = low & ~(separators | feeds | returns)
     starts = _after(edges, first=1)
-    digits = bits(np.greater_equal, "0") & bits(np.less_equal, "9")
-    zeros = _places(bits(np.equal, "0") & _before(digits) & (starts | _after(spaces)))
+
+    zeros = _places(noughts & _before(digits) & (starts | _after(spaces)))
     columns = _rank(separators, zeros) - np.searchsorted(ends, zeros) * (width - 1)
     return Scan(
         np.delete(text, _places(blanks)).tobytes() if blanks.any() else data,
         frozenset(np.flatnonzero(np.bincount(columns)).tolist()),
         bool((spaces & (starts | _before(edges))).any()),
     )
+
+
+def _masks(text: np.ndarray, *tests: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    """For each test, a bit for each byte. All tests see a tile while it is in the cache."""
+    masks = np.empty((len(tests), -(-len(text) // 64)), dtype="<u8")
+    masks[:, -1] = 0
+    packed = masks.view(np.uint8)
+    for start in range(0, len(text), _TILE_BYTES):
+        tile = text[start : start + _TILE_BYTES]
+        for row, test in enumerate(tests):
+            bits = np.packbits(test(tile), bitorder="little")
+            packed[row, start // 8 : start // 8 + len(bits)] = bits
+    return masks
 
 
 def _after(mask: np.ndarray, first: int = 0) -> np.ndarray:
@@ -99,7 +116,10 @@ def _odd_so_far(mask: np.ndarray) -> np.ndarray:
 def _places(mask: np.ndarray) -> np.ndarray:
     if not mask.any():
         return np.empty(0, dtype=np.intp)
-    return np.flatnonzero(np.unpackbits(mask.view(np.uint8), bitorder="little").view(bool))
+    packed = mask.view(np.uint8)
+    filled = np.flatnonzero(packed != 0)
+    bits = np.flatnonzero(np.unpackbits(packed[filled], bitorder="little").view(bool))
+    return filled[bits >> 3] * 8 + (bits & 7)
 
 
 def _rank(mask: np.ndarray, places: np.ndarray) -> np.ndarray:

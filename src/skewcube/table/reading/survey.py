@@ -20,7 +20,7 @@ from skewcube.table.options import ReadOptions, spelled
 from skewcube.table.reading.cells import interpret
 from skewcube.table.reading.delimited import DelimitedGrid
 from skewcube.table.reading.evidence import VALUED, Evidence, Examiner
-from skewcube.table.reading.grids import Block, Grid, Numeric, null_rows, tidied
+from skewcube.table.reading.grids import Block, Direct, Grid, null_rows, tidied
 from skewcube.table.reading.layout import footer_label
 from skewcube.table.reading.readings import Reading, decide
 from skewcube.table.reading.scan import IrregularError
@@ -36,7 +36,7 @@ class Plan:
     names: list[str]
     readings: Mapping[str, Reading]
     """For the wanted columns."""
-    numeric: Mapping[str, Numeric]
+    direct: Mapping[str, Direct]
     keep_empty_rows: bool
 
     def frames(self, grid: Grid) -> Iterator[pl.DataFrame]:
@@ -45,7 +45,7 @@ class Plan:
         rows = batch_rows(len(self.names))
 
         def typed(block: Block) -> pl.DataFrame:
-            cells, empty, _ = _data_rows(block(self.numeric), grid)
+            cells, empty, _ = _data_rows(block(self.direct), grid)
             columns = {name: _without_nan(cells[name]) for name in self.readings}
             return self.typed(columns, cells.height, empty)
 
@@ -133,13 +133,13 @@ class Survey:
             notes.append(
                 f"Left out {headers:,} {'repeat' if headers == 1 else 'repeats'} of the header."
             )
-        numeric = {
+        direct = {
             name: way
-            for name, way in self._numeric(wanted).items()
-            if readings[name].family == "number"
+            for name, way in self._direct(wanted).items()
+            if readings[name].family in ("number", "truth")
         }
         notes = list(dict.fromkeys([note for grid in grids for note in grid.notes] + notes))
-        return Plan(names, readings, numeric, keep_empty), notes, rows
+        return Plan(names, readings, direct, keep_empty), notes, rows
 
     def frames(self, plan: Plan) -> Iterator[pl.DataFrame]:
         """Each grid whole. It is read again only if a late cell overturned a column's type."""
@@ -188,7 +188,7 @@ class Survey:
 
         def tally(block: Block) -> _Seen:
             before = dict(known)
-            cells, empty_rows, headers = _data_rows(block(self._numeric(before)), grid)
+            cells, empty_rows, headers = _data_rows(block(self._direct(before)), grid)
             examined = {
                 name: examiner.examine(cells[name], before[name], name in self.read.text)
                 for name in names
@@ -207,19 +207,27 @@ class Survey:
         self.gaps.update(gaps)
         return seen
 
-    def _numeric(self, evidence: Mapping[str, Evidence]) -> dict[str, Numeric]:
-        """The columns that Polars may parse straight to numbers."""
+    def _direct(self, evidence: Mapping[str, Evidence]) -> dict[str, Direct]:
+        """The columns that Polars may parse straight to numbers or Booleans."""
         ways = {}
         for name, found in evidence.items():
             styles, gaps = found.styles("number"), [*found.styles("gap"), *found.styles("given")]
-            if found.details("number").keys() != {""} or len(gaps) > 1 or found.surely_text:
+            if len(gaps) > 1 or found.surely_text:
                 continue
-            if "point" in styles and "comma" not in styles:
-                ways[name] = Numeric(pl.Float64, next(iter(gaps), None))
+            gap, truths = next(iter(gaps), None), set(map(str.lower, found.styles("truth")))
+            if found.details("number").keys() != {""}:
+                if truths and truths <= {"true", "false"} and not found.count("word"):
+                    ways[name] = Direct(pl.Boolean, gap)
+            elif "point" in styles and "comma" not in styles:
+                ways[name] = Direct(pl.Float64, gap)
             elif styles.keys() == {"whole"}:
-                ways[name] = Numeric(pl.Int64, next(iter(gaps), None))
+                ways[name] = Direct(pl.Int64, gap)
         # Polars would take a sentinel such as -999 for a number.
-        return {} if any(interpret(text).family == "number" for text in self.read.missing) else ways
+        return (
+            {}
+            if any(interpret(text).family in ("number", "truth") for text in self.read.missing)
+            else ways
+        )
 
 
 def _examiner(read: ReadOptions, decimal: str | None) -> Examiner:
