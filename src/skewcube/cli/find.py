@@ -42,7 +42,7 @@ def _reference(text: str | None) -> Any:
         return text
     try:
         return json.loads(text if text.lstrip().startswith("{") else Path(text).read_bytes())
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, RecursionError) as error:
         raise InputError(
             "--reference takes independent, uniform, or shares as JSON. "
             f"Cannot read {text!r}: {error}"

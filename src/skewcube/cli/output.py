@@ -26,7 +26,8 @@ def add_output_arguments(parser: argparse.ArgumentParser) -> argparse._ArgumentG
 
 def check_destinations(args: argparse.Namespace) -> None:
     """Before any work, refuse a file that cannot be written or that the run itself uses."""
-    inputs = (getattr(args, name, None) for name in ("file", "saved", "current", "baseline"))
+    names = ("file", "saved", "current", "baseline", "reference")
+    inputs = (getattr(args, name, None) for name in names)
     taken = {_resolved(given): "an input" for given in inputs if given}
     for flag in ("output", "scores", "report"):
         if (given := getattr(args, flag, None)) is None:

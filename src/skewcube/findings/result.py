@@ -52,6 +52,9 @@ class Findings(Sequence[Finding]):
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Findings) and self.to_dict() == other.to_dict()
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Findings, (self.header.copy, list(self))
+
     def __repr__(self) -> str:
         text = findings_text(self.header, self._saved(self.leads), len(self), 10, ".to_polars()")
         return "\n".join([text, *map(printable, remarks(self.header))])

@@ -1,6 +1,6 @@
 """The two passes that turn a table into encoded blocks for one question."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -18,6 +18,7 @@ from skewcube.table.columns import Layout
 from skewcube.table.fields import Field
 from skewcube.table.load import Table
 from skewcube.table.plan import plan_column
+from skewcube.table.references import stated_shares
 
 
 class Passes:
@@ -125,6 +126,9 @@ def plan_search(
     for name in question.columns:
         Field.of(sample, name)
     fields = selection.fields(question, feed.samples)
+    if isinstance(stated := question.reference, Mapping):
+        shares = {name: stated_shares(Field.of(sample, name), stated[name]) for name in stated}
+        question = replace(question, reference=shares)
     if names := label_columns(question):
         labels = feed.fold(partial(Labels.of, question), "Reading labels")
         question = settle_labels(question, Field.of(sample, names[0]), labels)

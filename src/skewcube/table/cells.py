@@ -1,12 +1,19 @@
 """The columns of one batch of rows, as arrays."""
 
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
+from skewcube.errors import InputError
 from skewcube.kernels.codes import recode, tally
 from skewcube.table.load import Table
+from skewcube.table.times import plain_time, time_at, time_numbers
+
+# Up to this many, looking up every value is quicker than finding which are in use.
+_FEW_VALUES = 256
 
 
 class Dictionary(NamedTuple):
@@ -14,24 +21,13 @@ class Dictionary(NamedTuple):
 
     indices: np.ndarray
     size: int
-    labels: Any  # The value at each index, or a Categorical series that knows them.
+    labels: Callable[[list[int]], list[Any]]  # The values at some indices below `size`.
 
     def values(self, indices: list[int]) -> list[Any]:
         """The values at these rising indices, with None for missing."""
-        missing = [None] if indices and indices[-1] == self.size else []
-        known = indices[: len(indices) - len(missing)]
-        if isinstance(getattr(self.labels, "dtype", None), pl.Categorical):
-            categories = self.labels.dtype.categories
-            return [categories[index] for index in known] + missing
-        if isinstance(self.labels, pl.Series):
-            few = len(self.labels) <= 1024
-            labels = (
-                self.labels.to_list()
-                if few
-                else dict(zip(known, self.labels.gather(known), strict=True))
-            )
-            return [labels[index] for index in known] + missing
-        return [self.labels[index] for index in known] + missing
+        if indices and indices[-1] == self.size:
+            return [*self.labels(indices[:-1]), None]
+        return self.labels(indices)
 
     def tally(self, weights: np.ndarray | None = None) -> np.ndarray:
         """The rows, or the weight, at each index."""
@@ -60,21 +56,17 @@ def declared_values(table: Table, name: str) -> list[Any]:
     """The values that a column's type allows, whether or not they occur."""
     dtype = table.frame.get_column(name).dtype
     if isinstance(dtype, pl.Enum):
-        return list(table.levels[name]) if name in table.levels else dtype.categories.to_list()
+        levels = table.levels.get(name)
+        return list(map(plain_time, levels)) if levels else dtype.categories.to_list()
     return [False, True] if isinstance(dtype, pl.Boolean) else []
 
 
 def numbers_of(series: pl.Series) -> tuple[np.ndarray, np.ndarray | None]:
-    """A numeric or date column's values, and which of them are missing if any are.
-
-    Dates count days, and other times microseconds, the finest that a bound can be saved in.
-    """
+    """A numeric or date column's values, and which of them are missing if any are."""
     dtype = series.dtype
     if dtype.is_temporal():
-        unit = "ns" if isinstance(dtype, pl.Time) else getattr(dtype, "time_unit", "us")
-        series = series.to_physical().cast(pl.Int64)
-        series = series // 1000 if unit == "ns" else series * 1000 if unit == "ms" else series
-    elif dtype in (pl.Int128, pl.UInt128, pl.Null, pl.Float16):
+        series = time_numbers(series)
+    elif dtype in (pl.Int128, pl.UInt128, pl.Null):
         series = series.cast(pl.Float64)
     elif isinstance(dtype, pl.Boolean):
         series = series.cast(pl.UInt8)
@@ -92,32 +84,50 @@ def dictionary_of(series: pl.Series, levels: tuple | None = None) -> Dictionary:
     if isinstance(series.dtype, pl.String | pl.Null):
         series = series.cast(pl.Categorical(pl.Categories.random()))
     dtype = series.dtype
-    labels: Any
     if isinstance(dtype, pl.Boolean):
+        size, labels = 2, partial(_listed, (False, True))
         if not series.null_count():
-            return Dictionary(_frozen(series.to_numpy().view(np.uint8)), 2, (False, True))
-        physical, size, labels = series.cast(pl.UInt8), 2, (False, True)
+            return Dictionary(_frozen(series.to_numpy().view(np.uint8)), size, labels)
+        physical = series.cast(pl.UInt8)
     elif isinstance(dtype, pl.Enum):
-        physical, size, labels = (
-            series.to_physical(),
-            len(dtype.categories),
-            levels or dtype.categories,
-        )
+        known = list(map(plain_time, levels)) if levels else dtype.categories.to_list()
+        physical, size, labels = series.to_physical(), len(known), partial(_listed, known)
     elif isinstance(dtype, pl.Categorical):
-        # Polars forgets the names of the categories once no series of them is left.
-        physical, labels = series.to_physical(), series
+        physical, labels = series.to_physical(), partial(_categories, series)
         highest: Any = physical.max()
         size = 0 if highest is None else highest + 1
     else:
+        series = time_numbers(series) if dtype.is_temporal() else series
         series = series.fill_nan(None) if dtype.is_float() else series
-        labels = series.drop_nulls().unique().sort()
-        physical, size = series.rank("dense") - 1, len(labels)
+        distinct = series.drop_nulls().unique().sort()
+        physical, size = series.rank("dense") - 1, len(distinct)
+        labels = partial(_gathered, distinct, dtype)
     # Two index types keep compilation short.
     if size > 255 or not isinstance(physical.dtype, pl.UInt8):
         physical = physical if isinstance(physical.dtype, pl.UInt32) else physical.cast(pl.UInt32)
     if physical.null_count():
         physical = physical.fill_null(size)
     return Dictionary(_frozen(physical.to_numpy()), size, labels)
+
+
+def _listed(values: Sequence[Any], indices: list[int]) -> list[Any]:
+    return [values[index] for index in indices]
+
+
+def _categories(series: Any, indices: list[int]) -> list[Any]:
+    """It takes the series, since Polars forgets categories once no series of them is left."""
+    return _listed(series.dtype.categories, indices)
+
+
+def _gathered(distinct: pl.Series, dtype: Any, indices: list[int]) -> list[Any]:
+    values = (distinct if len(indices) == len(distinct) else distinct.gather(indices)).to_list()
+    try:
+        return [time_at(value, dtype) for value in values] if dtype.is_temporal() else values
+    except OverflowError:
+        raise InputError(
+            f"Column {distinct.name!r} holds dates outside the years 1 to 9999. "
+            "Correct them, or exclude the column."
+        ) from None
 
 
 def _frozen(indices: np.ndarray) -> np.ndarray:
@@ -132,7 +142,8 @@ class Cells:
     def __init__(self, table: Table) -> None:
         self.table = table
         self.rows = table.frame.height
-        self._dictionaries: dict[str, tuple[Dictionary, list[int], list[Any]]] = {}
+        # With each, the indices in use and their values, if counting looked all of them up.
+        self._dictionaries: dict[str, tuple[Dictionary, dict[int, Any] | None]] = {}
 
     def series(self, name: str) -> pl.Series:
         return self.table.frame.get_column(name)
@@ -144,47 +155,43 @@ class Cells:
         series = self.series(name)
         if isinstance(series.dtype, pl.Boolean) and weights is None:
             true, missing = series.sum(), series.null_count()
-            counts = {False: self.rows - true - missing, True: true, None: missing}
-            return {value: float(count) for value, count in counts.items() if count}, 0.0
-        others, whole = 0.0, True
+            truths = {False: self.rows - true - missing, True: true, None: missing}
+            return {value: float(count) for value, count in truths.items() if count}, 0.0
+        others = 0.0
         if least > 0 and _mostly_distinct(series):
             series, weights, others = _without_rare(series, weights, least)
-            whole = False
         dictionary = dictionary_of(series, self.table.levels.get(name))
         tallies = dictionary.tally(weights)
-        wanted = tallies >= max(least, 1e-300)
-        wanted[-1] = tallies[-1] > 0
-        indices = np.flatnonzero(wanted).tolist()
-        values, counts = dictionary.values(indices), tallies[wanted].tolist()
-        rare = float(tallies.sum()) - sum(counts) if least > 0 else 0.0
-        if whole and not isinstance(series.dtype, pl.Boolean):
-            self._dictionaries[name] = dictionary, indices if not rare else [], values
-        return dict(zip(values, counts, strict=True)), others + max(rare, 0.0)
+        rare = tallies < least
+        rare[-1] = False
+        others += float(tallies[rare].sum())
+        tallies[rare] = 0
+        indices = np.flatnonzero(tallies).tolist()
+        values = dict(zip(indices, dictionary.values(indices), strict=True))
+        if len(series) == self.rows:
+            self._dictionaries[name] = dictionary, None if others else values
+        counts = dict.fromkeys(values.values(), 0.0)
+        for value, count in zip(values.values(), tallies[indices].tolist(), strict=True):
+            counts[value] += count  # Categories a nanosecond apart are one value.
+        return counts, others
 
     def translate(self, name: str, codes: dict[Any, int], default: int, out: np.ndarray) -> None:
         """Write the code of each row's value to the bytes of `out`."""
-        dictionary, indices, values = self._dictionaries.get(name) or (
-            self._indexed(name, codes),
-            [],
-            [],
-        )
-        if not indices:
-            small = dictionary.size <= 2
-            indices = (
-                list(range(dictionary.size + 1))
-                if small
-                else np.flatnonzero(dictionary.tally()).tolist()
-            )
-            values = dictionary.values(indices)
-        lookup = np.full(dictionary.size + 1, default, np.uint8)
-        lookup[indices] = found = [codes.get(value, default) for value in values]
-        if found == indices or (
-            dictionary.size == 2
-            and found[:2] == indices[:2] == [0, 1]
-            and not self.series(name).null_count()
-        ):
+        dictionary, values = self._dictionaries.get(name) or (self._indexed(name, codes), None)
+        if values is None:
+            if dictionary.size <= _FEW_VALUES:
+                series = self.series(name)
+                may_miss = series.null_count() > 0 or series.dtype.is_float()
+                indices = list(range(dictionary.size + may_miss))
+            else:
+                indices = np.flatnonzero(dictionary.tally()).tolist()
+            values = dict(zip(indices, dictionary.values(indices), strict=True))
+        found = [codes.get(value, default) for value in values.values()]
+        if found == list(values):
             np.copyto(out, dictionary.indices, casting="unsafe")
         else:
+            lookup = np.full(dictionary.size + 1, default, np.uint8)
+            lookup[list(values)] = found
             recode(dictionary.indices, lookup, out)
 
     def _indexed(self, name: str, codes: dict[Any, int]) -> Dictionary:
@@ -197,7 +204,8 @@ class Cells:
         indices = known.fill_null(len(texts))
         if series.null_count():
             indices = indices + series.is_null().cast(pl.UInt32)
-        return Dictionary(_frozen(indices.to_numpy()), len(texts) + 1, [*texts, object()])
+        labels = partial(_listed, [*texts, object()])
+        return Dictionary(_frozen(indices.to_numpy()), len(texts) + 1, labels)
 
 
 def _mostly_distinct(series: pl.Series) -> bool:

@@ -6,6 +6,7 @@ from itertools import accumulate
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from skewcube.table.cells import Cells
 from skewcube.table.conditions import Condition, Equals, Interval, Missing, Value, to_json
@@ -92,12 +93,16 @@ class OrderedColumn:
 
     def encode(self, cells: Cells, out: np.ndarray) -> None:
         values, missing = self.field.numbers(cells)
+        cuts = self.cuts
+        if cells.series(self.field.name).dtype == pl.Float32:
+            # As in NumPy, pandas and Polars, a 32-bit 0.7 is not below 0.7.
+            cuts = [float(np.float32(cut)) if abs(cut) < 3e38 else cut for cut in cuts]
         # A stretch at a time, so that the values stay in cache from one cut to the next.
         for start in range(0, cells.rows, 1 << 16):
             stretch = values[start : start + (1 << 16)]
             codes = out[0, start : start + len(stretch)]
             codes[:] = 0
-            for cut in self.cuts:
+            for cut in cuts:
                 codes += (stretch >= cut).view(np.uint8)
         if missing is not None:
             np.putmask(out[0, : cells.rows], missing, len(self.cuts) + 1)

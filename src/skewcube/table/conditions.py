@@ -46,7 +46,9 @@ class Interval:
         saved = {"column": self.column, "from": to_json(self.start), "below": to_json(self.below)}
         if self.levels is not None:
             saved["levels"] = [to_json(level) for level in self.levels]
-        return saved | _type_of(self.start) | _type_of(self.below)
+        for value in (self.start, self.below, *(self.levels or ())):
+            saved |= _type_of(value)
+        return saved
 
 
 @dataclass(frozen=True)
@@ -100,7 +102,7 @@ def condition_from_dict(saved: dict[str, Any]) -> Condition:
         return Missing(saved["column"])
     if "value" in saved:
         return Equals(saved["column"], read(saved["value"]))
-    levels = tuple(saved["levels"]) if "levels" in saved else None
+    levels = tuple(map(read, saved["levels"])) if "levels" in saved else None
     return Interval(saved["column"], read(saved["from"]), read(saved["below"]), levels)
 
 

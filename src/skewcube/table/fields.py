@@ -2,7 +2,8 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import UTC, date, datetime, time, timedelta
+from decimal import Decimal
+from math import isnan
 from numbers import Real
 from typing import Any
 
@@ -14,9 +15,8 @@ from skewcube.table.cells import Cells, declared_values, kind_of, numbers_of
 from skewcube.table.conditions import Value
 from skewcube.table.load import Table
 from skewcube.table.summary import NumberSummary, ValueSummary, summarise_numbers
+from skewcube.table.times import Time, plain_time, time_at, time_from, time_number
 
-_EPOCH = datetime(1970, 1, 1)
-_MICROSECOND = timedelta(microseconds=1)
 _TRUTH = {"true": True, "yes": True, "t": True, "y": True, "1": True} | dict.fromkeys(
     ["false", "no", "f", "n", "0"], False
 )
@@ -38,7 +38,9 @@ class Field:
         except pl.exceptions.ColumnNotFoundError:
             known = choices(name, table.frame.columns)
             raise InputError(f"There is no column {name!r}. {known}") from None
-        return cls(name, kind_of(table, name), dtype, tuple(declared_values(table, name)))
+        return cls(
+            name, kind_of(table, name), dtype, tuple(dict.fromkeys(declared_values(table, name)))
+        )
 
     @property
     def is_cut(self) -> bool:
@@ -46,16 +48,24 @@ class Field:
         return self.kind in ("number", "date", "ordered")
 
     @property
+    def _value_type(self) -> Any:
+        """The type of the values, which for a declared category is not the column's own."""
+        if self.declared and not isinstance(self.declared[0], str | bool):
+            sample = self.declared[0]
+            return pl.Float64() if isinstance(sample, Real) else pl.Series([sample]).dtype
+        return self.dtype
+
+    @property
     def holds(self) -> str:
         """What the values are, in words. Columns that hold the same can be compared."""
-        if isinstance(self.dtype, pl.Datetime):
-            return "dates and times" + (" with a time zone" if self.dtype.time_zone else "")
-        if self.dtype.is_temporal():
-            return f"{type(self.dtype).__name__.lower()}s"
-        sample = self.declared[0] if self.declared else ""
-        if isinstance(sample, bool):
+        dtype = self._value_type
+        if isinstance(dtype, pl.Datetime):
+            return "dates and times" + (" with a time zone" if dtype.time_zone else "")
+        if dtype.is_temporal():
+            return f"{type(dtype).__name__.lower()}s"
+        if self.declared and isinstance(self.declared[0], bool):
             return "true or false"
-        return "numbers" if self.dtype.is_numeric() or isinstance(sample, Real) else "text"
+        return "numbers" if dtype.is_numeric() else "text"
 
     def as_category(self) -> "Field":
         return replace(self, kind="category") if self.is_cut else self
@@ -83,19 +93,7 @@ class Field:
         """The value that a number from `numbers` stands for."""
         if self.kind == "ordered":
             return self.declared[number]
-        if self.kind != "date":
-            return number
-        if isinstance(self.dtype, pl.Date):
-            return _EPOCH.date() + timedelta(days=number)
-        if isinstance(self.dtype, pl.Duration):
-            return number * _MICROSECOND
-        moment = _EPOCH + number * _MICROSECOND
-        if isinstance(self.dtype, pl.Time):
-            return moment.time()
-        if not self.dtype.time_zone:
-            return moment
-        local = pl.Series([number]).cast(pl.Datetime("us", self.dtype.time_zone)).item()
-        return datetime.fromisoformat(local.isoformat())
+        return time_at(number, self.dtype) if self.kind == "date" else number
 
     def number_for(self, bound: Any) -> Any:
         """The inverse of `value_at`, for a bound that was saved or that a user wrote."""
@@ -105,60 +103,46 @@ class Field:
                 known = choices(bound, self.declared)
                 raise InputError(f"Column {self.name!r} has no category {bound!r}. {known}")
             return self.declared.index(value)
-        if isinstance(value, datetime):
-            epoch = _EPOCH.replace(tzinfo=UTC) if value.tzinfo else _EPOCH
-            return (value - epoch) // _MICROSECOND
-        if isinstance(value, date):
-            return (value - _EPOCH.date()).days
-        if isinstance(value, time):
-            value = datetime.combine(_EPOCH, value) - _EPOCH
-        return value // _MICROSECOND if isinstance(value, timedelta) else value
+        return time_number(value) if isinstance(value, Time) else value
 
     def parse(self, value: Any) -> Any:
         """A value in this column's own type, from that type or from text. None stays None."""
-        value = value.item() if isinstance(value, np.generic) else value
-        if value is None or self.kind == "empty" or value in self.declared:
-            return value
-        with suppress(ValueError, KeyError, TypeError):
-            return self._converted(value)
+        with suppress(ValueError, KeyError, TypeError, OverflowError):
+            return self._converted(_plain(value))
         raise InputError(
-            f"Column {self.name!r} holds {self.holds}, so it cannot be compared with {value!r}."
+            f"Column {self.name!r} holds {self.holds}, so it cannot be compared with {value!r:.80}."
         )
 
-    def _converted(self, value: Any) -> Any:
-        holds, text = self.holds, isinstance(value, str)
+    def _converted(self, value: Value | None) -> Value | None:
+        if value is None or self.kind == "empty" or value in self.declared:
+            return value
+        holds = self.holds
         if holds == "true or false":
             return _TRUTH[str(value).lower()]
         if holds == "numbers":
-            if text:
-                value = int(value) if value.lstrip("+-").isdigit() else float(value)
-            if isinstance(value, Real) and value == value:
-                return value
-        elif holds == "text":
-            if text:
-                return value
-        elif isinstance(self.dtype, pl.Datetime):
-            moment = datetime.fromisoformat(
-                value
-                if text
-                else date.isoformat(value)
-                if type(value) is date
-                else datetime.isoformat(value)
-            )
-            zone = self.dtype.time_zone
-            if zone and not moment.tzinfo:
-                return (
-                    pl.Series([moment])
-                    .dt.replace_time_zone(zone, ambiguous="earliest", non_existent="null")
-                    .item()
-                    .astimezone(UTC)
-                )
-            if zone or not moment.tzinfo:
-                return moment
-        elif isinstance(self.dtype, pl.Duration):
-            if isinstance(value, timedelta):
-                return value
-        else:
-            own: Any = date if isinstance(self.dtype, pl.Date) else time
-            return own.fromisoformat(value if text else str(value))
+            return _number(value)
+        if holds != "text":
+            return time_from(value, self._value_type)
+        if not isinstance(value, str):
+            raise TypeError(value)
+        return value.encode().decode()  # Half of a surrogate pair is no text.
+
+
+def _plain(value: Any) -> Value | None:
+    """A value in one of the types that a condition holds."""
+    value = plain_time(value)
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, Value | None):
+        return value
+    if isinstance(value, Real | Decimal):
+        return float(value)
+    raise TypeError(value)
+
+
+def _number(value: Any) -> float:
+    if isinstance(value, str):
+        value = int(value) if value.lstrip("+-").isdigit() else float(value)
+    if isnan(value):
         raise ValueError(value)
+    return value

@@ -42,9 +42,12 @@ def plan_column(
     pooled = reduce(lambda one, other: one.merge(other), summaries)
     if not pooled.present:
         return "every value is missing"
-    if isinstance(pooled, NumberSummary):
+    if not isinstance(pooled, NumberSummary):
+        return _category(field, pooled, summaries[:counted], min_support, reference)
+    try:
         return _ordered(field, pooled, bins, reference)
-    return _category(field, pooled, summaries[:counted], min_support, reference)
+    except OverflowError:
+        return "its dates lie outside the years 1 to 9999"
 
 
 def _ordered(
@@ -67,22 +70,20 @@ def _ordered(
         if field.kind == "number" and cuts == [1] and summary.lows.tolist() in ([0, 1], [-1, 1]):
             flags = (int(summary.lows[0]), 1)
     shares = None if reference is None else uniform_bin_shares(field, summary, cuts)
-    try:
-        for cut in cuts[:1] + cuts[-1:]:
-            field.value_at(cut)
-    except OverflowError:
-        return "its dates lie outside the years 1 to 9999"
+    for cut in cuts[:1] + cuts[-1:]:
+        field.value_at(cut)  # A date with no name overflows now, and not when it is printed.
     return OrderedColumn(field, cuts, summary.missing > 0, shares, flags)
 
 
 def _own_cuts(field: Field, bounds: Sequence[Any], summary: NumberSummary, keep: bool) -> list[Any]:
     cuts = sorted({field.number_for(bound) for bound in bounds})
     # A cut outside the values would only give second names to the same rows.
-    cuts = [cut for cut in cuts if keep or summary.lows[0] < cut <= summary.highs[-1]]
+    low, high = summary.lows[0].item(), summary.highs[-1].item()
+    cuts = [cut for cut in cuts if low < cut <= high or (keep and cut > 0)]
     if not cuts:
-        low, high = (field.value_at(end.item()) for end in (summary.lows[0], summary.highs[-1]))
         raise OptionError(
-            f"No cut in bins falls inside column {field.name!r}, which runs from {low} to {high}."
+            f"No cut in bins falls inside column {field.name!r}, which runs from "
+            f"{field.value_at(low)} to {field.value_at(high)}."
         )
     return cuts
 

@@ -4,6 +4,7 @@ Unless a share is stated for it, `is missing` keeps the share that it has in the
 """
 
 from collections.abc import Mapping
+from itertools import pairwise
 from numbers import Real
 from typing import Any
 
@@ -29,12 +30,18 @@ def category_shares(field: Field, summary: ValueSummary, reference: Any) -> dict
     return {value: share * (1 - missing) for value, share in shares.items()} | {None: missing}
 
 
+def stated_shares(field: Field, stated: Mapping[Any, Any]) -> dict[Any, float]:
+    """Shares as a user wrote them, with each value in the column's own type."""
+    if not all(isinstance(share, Real) and 0 <= share <= 1 for share in stated.values()):  # type: ignore[operator]
+        raise OptionError(
+            f"The reference for column {field.name!r} must give each value a share from 0 to 1."
+        )
+    return {field.parse(value): float(share) for value, share in stated.items()}
+
+
 def _stated(field: Field, summary: ValueSummary, stated: Mapping[Any, Any]) -> dict[Any, float]:
-    about = f"The reference for column {field.name!r}"
-    if not all(isinstance(share, Real) and 0 <= float(share) <= 1 for share in stated.values()):
-        raise OptionError(f"{about} must give each value a share from 0 to 1.")
-    total = float(sum(stated.values()))
-    shares = {field.parse(value): float(share) / (total or 1) for value, share in stated.items()}
+    about, shares = f"The reference for column {field.name!r}", stated_shares(field, stated)
+    total = sum(shares.values())
     unlisted = sorted(set(summary.counts) - set(shares) - {None}, key=str)
     if unlisted:
         raise OptionError(
@@ -43,7 +50,7 @@ def _stated(field: Field, summary: ValueSummary, stated: Mapping[Any, Any]) -> d
         )
     if abs(total - 1) > 0.01:
         raise OptionError(f"{about} has shares that add up to {total:g}. They must add up to 1.")
-    return shares
+    return {value: share / total for value, share in shares.items()}
 
 
 def uniform_bin_shares(field: Field, summary: NumberSummary, cuts: list[Any]) -> list[float]:
@@ -60,13 +67,16 @@ def uniform_bin_shares(field: Field, summary: NumberSummary, cuts: list[Any]) ->
         widths = np.ones(len(cuts) + 1)
     else:
         start, end = summary.lows[0].item(), summary.highs[-1].item()
-        if not np.isfinite(float(end - start)):
+        if not np.isfinite(2.0 * (end - start)):
             raise InputError(
                 f"Column {field.name!r} holds an infinity, so it has no uniform distribution. "
                 "Exclude the column, or use another reference."
             )
-        gaps = summary.lows[1:] - summary.highs[:-1]
-        span = float(end - start) + (gaps.min() if len(gaps) else 1)
-        widths = np.diff(np.clip([0, *(float(cut - start) for cut in cuts), span], 0, span))
+        # Unsigned, since the gap between two 64-bit integers can pass the greatest of them.
+        exact = np.float64 if summary.lows.dtype.kind == "f" else np.uint64
+        gaps = summary.lows[1:].astype(exact) - summary.highs[:-1].astype(exact)
+        edges = [start, *(min(max(cut, start), end) for cut in cuts), end]
+        widths = np.array([float(high - low) for low, high in pairwise(edges)])
+        widths[sum(cut <= end for cut in cuts)] += gaps.min() if len(gaps) else 1
     missing = summary.missing / (summary.missing + summary.present)
     return (widths / widths.sum() * (1 - missing)).tolist() + [missing] * (missing > 0)
