@@ -9,8 +9,9 @@ import polars as pl
 import pytest
 from naive_report import run_filter
 
+import skewcube
 from skewcube.errors import OptionError
-from skewcube.report.filters import filter_expression
+from skewcube.report.filters import filter_expression, finding_filter
 from skewcube.table.conditions import Equals, Interval, Missing, condition_from_dict
 
 TEXTS = [
@@ -109,17 +110,19 @@ def test_types_that_only_pandas_has():
             "share": pd.arrays.FloatingArray(np.array([1, 1, nan, 0]), np.arange(4) == 3),
             "flag": pd.array([True, True, False, None], dtype="boolean"),
             "text": pd.array(["a", "a", None, "b"], dtype="string"),
+            "month": pd.PeriodIndex(["2024-01", "2024-02", "2024-03", None], freq="M"),
             "mixed": [1, "1", "a", None],
             "band": pd.cut([1, 2, 7, nan], [0, 5, 10]),
             "code": pd.Categorical([3, 3, 1, None], [3, 1], ordered=True),
         }
     )
-    dtypes = {"share": "Float64"}
+    dtypes = {"share": "Float64", "month": "Datetime"}
     first_two = [
         Interval("count", None, 2),
         Interval("share", 1.0, None),
         Equals("flag", True),
         Equals("text", "a"),
+        Interval("month", None, datetime(2024, 3, 1)),
         Equals("mixed", "1"),
         Interval("band", None, "(5, 10]", levels=("(0, 5]",)),
         Interval("code", None, 1, levels=(3,)),
@@ -129,6 +132,17 @@ def test_types_that_only_pandas_has():
         assert list(run_filter(code, "pandas", frame).index) == [0, 1], code
     code = filter_expression([Missing("share")], "pandas", dtypes)
     assert list(run_filter(code, "pandas", frame).index) == [2, 3]
+
+
+@pytest.mark.parametrize("dialect", ["pandas", "polars", "sql"])
+def test_the_search_and_its_filters_agree_on_weights_and_narrow_floats(dialect):
+    step = np.arange(3000) % 20
+    frame = pl.DataFrame({"x": (step / 10).astype("f4"), "y": step > 12, "w": np.arange(3000) % 3})
+    saved = skewcube.find(frame, target="y", weights="w", bins={"x": [0.7, 1.3]}).to_dict()
+    assert saved["findings"]
+    for finding in saved["findings"]:
+        code = finding_filter(saved, list(map(condition_from_dict, finding["conditions"])), dialect)
+        assert len(run_filter(code, dialect, frame)) == finding["rows"], code
 
 
 def test_an_unknown_dialect_names_the_known_ones():

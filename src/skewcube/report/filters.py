@@ -1,5 +1,6 @@
 """A cube as code to copy: a filter on a table named `df`, for pandas, Polars or SQL."""
 
+import re
 import struct
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -19,6 +20,8 @@ from skewcube.table.conditions import (
 )
 
 _MICROSECOND = timedelta(microseconds=1)
+# Text that may stand for another kind of object: a bin of pd.cut, a date, a number among text.
+_LABEL = re.compile(r"[(\[].+, .+[)\]]|\d{4}[-Q]\d.*|-?[\d.]+(e[-+]\d+)?|True|False")
 
 
 def filter_expression(
@@ -31,33 +34,21 @@ def filter_expression(
     >>> filter_expression([Equals("sex", "F")], "sql", {"sex": "String"})
     'SELECT * FROM df\\nWHERE "sex" = \\'F\\''
     """
-    if dialect not in DIALECTS:
-        raise OptionError(f"Unknown dialect {dialect!r}. {choices(dialect, DIALECTS)}")
-    writer = DIALECTS[dialect]
-    clauses = [writer.clause(condition, dtypes) for condition in conditions]
-    if not clauses:
-        return writer.everything
-    return writer.opening + writer.joiner.join(clauses) + writer.closing
+    writer = _dialect(dialect)
+    return writer.whole([writer.clause(condition, dtypes) for condition in conditions])
 
 
 def finding_filter(saved: Saved, conditions: Sequence[Condition], dialect: str) -> str:
-    """The filter of a cube among the rows that the saved question covers."""
-    return filter_expression([*conditions, *covered_rows(saved)], dialect, column_types(saved))
-
-
-def covered_rows(saved: Saved) -> list[Condition]:
-    """The conditions that every row counted by the saved question meets."""
-    question = saved["question"]
-    population = [condition_from_dict(one) for one in question.get("population") or []]
-    narrowed = {condition.column for condition in population}
-    required = [name for name in question.get("required", []) if name not in narrowed]
-    return [*population, *(Interval(name, None, None) for name in required)]
+    """The filter of a cube among the rows that the saved question counts."""
+    writer, dtypes = _dialect(dialect), column_types(saved)
+    clauses = [writer.clause(condition, dtypes) for condition in conditions]
+    return writer.whole(clauses + writer.covered(saved))
 
 
 def column_types(saved: Saved) -> dict[str, str]:
     """The Polars type of each column that a filter may name."""
     searched = {column["column"]: column["dtype"] for column in saved["search"]["columns"]}
-    return {**saved["question"].get("dtypes", {}), **searched}
+    return {**saved["question"]["dtypes"], **searched}
 
 
 class Dialect(ABC):
@@ -68,6 +59,25 @@ class Dialect(ABC):
     joiner: str
     closing: str
     equals = "=="
+
+    def whole(self, clauses: list[str]) -> str:
+        return (
+            self.opening + self.joiner.join(clauses) + self.closing if clauses else self.everything
+        )
+
+    def covered(self, saved: Saved) -> list[str]:
+        """The clauses that every row counted by the saved question meets."""
+        question, dtypes = saved["question"], column_types(saved)
+        conditions = [condition_from_dict(one) for one in question["population"] or []]
+        narrowed = {condition.column for condition in conditions}
+        conditions += [
+            Interval(name, None, None) for name in question["required"] if name not in narrowed
+        ]
+        clauses = [self.clause(condition, dtypes) for condition in conditions]
+        # A row of weight 0 is not counted. Weights that came as an array have no column.
+        if question["weights"] not in (None, "<weights>"):
+            clauses.append(self.comparison(self.column(Missing(question["weights"]), ""), ">", "0"))
+        return clauses
 
     def clause(self, condition: Condition, dtypes: Mapping[str, str]) -> str:
         """One condition."""
@@ -130,8 +140,10 @@ class _Pandas(Dialect):
             return f"pd.to_datetime({column})"
         if dtype.startswith("Float"):
             return f"{column}.astype(float)"
-        values = getattr(condition, "levels", None) or [getattr(condition, "value", None)]
-        if any(map(_may_be_a_label, values)):
+        values = _values(condition)
+        if dtype == "Datetime" and any(getattr(value, "tzinfo", True) is None for value in values):
+            return f"{column}.astype('datetime64[us]')"
+        if any(isinstance(value, str) and _LABEL.fullmatch(value) for value in values):
             return f"{column}.map(str, na_action='ignore')"
         return column
 
@@ -243,16 +255,23 @@ class _Sql(Dialect):
 DIALECTS: dict[str, Dialect] = {"pandas": _Pandas(), "polars": _Polars(), "sql": _Sql()}
 
 
+def _dialect(name: str) -> Dialect:
+    if name not in DIALECTS:
+        raise OptionError(f"Unknown dialect {name!r}. {choices(name, DIALECTS)}")
+    return DIALECTS[name]
+
+
+def _values(condition: Condition) -> Sequence[Value | None]:
+    if isinstance(condition, Interval):
+        return condition.levels or (condition.start, condition.below)
+    return [condition.value] if isinstance(condition, Equals) else []
+
+
 def _as_stored(value: Value, dtype: str) -> Value:
-    """Libraries compare a 32-bit column at different widths, and agree on its exact values."""
-    if dtype == "Float32" and isinstance(value, float):
+    """The search rounds a 32-bit column's bounds to 32 bits, and not every library would."""
+    if dtype == "Float32" and isinstance(value, float) and abs(value) < 3e38:
         return float(struct.unpack("f", struct.pack("f", value))[0])
     return value
-
-
-def _may_be_a_label(value: object) -> bool:
-    """Whether text may stand for another kind of object: a bin of `pd.cut`, a number among text."""
-    return isinstance(value, str) and (value in ("True", "False") or not value[:1].isalpha())
 
 
 def _python_literal(value: Value) -> str:

@@ -56,11 +56,12 @@ def condition_texts(conditions: Sequence[Saved]) -> list[str]:
     return [printable(str(condition_from_dict(dict(one)))) for one in conditions]
 
 
-def lead_chart(leads: Sequence[Saved], question: Saved, steps: int) -> LeadChart:
+def lead_chart(saved: Saved, positions: Sequence[int], steps: int) -> LeadChart:
     """Chart the measure itself where all leads expect the same, and otherwise its ratio.
 
     Expected shares of rows differ by orders of magnitude, so no one axis could show them.
     """
+    question, leads = saved["question"], [saved["findings"][position] for position in positions]
     marks = [
         Marks._make([lead["value"], *lead["interval"], lead["expected_value"]]) for lead in leads
     ]
@@ -76,4 +77,4 @@ def lead_chart(leads: Sequence[Saved], question: Saved, steps: int) -> LeadChart
     # An interval that starts at 0 runs off the axis instead of stretching it.
     values = [value for mark in marks for value in (mark.observed, mark.high, mark.expected)]
     values += [mark.low for mark in marks if mark.low > mark.observed / 4]
-    return LeadChart("observed ÷ expected", log_scale(values, "×", steps), marks)
+    return LeadChart("observed ÷ expected", log_scale(values, "×", steps - 1), marks)

@@ -8,12 +8,12 @@ import json
 from base64 import b64encode
 from typing import Any
 
-from skewcube.report.filters import DIALECTS, column_types, covered_rows
-from skewcube.report.leads import condition_texts, ratio_of
+from skewcube.report.filters import DIALECTS, column_types
+from skewcube.report.leads import ratio_of
 from skewcube.report.phrases import Saved, p_text, ratio_text, score_phrase, value_text
 from skewcube.report.scales import Scale, log_scale
 from skewcube.runtime.text import printable
-from skewcube.table.conditions import Condition, Interval, condition_from_dict
+from skewcube.table.conditions import Condition, Equals, Interval, condition_from_dict, show
 
 
 def packed_findings(saved: Saved) -> str:
@@ -33,7 +33,7 @@ class _Packer:
 
     def pack(self) -> dict[str, Any]:
         findings = self.saved["findings"]
-        across = log_scale((finding["rows"] for finding in findings), "", 6)
+        across = log_scale((finding["rows"] for finding in findings), "", 8)
         up = log_scale([1, *map(ratio_of, findings)], "×", 7)
         packed = [self._finding(finding, across, up) for finding in findings]
         return {
@@ -84,14 +84,14 @@ class _Packer:
         return self.condition_ids[key]
 
     def _dialects(self) -> dict[str, Any]:
-        dtypes, covered = column_types(self.saved), covered_rows(self.saved)
+        dtypes = column_types(self.saved)
         return {
             name: {
                 "opening": dialect.opening,
                 "joiner": dialect.joiner,
                 "closing": dialect.closing,
                 "clauses": [dialect.clause(condition, dtypes) for condition in self.conditions],
-                "covered": [dialect.clause(condition, dtypes) for condition in covered],
+                "covered": dialect.covered(self.saved),
             }
             for name, dialect in DIALECTS.items()
         }
@@ -99,7 +99,7 @@ class _Packer:
     def _heat_map(self, pair: Saved) -> dict[str, Any]:
         return {
             "columns": [printable(column) for column in pair["columns"]],
-            "labels": [condition_texts(side) for side in pair["cells"]],
+            "labels": [list(map(_label, side)) for side in pair["cells"]],
             "inside": self._cells_inside(pair),
             "cells": [
                 list(map(_heat_cell, *line))
@@ -128,6 +128,12 @@ def _upright(pair: Saved) -> Saved:
         return pair
     swapped = {key: pair[key][::-1] for key in ("columns", "cells")}
     return swapped | {key: list(zip(*pair[key], strict=True)) for key in ("rows", "skew")}
+
+
+def _label(cell: Saved) -> str:
+    """The heading of a map's row or column. The map's corner names the columns."""
+    condition = condition_from_dict(dict(cell))
+    return printable(show(condition.value) if isinstance(condition, Equals) else str(condition))
 
 
 def _heat_cell(rows: float | None, skew: float | None) -> list[Any] | None:

@@ -80,9 +80,13 @@ def searched_phrase(saved: Saved) -> str:
     search = saved["search"]
     route = ", by Fourier screening" if search["method"] == "fourier" else ", exhaustively"
     opening = "Searched" if saved["complete"] else "Set out to search"
+    rows = counted(saved["rows"], "row")
+    if "baseline_rows" in saved:
+        rows += f" (against {saved['baseline_rows']:,.0f} in the baseline)"
+    elif saved["question"].get("population", []) != []:
+        rows += f" (those that the {saved['question']['measure']} covers)"
     return (
-        f"{opening} {counted(saved['rows'], 'row')} and "
-        f"{counted(len(search['columns']), 'column')}{route}: "
+        f"{opening} {rows} and {counted(len(search['columns']), 'column')}{route}: "
         f"{counted(search['cubes'], 'subgroup')} of {_depth_words(saved['options']['depth'])}."
     )
 

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MOST_A_SIDE = 10
+_LABEL_WIDTH = 50
 _INK = "#596372"
 _STYLES = {"higher": ("#b8480a", "^"), "lower": ("#1d63ad", "v")}
 # Users' text is never mathematics or TeX, whatever the settings say.
@@ -21,7 +22,8 @@ _LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 def plot_leads(saved: Saved, ax: "Axes | None" = None) -> "Axes":
     """Draw the first leads on each side: observed against expected, with 95% intervals."""
     sides = leads_by_side(saved).values()
-    leads = [saved["findings"][position] for side in sides for position in side[:_MOST_A_SIDE]]
+    positions = [position for side in sides for position in side[:_MOST_A_SIDE]]
+    leads = [saved["findings"][position] for position in positions]
     labels = [_label(lead) for lead in leads]
     if ax is None:
         lines = max((label.count("\n") + 1 for label in labels), default=1)
@@ -40,7 +42,7 @@ def plot_leads(saved: Saved, ax: "Axes | None" = None) -> "Axes":
         ax.text(0, 0.9, message, va="top", transform=ax.transAxes, **_LITERAL)
         ax.set_axis_off()
         return ax
-    _draw(ax, lead_chart(leads, saved["question"], 6), [side_of(lead) for lead in leads])
+    _draw(ax, lead_chart(saved, positions, 7), [side_of(lead) for lead in leads])
     ax.set_yticks(range(len(leads)), labels, fontsize=9, **_LITERAL)
     ax.set_ylim(len(leads) - 0.4, -0.6)
     return ax
@@ -70,10 +72,15 @@ def _draw(ax: "Axes", chart: LeadChart, sides: list[str]) -> None:
 
 
 def _label(lead: Saved) -> str:
-    cube = " and ".join(condition_texts(lead["conditions"]))
-    # No-break spaces keep the count on one line.
-    rows = counted(lead["rows"], "row").replace(" ", "\N{NO-BREAK SPACE}")
-    return _wrapped(f"{cube} ({rows})", 48)
+    """A lead and its size, with lines that break between conditions where they can."""
+    first, *others = condition_texts(lead["conditions"])
+    lines = [first]
+    for part in [*(f"and {text}" for text in others), f"({counted(lead['rows'], 'row')})"]:
+        if len(lines[-1]) + len(part) < _LABEL_WIDTH:
+            lines[-1] += f" {part}"
+        else:
+            lines.append(part)
+    return "\n".join(_wrapped(line, _LABEL_WIDTH) for line in lines)
 
 
 def _wrapped(text: str, width: int) -> str:

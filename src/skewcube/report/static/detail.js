@@ -20,10 +20,9 @@ class Detail {
     this.showFilter();
     if (dialog.open) byId("detail-title").focus();
     else dialog.showModal();
+    // In a large map, the finding's cells may lie past the edge.
+    byId("map").querySelector(".chosen")?.scrollIntoView({ block: "center", inline: "center" });
     dialog.scrollTop = 0;
-    // On a narrow screen, the finding's cells may lie past the edge of the map.
-    const chosen = byId("map").querySelector(".chosen");
-    byId("map").parentElement.scrollLeft = chosen ? chosen.offsetLeft - dialog.clientWidth / 2 : 0;
   }
 
   showFigures() {
@@ -76,6 +75,7 @@ class Detail {
     const on = (column) => conditions.find((condition) => condition.column === column);
     const map = conditions.length === 2 && this.report.maps.find((one) => one.columns.every(on));
     byId("map-section").hidden = !map;
+    byId("no-map").hidden = Boolean(map) || conditions.length !== 2;
     if (!map) return;
     const [down, across] = map.columns.map((column, side) => map.inside[side][on(column).id]);
     const heading = (scope) => (label) => element("th", { scope }, element("bdi", {}, label));
@@ -83,7 +83,8 @@ class Detail {
       const cells = line.map((cell, at) => heatCell(cell, down.includes(row) && across.includes(at)));
       return element("tr", {}, heading("row")(map.labels[0][row]), ...cells);
     });
-    const head = element("tr", {}, element("td", {}), ...map.labels[1].map(heading("col")));
+    const names = ["→", "↓"].map((arrow, at) => element("div", {}, element("bdi", {}, map.columns[1 - at]), ` ${arrow}`));
+    const head = element("tr", {}, element("td", {}, ...names), ...map.labels[1].map(heading("col")));
     byId("map").replaceChildren(element("thead", {}, head), element("tbody", {}, ...rows));
   }
 

@@ -164,7 +164,7 @@ class FindingsTable {
       name,
       ...scoreCells(finding, sideMark(finding.side), " "),
       element("td", { class: "number roomy muted" }, finding.p),
-      ...(finding.verdict ? [element("td", { class: "number roomy" }, verdictBadge(finding.verdict))] : []),
+      ...(finding.verdict ? [element("td", { class: "number" }, verdictBadge(finding.verdict))] : []),
     );
   }
 }
