@@ -16,12 +16,14 @@ from skewcube.errors import LimitError
 class Spill:
     """One temporary file. It has no name, so it goes however the process ends."""
 
-    def __init__(self) -> None:
+    def __init__(self, memory_limit: float) -> None:
+        self.memory_limit = memory_limit  # The bytes of blocks that need not come here.
         self._file: IO[bytes] | None = None
 
-    @property
-    def used(self) -> bool:
-        return self._file is not None
+    def close(self) -> None:
+        """Give the space back now: a traceback can keep this object alive for long."""
+        if self._file is not None:
+            _close(self._file)
 
     def write(self, block: Block) -> Callable[[], Block]:
         """Put a block on disk, and return the function that brings it back."""

@@ -57,11 +57,10 @@ class Store(ABC):
 
         An exception from `advance` or `keep` stops the run.
         """
-        for group in _passes(jobs):
+        for group in passes(jobs):
             tables, work = [job.tables for job in group], sum(job.work for job in group)
-            sums = self.total(partial(_count_all, tables), partial(_scaled, advance, work))
-            ends = pairwise(accumulate((own.length for own in tables), initial=0))
-            parts = [(job, sums[start:end]) for job, (start, end) in zip(group, ends, strict=True)]
+            sums = self.total(partial(count_all, tables), partial(_scaled, advance, work))
+            parts = with_sums(group, sums)
             parallel_map(lambda part: keep(part[0].judge(part[1])), parts, self.threads)
 
 
@@ -69,17 +68,30 @@ def _scaled(advance: Advance, work: float, share: float) -> None:
     advance(work * share)
 
 
-def _count_all(tables: Sequence[Tables], block: Block) -> np.ndarray:
+def count_all(tables: Sequence[Tables], block: Block) -> np.ndarray:
     return np.concatenate([own.count(block) for own in tables])
 
 
-def _passes(jobs: Iterable[Job[Verdict]]) -> Iterator[list[Job[Verdict]]]:
+def with_sums(
+    jobs: Sequence[Job[Verdict]], sums: np.ndarray
+) -> list[tuple[Job[Verdict], np.ndarray]]:
+    """Each job with its part of what `count_all` gave."""
+    ends = pairwise(accumulate((job.tables.length for job in jobs), initial=0))
+    return [(job, sums[start:end]) for job, (start, end) in zip(jobs, ends, strict=True)]
+
+
+def passes(
+    jobs: Iterable[Job[Verdict]], enough_work: float | None = None
+) -> Iterator[list[Job[Verdict]]]:
+    """Group jobs for one pass each. With `enough_work`, the size of their tables is no limit."""
     group: list[Job[Verdict]] = []
     length, work = 0, 0.0
     for job in jobs:
         group.append(job)
         length, work = length + job.tables.length, work + job.work
-        if length >= _PASS_NUMBERS or work >= _PASS_NANOSECONDS:
+        if work >= (enough_work or _PASS_NANOSECONDS) or (
+            length >= _PASS_NUMBERS and not enough_work
+        ):
             yield group
             group, length, work = [], 0, 0.0
     if group:
@@ -90,17 +102,20 @@ class LocalStore(Store):
     """Blocks in this process: in memory up to a limit, and on disk past it."""
 
     def __init__(
-        self, blocks: Iterable[Block], threads: int | None, memory_limit: float = float("inf")
+        self, blocks: Iterable[Block], threads: int | None, spill: Spill | None = None
     ) -> None:
         self.rows, self.threads = 0, threads
         self._loaders: list[Callable[[], Block]] = []
-        self._spill = Spill()
+        self._spilled = False
         held = 0
-        for block in _well_filled(blocks):
+        for block in well_filled(blocks):
             self.rows += block.rows
             held += block.nbytes
-            fits = held <= memory_limit
-            self._loaders.append(partial(_itself, block) if fits else self._spill.write(block))
+            if spill and held > spill.memory_limit:
+                self._loaders.append(spill.write(block))
+                self._spilled = True
+            else:
+                self._loaders.append(partial(_itself, block))
 
     def blocks(self) -> Iterator[Block]:
         return (load() for load in self._loaders)
@@ -124,7 +139,7 @@ class LocalStore(Store):
         return sums[0]
 
     def run(self, jobs: Iterable[Job[Verdict]], advance: Advance, keep: Keep[Verdict]) -> None:
-        if len(self._loaders) >= 4 * thread_count(self.threads) or self._spill.used:
+        if len(self._loaders) >= 4 * thread_count(self.threads) or self._spilled:
             return super().run(jobs, advance, keep)
         blocks = list(self.blocks())
 
@@ -143,7 +158,7 @@ def _itself(block: Block) -> Block:
     return block
 
 
-def _well_filled(blocks: Iterable[Block]) -> Iterator[Block]:
+def well_filled(blocks: Iterable[Block]) -> Iterator[Block]:
     """Join small blocks, since each block costs a pass over every table."""
     waiting: list[Block] = []
     rows = 0

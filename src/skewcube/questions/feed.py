@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, reduce
-from typing import Any
+from typing import Any, Self
 
 from skewcube.counting.block import MAX_ROWS, Block
+from skewcube.counting.spill import Spill
 from skewcube.counting.store import LocalStore, Store
 from skewcube.errors import InputError
 from skewcube.runtime.progress import stage
@@ -41,9 +42,19 @@ class Feed:
         self.sources, self.threads = sources, threads
         streamed = any(source.streamed for source in sources)
         default = MEMORY_LIMIT if streamed else float("inf")
-        self.memory_limit = default if memory_limit is None else memory_limit
+        self._spill = Spill(default if memory_limit is None else memory_limit)
         # Whether each source is a single batch in memory, worth remembering between passes.
         self.is_small = not streamed and all((own.size or 0) <= MAX_ROWS for own in sources)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Free what the encoded rows take outside this process's memory."""
+        self._spill.close()
 
     @property
     def notes(self) -> list[str]:
@@ -68,7 +79,7 @@ class Feed:
     def store(self, encode: Encode) -> Store:
         """Encode every batch."""
         blocks = (block for batch in self._batches("Encoding") for block in encode(*batch))
-        return LocalStore(blocks, self.threads, self.memory_limit)
+        return LocalStore(blocks, self.threads, self._spill)
 
     def _batches(self, label: str) -> Iterator[tuple[Table, int]]:
         sizes = [source.size for source in self.sources]

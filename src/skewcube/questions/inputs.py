@@ -1,6 +1,7 @@
 """From a caller's arguments to a question and the rows to ask it of."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from re import fullmatch
@@ -9,8 +10,11 @@ from typing import Any
 import numpy as np
 
 from skewcube.errors import InputError, OptionError
+from skewcube.questions.cluster import ClusterFeed
 from skewcube.questions.feed import Feed
+from skewcube.questions.partitions import dask_source, is_dask_frame
 from skewcube.questions.question import Question, array_name
+from skewcube.runtime.cluster import Cluster, default_client
 from skewcube.runtime.threads import thread_count
 from skewcube.table.fields import Field
 from skewcube.table.load import load_column, load_table
@@ -38,7 +42,10 @@ def open_feed(
     searched: Callable[[str], bool],
     resources: Resources,
 ) -> tuple[Question, Feed]:
-    """Open the tables. Each of `roles`, such as the target, is a column's name or an array."""
+    """Open the tables. Each of `roles`, such as the target, is a column's name or an array.
+
+    The caller closes the feed, by `with feed:`.
+    """
     thread_count(resources.threads)
     memory_limit = _bytes(resources.memory_limit)
     arrays = {
@@ -55,15 +62,34 @@ def open_feed(
     def wanted(name: str) -> bool:
         return name in own or searched(name)
 
-    if not arrays:
-        sources = [open_source(data, resources.read, wanted) for data in tables]
-    else:
-        sides = [_per_table(role, given, len(tables)) for role, given in arrays.items()]
-        sources = [
-            _with_arrays(data, dict(zip(arrays, given, strict=True)), resources.read, wanted)
-            for data, *given in zip(tables, *sides, strict=True)
-        ]
+    with ExitStack() as on_failure:
+        cluster = _cluster(tables, resources.client)
+        if cluster:
+            on_failure.callback(cluster.close)
+            cluster.require_worker()
+        if not arrays:
+            sources = [
+                dask_source(data, resources.read, wanted, cluster)
+                if is_dask_frame(data)
+                else open_source(data, resources.read, wanted)
+                for data in tables
+            ]
+        else:
+            sides = [_per_table(role, given, len(tables)) for role, given in arrays.items()]
+            sources = [
+                _with_arrays(data, dict(zip(arrays, given, strict=True)), resources.read, wanted)
+                for data, *given in zip(tables, *sides, strict=True)
+            ]
+        on_failure.pop_all()
+    if cluster:
+        return question, ClusterFeed(sources, resources.threads, cluster, wanted)
     return question, Feed(sources, resources.threads, memory_limit)
+
+
+def _cluster(tables: Sequence[Any], client: Any) -> Cluster | None:
+    if client is None and any(map(is_dask_frame, tables)):
+        client = default_client()
+    return None if client is None else Cluster(client)
 
 
 def _per_table(role: str, given: Any, tables: int) -> Sequence[Any]:
@@ -81,6 +107,7 @@ def _with_arrays(
     data: Any, arrays: dict[str, Any], read: ReadOptions | None, wanted: Any
 ) -> Source:
     named = [given for given in arrays.values() if isinstance(given, str)]
+    data = data.compute() if is_dask_frame(data) else data
     table = load_table(data, read, lambda name: name in named or wanted(name))
     frame = table.frame
     for role, given in arrays.items():
