@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from skewcube.findings.finding import Finding
     from skewcube.findings.result import Findings, load
     from skewcube.fourier import BooleanFunction
+    from skewcube.oracles import find_in_distribution
     from skewcube.table.options import ReadOptions
 
 __all__ = [
@@ -31,6 +32,7 @@ __all__ = [
     "compare",
     "datasets",
     "find",
+    "find_in_distribution",
     "fourier",
     "inspect",
     "load",
@@ -48,6 +50,7 @@ _HOMES = {
     "audit": "api",
     "compare": "api",
     "find": "api",
+    "find_in_distribution": "oracles",
     "inspect": "api",
     "load": "findings.result",
 }

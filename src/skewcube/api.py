@@ -1,6 +1,7 @@
 """The ways to ask: find, audit, compare and inspect."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import fields
 from time import monotonic
 from typing import Any
@@ -125,15 +126,17 @@ def inspect(data: Any, **options: Any) -> dict[str, Any]:
     >>> inspect({"age": [20, 30, 40], "year": [2013] * 3}, bins=2)["columns"][1]["skipped"]
     'it holds one value only'
     """
-    return inspection(*_plan([data], Question("find"), {}, options)[1:])
+    with _plan([data], Question("find"), {}, options) as (_, *plan):
+        return inspection(*plan)
 
 
 _DEFAULTS: dict[str, Any] = dict(find.__kwdefaults__ or {})
 
 
+@contextmanager
 def _plan(
     tables: list[Any], question: Question, roles: dict[str, Any], given: dict[str, Any]
-) -> tuple[Options, Surveyed, Layout, dict[str, str]]:
+) -> Iterator[tuple[Options, Surveyed, Layout, dict[str, str]]]:
     for name in given.keys() - _DEFAULTS.keys():
         raise OptionError(f"{question.job} has no option {name!r}. {choices(name, _DEFAULTS, 25)}")
     given = _DEFAULTS | given
@@ -147,14 +150,15 @@ def _plan(
     )
     roles = roles | {"counts": given["counts"], "weights": given["weights"]}
     question, feed = open_feed(tables, question, roles, selection.includes, build(Resources))
-    return options, *plan_search(feed, question, selection, options.min_support)
+    with feed:
+        yield options, *plan_search(feed, question, selection, options.min_support)
 
 
 def _ask(
     tables: list[Any], question: Question, roles: dict[str, Any], given: dict[str, Any]
 ) -> Findings:
     started = monotonic()
-    options, surveyed, layout, skipped = _plan(tables, question, roles, given)
-    space = Space.of(Encoded.of(surveyed, layout), options)
-    listing = Listing(surveyed, space, search(space, started), skipped)
+    with _plan(tables, question, roles, given) as (options, surveyed, layout, skipped):
+        space = Space.of(Encoded.of(surveyed, layout), options)
+        listing = Listing(surveyed, space, search(space, started), skipped)
     return Findings(listing.header, listing)

@@ -37,6 +37,7 @@ class Listing(Sequence[Finding]):
         self._layout, self._runs, self._options = encoded.layout, space.runs, space.options
         self._scorer = Scorer(encoded.measure, space.rule, encoded.whole)
         self._cubes, self._column_conditions = space.cubes, space.column_conditions
+        self._running = encoded.running
         self._skipped, self._notes = skipped, surveyed.notes
         self._unassessed = unassessed(surveyed, encoded.layout, space.options.min_support)
         self._rows = [round(side.rows) for _, side in sorted(surveyed.survey.sides.items())]
@@ -164,7 +165,7 @@ class Listing(Sequence[Finding]):
             "skipped": [{"column": name, "reason": reason} for name, reason in skipped.items()],
             "notes": notes,
             "unassessed": self._unassessed,
-            "pairs": [pair.to_dict(self._layout, scorer) for pair in self._pairs],
+            "pairs": [pair.to_dict(self._layout, scorer, self._running) for pair in self._pairs],
         }
 
 

@@ -35,7 +35,7 @@ def work_by_size(space: Space) -> list[float]:
     table, wide = space.axes.table[space.order], wide_axes(space)[space.order]
     depth, support = len(space.cubes) - 1, space.options.min_support
     # Few of a wide axis's values can be in large pairs, and narrowing leaves out the rest.
-    most = max(WIDE, int(support**-0.5)) if support else 256
+    most = max(WIDE, int(max(support, 2**-16) ** -0.5))
     cells, cubes = (
         products_by_size(np.where(wide, np.minimum(own, most), own).tolist(), depth)
         for own in (table[:, 0], table[:, 2] - table[:, 1])

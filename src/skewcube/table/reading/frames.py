@@ -26,6 +26,8 @@ _TILE_BYTES = 1 << 19
 
 def from_memory(data: Any, read: ReadOptions, wanted: Wanted) -> Table:
     """Any table that is not a file."""
+    if is_instance(data, "dask.dataframe", "DataFrame"):
+        data = data.compute()
     if isinstance(data, pl.DataFrame):
         return from_polars(data)
     if is_instance(data, "pandas", "DataFrame"):
