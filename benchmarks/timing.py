@@ -1,8 +1,11 @@
 """What the benchmark scripts share: arguments, clocks and a results table."""
 
 import argparse
+import multiprocessing
+import re
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 
@@ -30,9 +33,20 @@ def best(work: Callable[[], object], budget: float = 1.0, most: int = 30) -> flo
     return min(times)
 
 
-def show(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+def in_child(work: Callable[..., object], *inputs: object) -> object:
+    """Call a function in a fresh process, so that its peak memory is its own."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(work, *inputs).result()
+
+
+def peak_megabytes() -> int:
+    """The most memory that this process has held. Linux only."""
+    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) // 1000
+
+
+def show(header: Sequence[str], rows: Sequence[Sequence[object]], end: str = "\n") -> None:
     """Print a Markdown table, with three significant digits."""
     for row in [header, ["---"] * len(header), *rows]:
         cells = [f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in row]
         print(f"| {' | '.join(cells)} |", flush=True)
-    print()
+    print(end=end)

@@ -1,0 +1,124 @@
+"""The whole `find` call beside the counting alone of pyfim (C) and rusket (Rust).
+
+    pip install -r benchmarks/requirements/peers.txt
+    python benchmarks/peers.py --data FOLDER [--pysubgroup PYTHON]
+
+Each side gets its input dictionary-encoded, in the form that it likes best. A peer counts the
+frequent item sets of all rows, then those of the events, with the fastest of its algorithms.
+"""
+
+import subprocess
+import tempfile
+from functools import partial
+from math import ceil
+from pathlib import Path
+from statistics import geometric_mean
+
+import fim
+import numpy as np
+import polars as pl
+from rusket import _rusket
+from timing import arguments, best, once, show
+
+import skewcube
+
+PYSUBGROUP = """
+import sys, time, pandas, pysubgroup as ps
+table, depth, support = pandas.read_parquet(sys.argv[1]), int(sys.argv[2]), float(sys.argv[3])
+task = ps.SubgroupDiscoveryTask(
+    table, ps.BinaryTarget("y", True), ps.create_selectors(table, ignore=["y"]), ps.WRAccQF(),
+    result_set_size=100, depth=depth, constraints=[ps.MinSupportConstraint(support * len(table))],
+)
+start = time.perf_counter()
+ps.DFS(ps.BitSetRepresentation).execute(task)
+print(time.perf_counter() - start)
+"""
+
+
+def cases(folder):
+    """Each table's name, features, events, depth and support."""
+    for name, target, event, depth, support in [
+        ("adult_errors_binned", "y", 1, 4, 0.001),
+        ("flights_late_binned", "y", 1, 3, 0.001),
+        ("splice", "class", None, 3, 0.01),
+        ("mushroom", "class", None, 4, 0.001),
+    ] * (folder is not None):
+        table = pl.read_parquet(folder / f"{name}.parquet")
+        event = table[target].min() if event is None else event
+        yield name, table.drop(target), table[target] == event, depth, support
+    bits = np.random.default_rng(0).random((30_000, 37)) < 0.5
+    yield "random bits", pl.DataFrame(bits[:, 1:]), pl.Series(bits[:, 0]), 3, 0.001
+
+
+def encoded(column):
+    if column.dtype == pl.Boolean:
+        return column
+    return column.cast(pl.Enum(column.drop_nulls().unique().sort()))
+
+
+def item_numbers(features):
+    """One item for each value of each column."""
+    codes = [own.to_physical().cast(pl.Int32).fill_null(-1).rank("dense") - 1 for own in features]
+    firsts = np.cumsum([0] + [own.max() + 1 for own in codes])
+    return (np.column_stack(codes) + firsts[:-1]).astype(np.int32), int(firsts[-1])
+
+
+def pyfim_runs(parts, depth, support):
+    lists = [part.tolist() for part in parts]
+    for mine in (fim.eclat, fim.fpgrowth, fim.apriori):
+        yield [partial(mine, rows, supp=100 * support, zmax=depth) for rows in lists]
+
+
+def rusket_runs(parts, kinds, depth, support):
+    dense, sparse = [], []
+    for part in parts:
+        table = np.zeros((len(part), kinds), np.uint8)
+        np.put_along_axis(table, part, 1, axis=1)
+        limits = (ceil(support * len(part)), depth)
+        starts = np.arange(0, part.size + 1, part.shape[1], dtype=np.int32)
+        dense.append((table, *limits))
+        sparse.append((starts, part.ravel(), kinds, *limits))
+    for algorithm in ("eclat", "fpgrowth"):
+        for form, inputs in (("dense", dense), ("csr", sparse)):
+            yield [partial(getattr(_rusket, f"{algorithm}_from_{form}"), *own) for own in inputs]
+
+
+def fastest(runs):
+    """The best time of the algorithm that is quickest on a first try."""
+    calls = [lambda both=both: [call() for call in both] for both in runs]
+    return best(min(calls, key=once), budget=1.5)
+
+
+def pysubgroup_seconds(python, table, depth, support):
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "table.parquet"
+        table.with_columns(pl.exclude("y").cast(pl.String)).write_parquet(path)
+        command = [python, "-W", "ignore", "-c", PYSUBGROUP, path, str(depth), str(support)]
+        return float(subprocess.run(command, check=True, capture_output=True).stdout)
+
+
+def main():
+    parser = arguments(__doc__)
+    parser.add_argument("--pysubgroup", metavar="PYTHON", help="a Python that has pysubgroup")
+    args, rows = parser.parse_args(), []
+    for name, features, events, depth, support in cases(args.data):
+        if args.quick:
+            features, events, depth = features[::20], events[::20], 2
+        features = pl.DataFrame([encoded(column) for column in features])
+        table = features.with_columns(y=events)
+        items, kinds = item_numbers(features)
+        parts = [items, items[events.to_numpy()]]
+        peers = [
+            fastest(pyfim_runs(parts, depth, support)),
+            fastest(rusket_runs(parts, kinds, depth, support)),
+        ]
+        find = partial(skewcube.find, table, "y", True, depth=depth, min_support=support)
+        ours = best(find, budget=1.5, most=100)
+        context = args.pysubgroup and pysubgroup_seconds(args.pysubgroup, table, depth, support)
+        rows.append([name, depth, len(find()), ours, *peers, min(peers) / ours, context or "-"])
+    show(["table", "depth", "findings", "find", "pyfim", "rusket", "times", "pysubgroup"], rows)
+    print(f"Seconds. Geometric mean: {geometric_mean(row[6] for row in rows):.1f} times.")
+
+
+if __name__ == "__main__":
+    main()
