@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from math import exp, isnan
+from math import exp, isclose, isnan
 from typing import Any
 
 import numpy as np
@@ -57,7 +57,8 @@ def explain_subgroup(
     question, feed = reopen(
         header, data, lambda name: name in searched or name in written, arguments
     )
-    cube = written_conditions(subgroup, feed.samples[0])
+    ranked = {own["column"] for own in search["columns"] if own["kind"] == "ordered"}
+    cube = written_conditions(subgroup, feed.samples[0], ranked)
     rescored = rescore(header, question, feed, [cube], {})
     parents = [
         tuple(own for bit, own in enumerate(cube) if kept >> bit & 1)
@@ -66,7 +67,7 @@ def explain_subgroup(
     sums = rescored.sums[[rescored.places[own] for own in (cube, *parents)]]
     scores, rule = rescored.scorer.scores(sums), rescored.scorer.rule
     own, *others = (
-        Subgroup(*pair[:1], *pair[1]) for pair in zip((cube, *parents), scores, strict=True)
+        Subgroup(one, *score) for one, score in zip((cube, *parents), scores, strict=True)
     )
     p_adjusted = None
     if options["alpha"] is not None:
@@ -75,7 +76,7 @@ def explain_subgroup(
         )[0]
         cubes = search["cubes_by_depth"][: len(cube)] or [1]
         p_adjusted = exp(min(0.0, log_p + log_multiplier(options["depth"], cubes[-1])))
-    place = next((at for at, one in enumerate(findings) if set(one.conditions) == set(cube)), None)
+    place = next((at for at, one in enumerate(findings) if _same_rows(own, one)), None)
     if place is not None:
         reason = f"It is finding {place + 1} of {len(findings):,}."
     else:
@@ -86,6 +87,35 @@ def explain_subgroup(
         )
     tested = (rescored.scorer.intervals(sums[:1])[0], p_adjusted, tuple(others))
     return Explanation(cube, *scores[0], *tested, place is not None, reason, header["question"])
+
+
+def _same_rows(own: Subgroup, finding: Finding) -> bool:
+    """Whether a subgroup is this finding, perhaps put otherwise: age = 20 for age < 30."""
+    theirs = {condition.column: condition for condition in finding.conditions}
+    if set(own.conditions) == set(finding.conditions):
+        return True
+    return (
+        (own.rows, own.observed) == (finding.rows, finding.observed)
+        and isclose(own.expected, finding.expected)
+        and theirs.keys() == {condition.column for condition in own.conditions}
+        and (
+            all(_within(mine, theirs[mine.column]) for mine in own.conditions)
+            or all(_within(theirs[mine.column], mine) for mine in own.conditions)
+        )
+    )
+
+
+def _within(inner: Any, outer: Any) -> bool:
+    if not isinstance(outer, Interval) or isinstance(inner, Missing):
+        return inner == outer
+    is_value = isinstance(inner, Equals)
+    if outer.levels is not None:
+        return set([inner.value] if is_value else inner.levels or ()) <= set(outer.levels)
+    start, end = (inner.value, inner.value) if is_value else (inner.start, inner.below)
+    return (outer.start is None or (start is not None and start >= outer.start)) and (
+        outer.below is None
+        or (end is not None and (end < outer.below if is_value else end <= outer.below))
+    )
 
 
 def _failed_rule(
@@ -157,7 +187,7 @@ def _restated(own: Subgroup, findings: Sequence[Finding]) -> str:
 
 def _overlap(one: Any, other: Any) -> bool:
     if not isinstance(one, Interval) or not isinstance(other, Interval):
-        return one == other or {type(one), type(other)} == {Equals, Interval}
+        return _within(one, other) or _within(other, one)
     if one.levels is not None and other.levels is not None:
         return not set(one.levels).isdisjoint(other.levels)
     ends: list[Any] = [(one.start, other.below), (other.start, one.below)]

@@ -16,13 +16,20 @@ from skewcube.kernels.scores import log_p_values
 from skewcube.questions.encoded import Encoded, against
 from skewcube.questions.feed import Feed, merged
 from skewcube.questions.inputs import Resources, open_feed
-from skewcube.questions.labels import Labels, check_labels, label_columns
+from skewcube.questions.labels import (
+    Labels,
+    check_event,
+    check_labels,
+    label_columns,
+    target_counts,
+)
 from skewcube.questions.prepare import Surveyed
 from skewcube.questions.question import ROLES, Question, array_name
 from skewcube.search.options import Options
 from skewcube.search.space import with_thresholds
 from skewcube.table.columns import Layout
 from skewcube.table.conditions import Condition
+from skewcube.table.fields import Field
 from skewcube.table.masks import layout_for
 from skewcube.table.plan import with_reference
 
@@ -111,8 +118,9 @@ def rescore(
     lone = question.job == "compare" and len(feed.sources) == 1
     if lone and (question.weights is not None or not saved_shares.keys() >= places.keys()):
         raise OptionError("This needs the baseline's rows too: give baseline=, or --baseline.")
-    if label_columns(question):
-        check_labels(question, feed.fold(partial(Labels.of, question), "Reading labels"))
+    if names := label_columns(question):
+        seen = check_labels(question, feed.fold(partial(Labels.of, question), "Reading labels"))
+        check_event(question.event, Field.of(feed.samples[0], names[0]), set().union(*seen))
     # A reference that the saved shares do not settle is worked out from these rows.
     unsettled = {
         c.column
@@ -122,6 +130,9 @@ def rescore(
     columns = [own for own in layout.columns if own.field.name in unsettled]
     asked = replace(question, job="find") if lone else question
     surveyed = Surveyed.of(feed, asked, [own.field for own in columns], 0.0)
+    if question.target is not None and question.event is not None:
+        values = target_counts(surveyed.survey.sides[0].outcome)
+        check_event(question.event, Field.of(feed.samples[0], question.target), values)
     shared = {
         id(own): with_reference(
             own, reduce(merged, surveyed.summaries(index)), question.reference_of(own.field.name)

@@ -1,8 +1,9 @@
 """Subgroups as users write them down."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 from skewcube.errors import InputError
@@ -16,8 +17,13 @@ _FORMS = (
 )
 
 
-def written_conditions(subgroup: Any, table: Table) -> tuple[Condition, ...]:
-    """The conditions of a subgroup in the table's order of columns, and in its columns' types."""
+def written_conditions(
+    subgroup: Any, table: Table, ranked: Collection[str]
+) -> tuple[Condition, ...]:
+    """The conditions of a subgroup in the table's order of columns, and in its columns' types.
+
+    `ranked` names the ordered categories that the search took in ranges.
+    """
     names = table.frame.columns
     subgroup = getattr(subgroup, "conditions", subgroup)
     try:
@@ -31,7 +37,7 @@ def written_conditions(subgroup: Any, table: Table) -> tuple[Condition, ...]:
             ]
     except (TypeError, KeyError, AttributeError) as error:
         raise InputError(f"A subgroup is a dict, or text such as {_FORMS}.") from error
-    typed = [_typed(own, Field.of(table, own.column)) for own in _merged(conditions)]
+    typed = [_typed(own, Field.of(table, own.column), ranked) for own in _merged(conditions)]
     if not 0 < len(typed) <= MAX_CONDITIONS:
         raise InputError(f"A subgroup needs 1 to {MAX_CONDITIONS} conditions, such as {_FORMS}.")
     return tuple(sorted(typed, key=lambda own: names.index(own.column)))
@@ -45,25 +51,24 @@ def _entry(name: str, given: Any) -> Condition:
 
 def _parts(text: str, names: list[str]) -> list[str]:
     """Split at each "and" that is not inside a column's name or a value."""
-    parts: list[str] = []
-    for piece in text.strip().split(" and "):
-        opens = re.search(r" (=|<|>=|<=|>|==|is) ", piece) or any(
-            own.startswith(f"{piece} and ") for own in names
-        )
-        if parts and (not opens or any(own.startswith(f"{parts[-1]} and ") for own in names)):
-            parts[-1] += f" and {piece}"
-        else:
-            parts.append(piece)
-    return parts
+    whole = [re.escape(name) for name in sorted(names, key=len, reverse=True) if " " in name]
+    marks = re.finditer("|".join([*whole, '"[^"]*"', "( (?i:and) )"]), text)
+    spans = [mark.span() for mark in marks if mark[1]]
+    parts, start = [], 0
+    for (end, after), (until, _) in pairwise([*spans, (len(text), 0)]):
+        if re.search("[<>=]| is ", text[after:until]):
+            parts.append(text[start:end].strip())
+            start = after
+    return [*parts, text[start:].strip()]
 
 
 def _parsed(text: str, names: list[str]) -> Condition:
     for name in (*sorted(names, key=len, reverse=True), None):
-        column = r"(?P<name>[^<>=]+?)" if name is None else f"(?P<name>{re.escape(name)})"
+        column = r"(?P<name>[^<>=!]+?)" if name is None else f"(?P<name>{re.escape(name)})"
         if match := re.fullmatch(rf"{column} is (not )?missing", text):
             return Interval(match["name"], None, None) if match[2] else Missing(match["name"])
-        if match := re.fullmatch(rf'{column} *==? *(?:"(.*)"|(.+))', text):
-            return Equals(match["name"], match[3] or match[2])
+        if match := re.fullmatch(rf"""{column} *==? *(?:(["'])(.*)\2|(.+))""", text):
+            return Equals(match["name"], match[4] or match[3])
         if match := re.fullmatch(rf"{column} *>= *(.+)", text):
             return Interval(match["name"], match[2], None)
         if match := re.fullmatch(rf"(?:(.+?) *<= *)?{column} *< *([^=].*)", text):
@@ -87,14 +92,21 @@ def _merged(conditions: Iterable[Condition]) -> Iterable[Condition]:
     return merged.values()
 
 
-def _typed(condition: Condition, field: Field) -> Condition:
+def _typed(condition: Condition, field: Field, ranked: Collection[str]) -> Condition:
     if isinstance(condition, Missing):
         return condition
     if isinstance(condition, Equals):
-        return Equals(field.name, field.parse(condition.value))
+        value = field.parse(condition.value)
+        if field.kind != "ordered" or field.name not in ranked or value not in field.declared:
+            return Equals(field.name, value)
+        bounds, rank = [None, *field.declared[1:], None], field.declared.index(value)
+        return Interval(field.name, bounds[rank], bounds[rank + 1], (value,))
     start, below = field.parse(condition.start), field.parse(condition.below)
     typed = Interval(field.name, start, below, condition.levels)
-    if field.kind != "ordered":
-        return typed
-    ranks = [None if end is None else field.number_for(end) for end in (start, below)]
-    return replace(typed, levels=field.declared[ranks[0] : ranks[1]])
+    ends: list[Any] = [start, below]
+    if field.kind == "ordered":
+        ends = [None if end is None else field.number_for(end) for end in ends]
+        typed = replace(typed, levels=field.declared[ends[0] : ends[1]])
+    if None not in ends and ends[0] >= ends[1]:
+        raise InputError(f"The range on {field.name!r} is empty: give its lower end first.")
+    return typed

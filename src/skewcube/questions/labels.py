@@ -1,5 +1,6 @@
 """Settling which value counts as the event."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,15 +16,19 @@ _POSITIVE = {"1", "1.0", "true", "yes", "y", "positive"}
 _NEGATIVE = {"0", "0.0", "-1", "-1.0", "false", "no", "n", "negative"}
 
 
+def target_counts(summary: Any) -> dict[Any, float]:
+    """The values that a target takes, each with its weight."""
+    if isinstance(summary, NumberSummary):
+        return dict(zip(summary.lows.tolist(), summary.counts.tolist(), strict=True))
+    return {value: count for value, count in summary.counts.items() if count}
+
+
 def settle_target(question: Question, field: Field, summary: Any) -> Question:
     """Fix the event of `find`, or leave it None for a numeric target's mean."""
     name = field.name
-    if isinstance(summary, NumberSummary):
-        if question.event is None and len(summary.lows) > 2:
-            return question
-        counts = dict(zip(summary.lows.tolist(), summary.counts.tolist(), strict=True))
-    else:
-        counts = {value: count for value, count in summary.counts.items() if count}
+    if isinstance(summary, NumberSummary) and question.event is None and len(summary.lows) > 2:
+        return question
+    counts = target_counts(summary)
     if len(counts) == 1:
         raise InputError(
             f"The target {name!r} is always {next(iter(counts))!r}, so no subgroup can differ. "
@@ -113,6 +118,15 @@ def check_labels(question: Question, labels: Labels) -> list[dict[Any, float]]:
     return seen
 
 
+def check_event(event: Any, field: Field, seen: Collection[Any]) -> None:
+    """Refuse new rows that seem to write a saved event otherwise. They may simply lack it."""
+    if event is None or field.parse(event) in seen:
+        return
+    if len(seen) > 1 or str(event).strip().lower() in {str(own).strip().lower() for own in seen}:
+        known = choices(event, sorted(seen, key=str))
+        raise InputError(f"The saved event {event!r} never occurs in {field.name!r}. {known}")
+
+
 def settle_labels(question: Question, field: Field, labels: Labels) -> Question:
     """Fix an audit's positive class."""
     seen = check_labels(question, labels)
@@ -130,6 +144,11 @@ def settle_labels(question: Question, field: Field, labels: Labels) -> Question:
             event = next((label for label in counts if str(label).lower() in _POSITIVE), None)
             if event is None and not isinstance(next(iter(counts)), str):
                 event, counts = 1, counts | {1: 0.0}
+        elif len(seen) < len(question.outcomes):
+            raise InputError(
+                f"Say with event which class of {field.name!r} the probabilities are for. "
+                f"{choices(None, sorted(counts, key=str))}"
+            )
     event = _chosen(event, field, counts)
     # The rows that a metric covers are saved in the words of the column that selects them.
     selecting = seen[-1] if CONDITIONAL.get(str(question.metric), ("",))[0] == "y_pred" else seen[0]

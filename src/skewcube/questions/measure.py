@@ -6,9 +6,9 @@ from math import frexp, log
 
 import numpy as np
 
-from skewcube.errors import LimitError
+from skewcube.errors import InputError, LimitError
 from skewcube.kernels.rule import BINOMIAL, CALIBRATION, FISHER, MEAN, Rule
-from skewcube.questions.pieces import Piece, amounts, matches
+from skewcube.questions.pieces import LARGEST, Piece, amounts, matches
 from skewcube.questions.question import Question
 from skewcube.questions.survey import Survey
 
@@ -66,9 +66,13 @@ class Measure:
         test = CALIBRATION if question.metric == "calibration" else test
         names = _PLAIN[test] + (_WEIGHTED[test] if question.weights is not None else ())
         sides, units = [survey.sides[0]], [1.0]
+        sides += [survey.sides[1]] if question.job == "compare" else []
+        if min(side.heaviest for side in sides) < 1 / LARGEST:
+            raise InputError(
+                f"Every weight in {question.weights!r} is under {1 / LARGEST:g}. Scale them up."
+            )
         if question.job == "compare":
             # Two surveys may weight on different scales, which must not pass for uneven weights.
-            sides.append(survey.sides[1])
             units = [_rounded(side.weight_squares / side.weight) for side in sides]
         rows = sum(side.rows for side in sides)
         if rows >= 2**_EXACT_BITS / 2:

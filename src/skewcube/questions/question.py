@@ -100,7 +100,7 @@ class Question:
             if self.target is None:
                 measure = METRICS[str(self.metric)]
             else:
-                measure = f"mean {self.target}" if self.is_mean else f"rate of {self._event()}"
+                measure = f"mean {self._name()}" if self.is_mean else f"rate of {self._event()}"
             positive = "" if self.target or self.event is None else f" (positive: {self._event()})"
             text = f"Where does the {measure} differ from overall{positive}?"
             if self.metric == "calibration":
@@ -113,11 +113,12 @@ class Question:
         unit = "number" if self.is_mean else "share"
         return {"text": text, "measure": measure, "unit": unit, "against": against, "test": test}
 
-    def _event(self) -> str:
+    def _name(self) -> str:
         name = str(self.target or self.y_true or self.y_pred)
-        return (
-            f"{name.strip('<>') if name in map(array_name, ROLES) else name} = {show(self.event)}"
-        )
+        return name.strip("<>") if name in map(array_name, ROLES) else name
+
+    def _event(self) -> str:
+        return f"{self._name()} = {show(self.event)}"
 
     def to_dict(self) -> dict[str, Any]:
         reference: Any = self.reference

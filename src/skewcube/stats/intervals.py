@@ -17,8 +17,11 @@ def share_interval(share: np.ndarray, rows: np.ndarray) -> np.ndarray:
 def mean_interval(mean: np.ndarray, variance: np.ndarray, unseen: np.ndarray) -> np.ndarray:
     """An interval for each non-negative mean with this sampling variance.
 
-    It is symmetric on the log scale, as suits a long upper tail. Where every value is 0, it
-    reaches up to three times `unseen`, the part that one large value would have added.
+    It works on the log scale, as suits a long upper tail. A sample that happens to lack large
+    values understates both mean and variance, so the upper end adds about two of them, as
+    Wilson's interval does. `unseen` is the part that one would have added to the mean.
     """
-    factor = np.exp(_Z * np.sqrt(variance.clip(0)) / np.where(mean > 0, mean, 1))
-    return np.stack([mean / factor, np.where(mean > 0, mean * factor, 3 * unseen)], axis=-1)
+    variance, added = variance.clip(0), _Z**2 / 2 * unseen
+    low = mean * np.exp(-_Z * np.sqrt(variance) / np.where(mean > 0, mean, 1))
+    high = (mean + added) * np.exp(_Z * np.sqrt(variance + added * unseen) / (mean + added))
+    return np.stack([low, high], axis=-1)
