@@ -11,13 +11,13 @@ from numpy.typing import ArrayLike, NDArray
 from skewcube.api import find
 from skewcube.errors import InputError, LimitError, OptionError
 from skewcube.findings.result import Findings
-from skewcube.fourier.arguments import real, whole
 from skewcube.fourier.bits import as_bits
 from skewcube.fourier.bounds import coefficient_samples, term_count
 from skewcube.fourier.distributions import Bits, list_threshold
-from skewcube.fourier.memory import require_memory
 from skewcube.fourier.queries import goldreich_levin
 from skewcube.fourier.queries.oracle import Function, read_values
+from skewcube.runtime.arguments import real, whole
+from skewcube.runtime.memory import require_memory
 from skewcube.runtime.progress import stage
 
 Sampler = Callable[[int], ArrayLike]

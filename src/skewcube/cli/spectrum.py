@@ -9,7 +9,7 @@ from skewcube.cli.arguments import add_column_arguments
 from skewcube.cli.output import add_output_arguments, csv_text, emit, note, output_format
 from skewcube.cli.reading import add_reading_arguments, read_options
 from skewcube.errors import InputError, OptionError, choices
-from skewcube.fourier.arguments import real, whole
+from skewcube.runtime.arguments import real, whole
 from skewcube.runtime.text import printable
 
 if TYPE_CHECKING:

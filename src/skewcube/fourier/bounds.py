@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from skewcube.errors import LimitError
-from skewcube.fourier.arguments import real, whole
 from skewcube.fourier.checks import probability, variable_count
+from skewcube.runtime.arguments import real, whole
 
 __all__ = [
     "OrderOfGrowth",

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from numbers import Real
 
 from skewcube.errors import LimitError, OptionError
-from skewcube.fourier.arguments import whole
+from skewcube.runtime.arguments import whole
 
 MOST_VARIABLES = 1_000_000
 

@@ -10,8 +10,8 @@ from numbers import Real
 import numpy as np
 
 from skewcube.errors import LimitError, OptionError
-from skewcube.fourier.arguments import whole
 from skewcube.fourier.distributions import Distribution, all_points
+from skewcube.runtime.arguments import whole
 
 __all__ = ["dual_bch", "noisy_parity", "subcube", "tribes"]
 

@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from skewcube.errors import InputError, LimitError, OptionError, choices
-from skewcube.fourier.arguments import real, whole
 from skewcube.fourier.bits import as_bits
 from skewcube.fourier.bounds import coefficient_samples, term_count
+from skewcube.runtime.arguments import real, whole
 
 __all__ = [
     "Distribution",

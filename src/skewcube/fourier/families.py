@@ -5,10 +5,10 @@ True is −1, for inputs and values alike.
 
 from collections.abc import Iterable
 
-from skewcube.fourier.arguments import whole
 from skewcube.fourier.checks import variable_count, variable_set
 from skewcube.fourier.functions.closed import Majority, Tribes
 from skewcube.fourier.functions.function import BooleanFunction
+from skewcube.runtime.arguments import whole
 
 __all__ = ["and_", "dictator", "majority", "or_", "parity", "tribes"]
 

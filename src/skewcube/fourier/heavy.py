@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from math import comb
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,7 @@ from skewcube.fourier.finders.problem import (
 )
 from skewcube.fourier.finders.sets import all_sets, coefficients
 from skewcube.fourier.spectrum import Spectrum
+from skewcube.runtime.arguments import whole
 from skewcube.runtime.threads import parallel_map
 
 _BIAS_WORDS = 1 << 10
@@ -50,8 +51,8 @@ def heavy_coefficients(
     >>> heavy_coefficients(X, degree=3, threshold=0.5)
     {(2, 5, 9): -1.0}
     """
-    check_whole("degree", degree, 1)
-    check_whole("seed", seed, 0)
+    whole("degree", degree, 1)
+    whole("seed", seed, 0)
     if not isinstance(threshold, Real) or not 0 < float(threshold) <= 1:
         raise OptionError(f"threshold must be above 0 and at most 1, not {threshold!r}.")
     packed, rows = pack_table(X, threads)
@@ -122,9 +123,3 @@ def usual_bias(packed: Words, rows: int) -> float:
     head = np.ascontiguousarray(packed[:, :_BIAS_WORDS])
     singles = all_sets(len(packed), 1)
     return float(np.abs(coefficients(head, min(rows, 64 * _BIAS_WORDS), singles)).mean())
-
-
-def check_whole(name: str, value: int, least: int) -> None:
-    """Refuse an option that is not a whole number of at least `least`."""
-    if not isinstance(value, Integral) or value < least:
-        raise OptionError(f"{name} must be a whole number of at least {least}, not {value!r}.")

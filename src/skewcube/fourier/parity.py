@@ -13,8 +13,9 @@ from skewcube.fourier.bits import Words, as_bits, pack_columns, zero_words
 from skewcube.fourier.finders import choose
 from skewcube.fourier.finders.problem import MISS, Job, Problem
 from skewcube.fourier.finders.sets import coefficients
-from skewcube.fourier.heavy import check_whole, pack_table, usual_bias
+from skewcube.fourier.heavy import pack_table, usual_bias
 from skewcube.kernels.parity_count import Sets
+from skewcube.runtime.arguments import whole
 from skewcube.runtime.threads import parallel_map
 
 FALSE_ANSWER = 1e-3
@@ -43,8 +44,8 @@ def learn_parity(
     >>> learn_parity(X, y, size=3, noise=0.1)
     (3, 17, 40)
     """
-    check_whole("size", size, 1)
-    check_whole("seed", seed, 0)
+    whole("size", size, 1)
+    whole("seed", seed, 0)
     if not isinstance(noise, Real) or not 0 <= float(noise) < 0.5:
         raise OptionError(f"noise must be at least 0 and below 0.5, not {noise!r}.")
     packed, rows = _pack_with_label(X, y, threads)

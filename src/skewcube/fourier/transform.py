@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from skewcube.errors import InputError, LimitError, OptionError
-from skewcube.fourier.memory import require_memory
 from skewcube.kernels.butterflies import VECTOR_BYTES
 from skewcube.kernels.hadamard import transform_blocks, transform_columns, transform_short
+from skewcube.runtime.memory import require_memory
 from skewcube.runtime.threads import parallel_map, thread_count
 
 # Sizes are base-2 logarithms of bytes.

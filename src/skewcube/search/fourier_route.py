@@ -1,6 +1,5 @@
 """The Fourier route for Boolean columns: propose the few sets of columns worth judging."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from math import inf
 
@@ -43,14 +42,13 @@ def propose_sets(
     margin: float,
     minimality: str,
     direction: str,
-    significance: Sequence[float] | None = None,
     threads: int | None = None,
     seed: int = 0,
 ) -> Proposal:
     """List the heavy sets once, and grow cubes from them (Theorems 11 and 12).
 
     `packed` is as from `pack_columns`, and `shares[i]` is the reference's chance of a 1 in column
-    i. The proposal holds whatever `significance` the judge asks for, since it tests skews alone.
+    i. The proposal holds at any alpha, since it tests skews alone.
     """
     if minimality not in ("relative", "fixed"):
         raise OptionError(

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from math import inf
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 from skewcube.errors import OptionError, choices
+from skewcube.runtime.arguments import whole
 
 MINIMALITIES = ("relative", "fixed", "none")
 DIRECTIONS = ("both", "higher", "lower")
@@ -38,16 +39,7 @@ class Options:
 
     def __post_init__(self) -> None:
         for name, least in (("depth", 1), ("seed", 0)):
-            value = getattr(self, name)
-            if (
-                not isinstance(value, Integral)
-                or isinstance(value, bool)
-                or not least <= int(value) < 2**63
-            ):
-                raise OptionError(
-                    f"{name} must be a whole number of at least {least}, not {value!r}."
-                )
-            object.__setattr__(self, name, int(value))
+            object.__setattr__(self, name, whole(name, getattr(self, name), least, 2**63 - 1))
         for name, limits in _RANGES.items():
             value = getattr(self, name)
             if value is not None or name not in ("alpha", "time_limit"):

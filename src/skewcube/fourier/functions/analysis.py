@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from skewcube.errors import InputError, OptionError
-from skewcube.fourier.arguments import real, whole
 from skewcube.fourier.bits import as_bits
 from skewcube.fourier.bounds import term_count
 from skewcube.fourier.checks import probability, variable_set
@@ -29,8 +28,9 @@ from skewcube.fourier.functions.formulas import sum_of_parities
 from skewcube.fourier.functions.measures import Degree, Measure, Measures, exact_array
 from skewcube.fourier.functions.sampling import Sampler, random_inputs
 from skewcube.fourier.learner.terms import as_tuples, low_degree_sets, require_terms
-from skewcube.fourier.memory import require_memory
 from skewcube.fourier.spectrum import Spectrum
+from skewcube.runtime.arguments import real, whole
+from skewcube.runtime.memory import require_memory
 
 Answer = TypeVar("Answer")
 

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from skewcube.fourier import bounds
-from skewcube.fourier.arguments import real
 from skewcube.fourier.functions.analysis import Analysis
 from skewcube.fourier.functions.circuits import Circuit
 from skewcube.fourier.functions.closed import Majority, Tribes
@@ -11,6 +10,7 @@ from skewcube.fourier.functions.forms import Form
 from skewcube.fourier.functions.formulas import Halfspace
 from skewcube.fourier.functions.measures import Degree, Measure
 from skewcube.fourier.functions.trees import Tree
+from skewcube.runtime.arguments import real
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from skewcube.errors import LimitError
 from skewcube.fourier.learner.terms import require_terms
-from skewcube.fourier.memory import require_memory
 from skewcube.fourier.spectrum import Spectrum
 from skewcube.fourier.transform import walsh_hadamard
 from skewcube.kernels.hadamard import sum_squares
+from skewcube.runtime.memory import require_memory
 from skewcube.runtime.progress import stage
 from skewcube.runtime.threads import parallel_map
 

@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 from skewcube.fourier.finders.sets import all_sets, binomials
 from skewcube.fourier.learner.terms import Sets
-from skewcube.fourier.memory import require_memory
 from skewcube.fourier.transform import walsh_hadamard
 from skewcube.kernels.low_degree import look_up_rows, place_terms, tally_rows
+from skewcube.runtime.memory import require_memory
 from skewcube.runtime.threads import parallel_map, thread_count
 
 Floats = NDArray[np.float64]

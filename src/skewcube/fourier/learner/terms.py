@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from skewcube.fourier.bits import Words, zero_words
 from skewcube.fourier.bounds import term_count
-from skewcube.fourier.memory import require_memory
 from skewcube.kernels.parity_runs import count_runs
+from skewcube.runtime.memory import require_memory
 from skewcube.runtime.threads import parallel_map
 
 Sets = NDArray[np.int32]

@@ -1,11 +1,11 @@
 """Heavy Fourier coefficients of a function that can be queried."""
 
 from skewcube.errors import InputError, OptionError
-from skewcube.fourier.arguments import real, whole
 from skewcube.fourier.queries.exact import exact_terms
 from skewcube.fourier.queries.general import heavy_terms
 from skewcube.fourier.queries.oracle import Function, Oracle
 from skewcube.fourier.spectrum import Spectrum
+from skewcube.runtime.arguments import real, whole
 
 __all__ = ["goldreich_levin"]
 

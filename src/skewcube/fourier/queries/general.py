@@ -11,7 +11,6 @@ from math import ceil, ldexp, log, log2, sqrt
 import numpy as np
 
 from skewcube.fourier.bits import Words
-from skewcube.fourier.memory import require_memory
 from skewcube.fourier.queries.oracle import (
     Floats,
     Oracle,
@@ -23,6 +22,7 @@ from skewcube.fourier.queries.oracle import (
     span,
 )
 from skewcube.fourier.transform import walsh_hadamard
+from skewcube.runtime.memory import require_memory
 
 _SHIFTS = 16  # Shifts of one subspace, over which a bucket's magnitude is averaged.
 _LOUD = 2 / 3  # The share of the level from which a bucket counts as occupied.
