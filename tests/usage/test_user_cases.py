@@ -78,7 +78,7 @@ def test_mistakes_get_our_own_message_with_the_names_that_exist(orders):
     with pytest.raises(skewcube.InputError, match=r"(?s)(?=.*'a')(?=.*'b')"):
         find({"a": [1, 2, 3], "b": [1, 2]})
     for option in ("target", "columns", "exclude", "categorical", "counts", "weights"):
-        with pytest.raises(skewcube.InputError, match="Did you mean 'late'.*'shift', 'depot'"):
+        with pytest.raises(skewcube.InputError, match=r"Did you mean 'late'.*'shift', 'depot'"):
             find(orders, **{option: "lat"})
     with pytest.raises(skewcube.InputError, match="Choose from: 'no', 'yes'"):
         find(orders, "late", "Yes!")

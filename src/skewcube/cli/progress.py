@@ -34,7 +34,9 @@ class _Display(Listener):
     def compiling(self) -> None:
         if not self._told:
             self._told = True
-            print("Compiling kernels for this machine. Later runs skip this.", file=sys.stderr)
+            print(
+                "Compiling kernels. Later runs reuse them if a folder is writable.", file=sys.stderr
+            )
 
     def close(self) -> None:
         self._closed.set()

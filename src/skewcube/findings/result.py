@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
 from functools import cached_property
 from itertools import takewhile
+from math import isnan
 from typing import Any, overload
 
 import polars as pl
@@ -153,7 +154,7 @@ class Findings(Sequence[Finding]):
             schema |= {"holds": pl.Boolean, "verdict": pl.String}
             for row, check in zip(rows, (own.check for own in self if own.check), strict=True):
                 row += [*_numbers(check), check.holds, check.verdict]
-        return pl.DataFrame(rows, schema, orient="row").fill_nan(None)
+        return pl.DataFrame(rows, schema, orient="row")
 
     def to_pandas(self) -> Any:
         """The table of `to_polars`, as a pandas DataFrame."""
@@ -197,7 +198,7 @@ class Findings(Sequence[Finding]):
 
 
 def _numbers(tested: Any) -> list[Any]:
-    score = [getattr(tested, key) for key in SCORE_KEYS]
+    score = [None if isnan(own := getattr(tested, key)) else own for key in SCORE_KEYS]
     return [*score, *(tested.interval or (None, None)), tested.p_adjusted]
 
 

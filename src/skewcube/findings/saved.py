@@ -2,7 +2,8 @@
 
 import json
 import os
-from math import isfinite
+from collections import defaultdict
+from math import inf, isfinite
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +13,11 @@ from skewcube.findings.listing import FORMAT
 from skewcube.questions.inputs import checked_reference
 from skewcube.questions.question import ROLES, Question
 from skewcube.search.options import Options
-from skewcube.table.conditions import Condition, condition_from_dict
+from skewcube.table.conditions import Condition, Interval, condition_from_dict
 
-# A shape is a type, a tuple of shapes to choose from, a list of one shape, or a dict of shapes
-# whose keys are optional if they end in "?". A float is any finite number, none below 0.
+# A shape is a type, a name in _RANGES, a tuple of shapes to choose from, a list of one shape, or a
+# dict of shapes whose keys are optional if they end in "?".
+_RANGES = {float: (0, 1e200), "signed": (-inf, inf), "skew": (-1, 1e200), "count": (0, 2**62)}
 _NULL = type(None)
 _VALUE = (str, bool, int, "signed")
 _CONDITION = {
@@ -28,10 +30,10 @@ _CONDITION = {
     "type?": str,
 }
 _SCORE = {
-    "rows": float,
+    "rows": "count",
     "observed": float,
     "expected": float,
-    "skew": ("signed", _NULL),
+    "skew": ("skew", _NULL),
     "value": (float, _NULL),
     "expected_value": (float, _NULL),
 }
@@ -67,7 +69,7 @@ _SHAPE = {
             "columns": [str],
             "cells": [[_CONDITION]],
             "rows": [[(float, _NULL)]],
-            "skew": [[("signed", _NULL)]],
+            "skew": [[("skew", _NULL)]],
         }
     ],
     "check?": {"rows": float, "holding": int, "overall": _SCORE, "notes": [str]},
@@ -76,7 +78,7 @@ _SHAPE = {
             "conditions": [_CONDITION],
             **_TESTED,
             "lead": bool,
-            "explained_by": (int, _NULL),
+            "explained_by": ("count", _NULL),
             "parents": [{"conditions": [_CONDITION], **_SCORE}],
             "check?": {**_TESTED, "verdict": str},
         }
@@ -108,7 +110,9 @@ def read_saved(path: str | os.PathLike[str]) -> tuple[dict[str, Any], list[Findi
             raise ValueError(f"{fault.lstrip('.')} is missing or wrong")
         _check_header(saved)
         listed = saved.pop("findings")
-        return saved, [_finding(own, listed, "check" in saved) for own in listed]
+        findings = [_finding(own, listed, "check" in saved) for own in listed]
+        _check_bounds(saved, findings)
+        return saved, findings
     except (ValueError, KeyError, TypeError, OverflowError, AttributeError, OptionError) as error:
         reason = f"{error} is missing" if isinstance(error, KeyError) else str(error).rstrip(".")
         raise InputError(f"The saved findings in {path} are damaged: {reason}.") from error
@@ -118,9 +122,10 @@ def _fault(value: Any, shape: Any) -> str | None:
     """Where a value departs from a shape, or None if it does not."""
     if isinstance(shape, tuple):
         return None if any(_fault(value, own) is None for own in shape) else ""
-    if shape is float or shape == "signed":
-        fits = type(value) in (int, float) and isfinite(value)
-        return None if fits and (shape is not float or 0 <= value < 1e200) else ""
+    if shape is float or isinstance(shape, str):
+        low, high = _RANGES[shape]
+        kinds = (int,) if shape == "count" else (int, float)
+        return None if type(value) in kinds and isfinite(value) and low <= value <= high else ""
     if isinstance(shape, type) or type(value) is not type(shape):
         return None if type(value) is shape else ""
     if isinstance(shape, list):
@@ -176,6 +181,25 @@ def _check_header(saved: dict[str, Any]) -> None:
         )
 
 
+def _check_bounds(header: dict[str, Any], findings: list[Finding]) -> None:
+    """Reports set a column's bounds against each other, so they must be of one kind."""
+    cells = [cell for pair in header["pairs"] for side in pair["cells"] for cell in side]
+    kinds: dict[str, set[Any]] = defaultdict(set)
+    for own in {*_conditions(cells), *(own for finding in findings for own in finding.conditions)}:
+        if isinstance(own, Interval):
+            kinds[own.column] |= {
+                _kind(end) if not own.levels else "level"
+                for end in (own.start, own.below)
+                if end is not None
+            }
+    for column, seen in kinds.items():
+        _require(len(seen) <= 1, f"the bounds of {column!r} differ in type")
+
+
+def _kind(bound: Any) -> Any:
+    return float if type(bound) is int else type(bound), bool(getattr(bound, "tzinfo", None))
+
+
 def _conditions(saved: list[dict[str, Any]]) -> tuple[Condition, ...]:
     return tuple(map(condition_from_dict, saved))
 
@@ -200,7 +224,7 @@ def _finding(saved: dict[str, Any], listed: list[Any], checked: bool) -> Finding
         None not in (saved["value"], saved["expected_value"], saved["interval"]),
         "a finding lacks its value",
     )
-    named = lead is not None and 0 <= lead < len(listed) and listed[lead]["lead"]
+    named = lead is not None and lead < len(listed) and listed[lead]["lead"]
     _require(lead is None if saved["lead"] else named, "a finding names no lead")
     _require(checked == ("check" in saved), "only some findings were checked")
     check = None

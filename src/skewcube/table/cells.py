@@ -1,4 +1,8 @@
-"""The columns of one batch of rows, as arrays."""
+"""The columns of one batch of rows, as arrays.
+
+Nothing here uses Polars' own threads (`fill_null`, `unique` and `sort` do), since a forked process
+waits for them forever.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -7,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from skewcube.errors import InputError
+from skewcube.errors import InputError, choices
 from skewcube.kernels.codes import recode, tally
 from skewcube.table.load import Table
 from skewcube.table.times import plain_time, time_at, time_numbers
@@ -36,6 +40,14 @@ class Dictionary(NamedTuple):
         counts = np.zeros((4, self.size + 1), np.int32)
         tally(self.indices, counts)
         return counts.sum(axis=0)
+
+
+def column_of(table: Table, name: str) -> pl.Series:
+    try:
+        return table.frame.get_column(name)
+    except pl.exceptions.ColumnNotFoundError:
+        known = choices(name, table.frame.columns)
+        raise InputError(f"There is no column {name!r}. {known}") from None
 
 
 def kind_of(table: Table, name: str) -> str | None:
@@ -75,7 +87,7 @@ def numbers_of(series: pl.Series) -> tuple[np.ndarray, np.ndarray | None]:
         missing = np.isnan(values)
         return values, missing if missing.any() else None
     if series.null_count():
-        return series.fill_null(0).to_numpy(), series.is_null().to_numpy()
+        return _filled(series, 0).to_numpy(), series.is_null().to_numpy()
     return series.to_numpy(), None
 
 
@@ -97,16 +109,12 @@ def dictionary_of(series: pl.Series, levels: tuple | None = None) -> Dictionary:
         highest: Any = physical.max()
         size = 0 if highest is None else highest + 1
     else:
-        series = time_numbers(series) if dtype.is_temporal() else series
-        series = series.fill_nan(None) if dtype.is_float() else series
-        distinct = series.drop_nulls().unique().sort()
-        physical, size = series.rank("dense") - 1, len(distinct)
-        labels = partial(_gathered, distinct, dtype)
+        return _number_dictionary(series)
     # Two index types keep compilation short.
     if size > 255 or not isinstance(physical.dtype, pl.UInt8):
         physical = physical if isinstance(physical.dtype, pl.UInt32) else physical.cast(pl.UInt32)
     if physical.null_count():
-        physical = physical.fill_null(size)
+        physical = _filled(physical, size)
     return Dictionary(_frozen(physical.to_numpy()), size, labels)
 
 
@@ -119,15 +127,30 @@ def _categories(series: Any, indices: list[int]) -> list[Any]:
     return _listed(series.dtype.categories, indices)
 
 
-def _gathered(distinct: pl.Series, dtype: Any, indices: list[int]) -> list[Any]:
-    values = (distinct if len(indices) == len(distinct) else distinct.gather(indices)).to_list()
-    try:
-        return [time_at(value, dtype) for value in values] if dtype.is_temporal() else values
-    except OverflowError:
-        raise InputError(
-            f"Column {distinct.name!r} holds dates outside the years 1 to 9999. "
-            "Correct them, or exclude the column."
-        ) from None
+def _number_dictionary(series: pl.Series) -> Dictionary:
+    values, missing = numbers_of(series)
+    if series.dtype in (pl.Int128, pl.UInt128):  # As floats, long codes would run together.
+        values = np.array([value or 0 for value in series], object)
+    distinct = np.unique(values if missing is None else values[~missing])
+    indices = distinct.searchsorted(values).astype(np.uint32)
+    if missing is not None:
+        indices[missing] = len(distinct)
+
+    def labels(wanted: list[int]) -> list[Any]:
+        numbers, dtype = distinct[wanted].tolist(), series.dtype
+        try:
+            return [time_at(own, dtype) for own in numbers] if dtype.is_temporal() else numbers
+        except OverflowError:
+            raise InputError(
+                f"Column {series.name!r} holds dates outside the years 1 to 9999. "
+                "Correct them, or exclude the column."
+            ) from None
+
+    return Dictionary(_frozen(indices), len(distinct), labels)
+
+
+def _filled(series: pl.Series, value: int) -> pl.Series:
+    return series.zip_with(series.is_not_null(), pl.Series([value], dtype=series.dtype))
 
 
 def _frozen(indices: np.ndarray) -> np.ndarray:
@@ -146,7 +169,7 @@ class Cells:
         self._dictionaries: dict[str, tuple[Dictionary, dict[int, Any] | None]] = {}
 
     def series(self, name: str) -> pl.Series:
-        return self.table.frame.get_column(name)
+        return column_of(self.table, name)
 
     def count_values(
         self, name: str, weights: np.ndarray | None = None, least: float = 0.0
@@ -201,7 +224,7 @@ class Cells:
         # Only the wanted texts are indexed, so that a column of ids costs no memory.
         texts = [value for value in codes if isinstance(value, str)]
         known = series.cast(pl.Enum(texts), strict=False).to_physical().cast(pl.UInt32)
-        indices = known.fill_null(len(texts))
+        indices = _filled(known, len(texts))
         if series.null_count():
             indices = indices + series.is_null().cast(pl.UInt32)
         labels = partial(_listed, [*texts, object()])

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from skewcube.errors import InputError, choices
-from skewcube.table.cells import Cells, declared_values, kind_of, numbers_of
+from skewcube.table.cells import Cells, column_of, declared_values, kind_of, numbers_of
 from skewcube.table.conditions import Value
 from skewcube.table.load import Table
 from skewcube.table.summary import NumberSummary, ValueSummary, summarise_numbers
@@ -33,14 +33,8 @@ class Field:
 
     @classmethod
     def of(cls, table: Table, name: str) -> "Field":
-        try:
-            dtype = table.frame.get_column(name).dtype
-        except pl.exceptions.ColumnNotFoundError:
-            known = choices(name, table.frame.columns)
-            raise InputError(f"There is no column {name!r}. {known}") from None
-        return cls(
-            name, kind_of(table, name), dtype, tuple(dict.fromkeys(declared_values(table, name)))
-        )
+        dtype, declared = column_of(table, name).dtype, declared_values(table, name)
+        return cls(name, kind_of(table, name), dtype, tuple(dict.fromkeys(declared)))
 
     @property
     def is_cut(self) -> bool:
