@@ -126,6 +126,18 @@ def test_both_workers_judge_a_wide_search(client, short, monkeypatch):
     assert len(set(ran)) == 2
 
 
+def test_the_fourier_route_and_many_categories(client, tall):
+    random = np.random.default_rng(0)
+    bits = random.random((3000, 20)) < 0.5
+    bits[:, 0] = bits[:, 7] ^ bits[:, 19]
+    names = {name: random.zipf(1.3, 6000).clip(max=60).astype(str) for name in "abc"}
+    names["c"] = np.where(random.random(6000) < 0.3, names["a"], names["c"])
+    for data, options in ((bits, {"method": "fourier"}), (names, {})):
+        expected = skewcube.find(data, **options)
+        assert len(expected) > 0
+        assert skewcube.find(data, client=client, **options) == expected
+
+
 def test_lazy_frames_arrays_and_objects(client):
     assert QUESTIONS["target"](table().lazy(), None, client=client).to_dict() == in_memory("target")
     frame = table().select(FEATURES).to_pandas().assign(thing=object())

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property, partial, reduce
+from functools import partial, reduce
 from typing import Any
 
 import polars as pl
@@ -29,6 +29,7 @@ class ClusterFeed(Feed):
         super().__init__(sources, 1)
         self.is_small = False
         self._cluster, self._own_threads, self._wanted = cluster, threads, wanted
+        self._sent: dict[int, list[Any]] = {}  # The futures of each side's slices.
 
     def close(self) -> None:
         self._cluster.close()
@@ -51,44 +52,35 @@ class ClusterFeed(Feed):
 
     def _each(self, name: str, work: Callable[[int, Part], Any]) -> list[Any]:
         """The future of `work` on each part."""
-        futures = []
-        for side, (source, sent) in enumerate(zip(self.sources, self._sent, strict=True)):
-            own: Callable[[Any], Any] = partial(work, side)
-            partitions = [part for part in source.parts if isinstance(part, Partition)]
-            if partitions:
-                own = partial(_on_partition, own, partitions[0].form)
-            with sending_rows():
-                futures += self._cluster.map(name, own, sent or [one.delayed for one in partitions])
+        cluster, futures = self._cluster, []
+        with sending_rows():
+            for side, source in enumerate(self.sources):
+                own, last = partial(work, side), source.parts[-1]
+                if isinstance(last, Partition):
+                    rows = [part.delayed for part in source.parts if isinstance(part, Partition)]
+                    futures += cluster.map(name, partial(_on_partition, own, last.form), rows)
+                elif isinstance(last, HeldPart):
+                    if side not in self._sent:
+                        self._sent[side] = list(map(cluster.hold, _slices(last, self._wanted)))
+                    futures += cluster.map(name, own, self._sent[side])
+                else:
+                    futures += [cluster.submit(name, partial(own, part)) for part in source.parts]
         return futures
 
-    @cached_property
-    def _sent(self) -> list[list[Any]]:
-        """For each source, the futures of its parts. A Dask DataFrame has its own graph."""
-        with sending_rows():
-            return [
-                []
-                if isinstance(source.parts[-1], Partition)
-                else [self._cluster.hold(part) for part in self._parts(source)]
-                for source in self.sources
-            ]
 
-    def _parts(self, source: Source) -> Iterator[Part]:
-        for part in source.parts:
-            if not isinstance(part, HeldPart):
-                yield part
-                continue
-            whole = part.table.frame
-            frame = pl.DataFrame(
-                {
-                    own.name: own
-                    if self._wanted(own.name) and own.dtype != pl.Object
-                    else nulls(own.name, len(own))
-                    for own in whole
-                }
-            )
-            step = min(MAX_ROWS, 4 * batch_rows(whole.width))
-            for start in range(0, whole.height or 1, step):
-                yield HeldPart(part.name, replace(part.table, frame=frame.slice(start, step)))
+def _slices(part: HeldPart, wanted: Wanted) -> Iterator[HeldPart]:
+    """A table in memory as runs of rows, without the columns that no worker will read."""
+    frame = pl.DataFrame(
+        {
+            own.name: own
+            if wanted(own.name) and own.dtype != pl.Object
+            else nulls(own.name, len(own))
+            for own in part.table.frame
+        }
+    )
+    step = min(MAX_ROWS, 4 * batch_rows(frame.width))
+    for start in range(0, frame.height or 1, step):
+        yield HeldPart(part.name, replace(part.table, frame=frame.slice(start, step)))
 
 
 def _on_partition(work: Callable[[Part], Any], form: Form, rows: Any) -> Any:
