@@ -147,17 +147,17 @@ class Search:
         return [parent for size in sizes for parent in combinations(cube, size)]
 
     def likelihood_ratio(self, cube):
-        rows, count = self.rows(cube), self.count
+        rows = self.rows(cube)
         if self.events is None:
-            expected = self.shares(cube)[1] * count
-            return entropy_term(len(rows), expected) + entropy_term(
-                count - len(rows), count - expected
+            hits, trials, chance = len(rows), self.count, self.shares(cube)[1]
+        else:
+            hits, trials, chance = (
+                len(rows & self.events),
+                len(rows),
+                Fraction(len(self.events), self.count),
             )
-        everyone = frozenset(range(count))
-        return sum(
-            entropy_term(len(side & kind), Fraction(len(side) * len(kind), count))
-            for side in (rows, everyone - rows)
-            for kind in (self.events, everyone - self.events)
+        return entropy_term(hits, trials * chance) + entropy_term(
+            trials - hits, trials * (1 - chance)
         )
 
     def rank(self, cube):

@@ -90,8 +90,8 @@ class WeightedSearch(Search):
             sides = [(rows, hits), (all_rows - rows, all_hits - hits)]
             if min(rows, all_rows - rows, variance) < 1e-12 or sign * (hits - overall * rows) < 0:
                 return 1, 0
-            ratio = max(hoeffding_exponent(n, total / n, overall, variance) for n, total in sides)
-            return exp(-ratio), ratio
+            ratios = [hoeffding_exponent(n, total / n, overall, variance) for n, total in sides]
+            return exp(-max(ratios)), ratios[0]
         if self.test in ("rate", "compare"):
             return self.fisher(hits, rows - hits, all_hits - hits, all_rows - rows, sign)
         expected, all_expected = self.shares(cube)[1], self.shares(parent)[1]
@@ -112,7 +112,7 @@ class WeightedSearch(Search):
     def fisher(a, b, c, outside, sign):
         d, chance = outside - c, (a + c) / (a + b + outside)
         a, b, c, d = (max(0.0, round(cell, 9)) for cell in (a, b, c, d))
-        ratio = binomial_ratio(a, a + b, chance) + binomial_ratio(c, c + d, chance)
+        ratio = binomial_ratio(a, a + b, chance)
         if sign < 0:
             a, b, c, d = b, a, d, c
         a, b, c, d = floor(a + 1e-4), ceil(b - 1e-4), ceil(c - 1e-4), floor(d + 1e-4)

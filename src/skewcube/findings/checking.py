@@ -19,7 +19,8 @@ def check_findings(
     columns = {own.column for cube in cubes for own in cube}
     question, feed = reopen(header, data, columns.__contains__, arguments)
     shares = {own.conditions: own.expected_value for one in findings for own in (one, *one.parents)}
-    rescored = rescore(header, question, feed, cubes, shares | {(): 1.0})
+    with feed:
+        rescored = rescore(header, question, feed, cubes, shares | {(): 1.0})
     signs = [1 if finding.skew > 0 else -1 for finding in findings]
     p_values = holm(rescored.log_p(cubes, signs, options["minimality"] == "none")).tolist()
     sums = rescored.sums[[0, *(rescored.places[cube] for cube in cubes)]]

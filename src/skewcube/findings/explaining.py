@@ -58,8 +58,9 @@ def explain_subgroup(
         header, data, lambda name: name in searched or name in written, arguments
     )
     ranked = {own["column"] for own in search["columns"] if own["kind"] == "ordered"}
-    cube = written_conditions(subgroup, feed.samples[0], ranked)
-    rescored = rescore(header, question, feed, [cube], {})
+    with feed:
+        cube = written_conditions(subgroup, feed.samples[0], ranked)
+        rescored = rescore(header, question, feed, [cube], {})
     parents = [
         tuple(own for bit, own in enumerate(cube) if kept >> bit & 1)
         for kept in parent_subsets(len(cube))

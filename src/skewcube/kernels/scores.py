@@ -11,24 +11,41 @@ from skewcube.kernels.significance import weigh
 
 
 @kernel
-def strongest(rule: Rule, sums: np.ndarray, levels: np.ndarray, sign: int) -> int:
-    """The skewed, significant cube with the largest likelihood ratio, or -1. Ties go to the first.
+def next_lead(
+    rule: Rule,
+    whole: np.ndarray,
+    levels: np.ndarray,
+    sign: int,
+    lead: int,
+    taken: np.ndarray,
+    left: np.ndarray,
+    explained: np.ndarray,
+    most: np.ndarray,
+) -> int:
+    """Set a lead's rows aside, and return the next lead, or -1 if there is none.
 
-    The last row of `sums` is the table that the others are scored against.
+    `left` holds each finding's sums, and `taken` the part that this lead takes. `explained` names
+    the lead that took the most of each finding's excess so far, and `most` is that amount.
     """
-    count, wide = sums.shape[0] - 1, sums.shape[1]
-    whole, best, bar = pointer(sums, count * wide), -1, -inf
-    for index in range(count):
-        cube = pointer(sums, index * wide)
+    wide, table, best, bar = left.shape[1], pointer(whole, 0), -1, -inf
+    for index in range(left.shape[0]):
+        cube, part = pointer(left, index * wide), pointer(taken, index * wide)
+        observed = part[rule.observed]
+        excess = sign * (observed - rule.rate * (part[rule.base] - rule.overlap * observed))
+        if index == lead:
+            excess = inf
+        if (index == lead or part[rule.rows] + part[rule.base] > 0.0) and excess > most[index]:
+            explained[index], most[index] = lead, excess
+        before = cube[rule.measures]
+        for place in range(wide):
+            cube[place] -= part[place]
+        if cube[rule.measures] < TOLERANCE * before:
+            cube[rule.measures] = 0.0  # Expected rows are not on a grid, and may not cancel.
         skew = skew_of(rule, cube)
-        if sign * skew > 0.0 and is_skewed(rule, skew):
-            ratio = weigh(rule, cube, whole, True, 0)
-            level = levels[index]
-            if (
-                ratio > bar
-                and ratio + rule.slack >= level
-                and (ratio >= level or weigh(rule, cube, whole, True, sign) <= -level)
-            ):
+        if most[index] < inf and sign * skew > 0.0 and is_skewed(rule, skew):
+            ratio, level = weigh(rule, cube, table, True, 0), levels[index]
+            # A p-value is at most exp(-ratio), which spares most of the exact tests.
+            if ratio > bar and (ratio >= level or weigh(rule, cube, table, True, sign) <= -level):
                 best, bar = index, ratio * (1.0 + TOLERANCE)
     return best
 

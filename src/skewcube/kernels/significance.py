@@ -70,7 +70,10 @@ def _mean_exponent(rows: float, mean: float, overall: float, variance: float) ->
 
 @routine
 def weigh(rule: Rule, cube: Any, parent: Any, whole: bool, sign: int) -> float:
-    """The log of the one-sided p-value toward `sign`; for sign 0, the log likelihood ratio."""
+    """The log of the one-sided p-value toward `sign`.
+
+    For sign 0, the log likelihood ratio of the cube's own rate against the parent's.
+    """
     unit = _unit_weight(rule, cube, parent) if rule.weighted else 1.0
     hits, base = cube[rule.tested] / unit, cube[rule.base] / unit
     all_hits, all_base = parent[rule.tested] / unit, parent[rule.base] / unit
@@ -82,15 +85,16 @@ def weigh(rule: Rule, cube: Any, parent: Any, whole: bool, sign: int) -> float:
         variance = parent[rule.squares] / parent[rule.base] - overall * overall
         if min(base, rest) <= 0.0 or variance <= 1e-14 or sign * (hits - overall * base) < 0.0:
             return 0.0
+        exponent = _mean_exponent(base, hits / base, overall, variance)
+        if sign == 0:
+            return exponent
         # The rest departs from the mean whenever the cube does, so either bound serves.
-        exponent = max(
-            _mean_exponent(base, hits / base, overall, variance),
-            _mean_exponent(rest, (all_hits - hits) / rest, overall, variance),
-        )
-        return -exponent if sign else exponent
+        return -max(exponent, _mean_exponent(rest, (all_hits - hits) / rest, overall, variance))
 
-    binomial = rule.test != FISHER
-    if not binomial:
+    binomial = rule.test != FISHER or sign == 0
+    if rule.test == FISHER and sign == 0:
+        a, b, c, d = hits, base - hits, all_hits / all_base, (all_base - all_hits) / all_base
+    elif rule.test == FISHER:
         a, b, c, d = hits, base - hits, all_hits - hits, rest - (all_hits - hits)
     elif rule.test == CALIBRATION and whole and cube[rule.size] > 0.0:
         # Against the predictions themselves, or the table's own bias where that explains more.

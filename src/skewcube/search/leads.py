@@ -8,8 +8,7 @@ from skewcube.counting.block import Block
 from skewcube.counting.cubes import Cubes
 from skewcube.kernels.codes import recode
 from skewcube.kernels.rule import BINOMIAL
-from skewcube.kernels.scores import strongest
-from skewcube.questions.encoded import against
+from skewcube.kernels.scores import next_lead
 from skewcube.runtime.progress import stage
 from skewcube.runtime.threads import parallel_map
 from skewcube.search.judging import Found
@@ -39,7 +38,8 @@ def rank(space: Space, found: Found) -> Ranking:
     # Single precision, so that rounding does not break a tie.
     ratios = np.minimum(found.scores[:, 1], 1e38).astype(np.float32)
     order = np.lexsort((*found.cubes.T[::-1], sizes, -ratios))
-    is_higher = _excess(space, sums[order]) > 0
+    observed, base = sums[order, rule.observed], sums[order, rule.base]
+    is_higher = observed > rule.rate * (base - rule.overlap * observed)
     sample = _reference_sample(space, found.cubes) if rule.test == BINOMIAL else None
     stage("Choosing leads")
     lead_of = np.empty(count, np.intp)
@@ -48,7 +48,7 @@ def rank(space: Space, found: Found) -> Ranking:
         own = order[is_higher == (sign > 0)]
         if len(own) == 0:
             return []
-        leads, explained = _cover(space, found.cubes[own], sums[own], sizes[own], sign, sample)
+        leads, explained = _cover(space, found.cubes[own], sums[own], sign, sample)
         lead_of[own] = own[explained]
         return own[leads].tolist()
 
@@ -58,54 +58,32 @@ def rank(space: Space, found: Found) -> Ranking:
     return Ranking(order, len(leads), np.argsort(order)[lead_of[order]])
 
 
-def _excess(space: Space, sums: np.ndarray) -> np.ndarray:
-    """Observed less expected."""
-    rule = space.rule
-    return sums[:, rule.observed] * (1 + rule.rate * rule.overlap) - rule.rate * sums[:, rule.base]
-
-
 def _cover(
-    space: Space,
-    cubes: np.ndarray,
-    sums: np.ndarray,
-    sizes: np.ndarray,
-    sign: int,
-    sample: Block | None,
+    space: Space, cubes: np.ndarray, left: np.ndarray, sign: int, sample: Block | None
 ) -> tuple[list[int], np.ndarray]:
-    """The leads among findings of one sign, and each finding's lead."""
-    rule, count = space.rule, len(cubes)
-    # The whole table rides along as one more cube, with no conditions.
-    cubes = np.vstack([cubes, np.full((1, cubes.shape[1]), -1, np.int32)])
-    left, levels = np.vstack([sums, space.encoded.whole]), space.levels[sizes]
+    """The leads among findings of one sign, strongest first, and each finding's lead."""
+    rule, encoded = space.rule, space.encoded
+    sizes = np.count_nonzero(cubes >= 0, axis=1)
+    levels, explained, most = (
+        space.levels[sizes],
+        np.zeros(len(cubes), np.int64),
+        np.full(len(cubes), -np.inf),
+    )
     if sample is not None:
-        drawn = Cubes(space.runs, cubes, 1).count(sample)[:, 0]
-        mass_per_draw = left[:, -1] / np.maximum(drawn, 1)
+        mass_per_draw = left[:, -1] / np.maximum(Cubes(space.runs, cubes, 1).count(sample)[:, 0], 1)
     leads: list[int] = []
-    explained, most = np.full(count, -1), np.full(count, -np.inf)
-    while True:
-        lead = strongest(against(rule, left[-1]), left, levels, sign)
-        if lead < 0:
-            # A finding that shares no row with a lead has nothing else to explain it.
-            lead = int(explained.argmin())
-            if explained[lead] >= 0:
-                return leads, explained
+    lead = 0
+    while lead >= 0:
         listed, inside = np.concatenate([cubes[leads], cubes]), cubes[lead, : sizes[lead]]
-        taken = space.encoded.store.total(
+        taken = encoded.store.total(
             Cubes(space.runs, listed, rule.measures, inside, len(leads)).count
         )
-        touched = taken[:-1, rule.rows] + taken[:-1, rule.base] > 0
         if sample is not None:
-            drawn = Cubes(space.runs, listed, 1, inside, len(leads)).count(sample)[:, 0]
-            taken[:, -1] = np.minimum(drawn * mass_per_draw, left[:, -1])
-            touched |= drawn[:-1] > 0
-        excess = sign * _excess(space, taken[:-1])
-        better = touched & (excess > most)
-        explained[better], most[better] = lead, excess[better]
-        left -= taken
-        if sample is not None:
-            left[left[:, -1] < mass_per_draw / 2, -1] = 0.0
-        left[lead], explained[lead], most[lead] = 0.0, lead, np.inf
+            drawn = Cubes(space.runs, listed, 1, inside, len(leads)).count(sample)
+            taken[:, -1] = drawn[:, 0] * mass_per_draw
         leads.append(lead)
+        lead = next_lead(rule, encoded.whole, levels, sign, lead, taken, left, explained, most)
+    return leads, explained
 
 
 def _reference_sample(space: Space, cubes: np.ndarray) -> Block:
