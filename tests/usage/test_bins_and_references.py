@@ -153,6 +153,13 @@ def test_the_event_is_the_rarer_value_and_is_named(orders):
     assert "late = no" in repr(find(orders, "late", "no"))
 
 
+def test_a_categorical_target_is_never_averaged():
+    data = {"x": [1, 2, 3] * 100, "y": [1, 2, 3] * 100}
+    with pytest.raises(skewcube.OptionError, match="event"):
+        find(data, "y", categorical="y")
+    assert str(find(data, "y", 2, categorical="y")[0]) == "2 <= x < 3"
+
+
 def test_a_tie_in_support_passes():
     data = {"x": ["a"] * 7 + ["b"] * 93, "y": [1] * 7 + [0] * 93}
     assert str(find(data, "y", min_support=0.07)[0]) == "x = a"

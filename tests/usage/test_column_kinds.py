@@ -144,6 +144,11 @@ def test_ordered_categories_give_runs_in_their_own_order(levels, tmp_path):
         assert skewcube.load(tmp_path / "saved.json")[0].mask(plain).tolist() == [0, 0, 1, 1]
 
 
+def test_a_category_may_mix_types(tmp_path):
+    data = pd.DataFrame({"x": pd.Categorical([1, "a", None] * 100), "y": [1, 0, 0] * 100})
+    assert_masks_hold(skewcube.find(data, "y"), data, tmp_path / "saved.json")
+
+
 def test_a_zoned_bound_is_the_same_moment_in_any_zone():
     data = planted(KINDS["zoned"], missing=False)
     lead = skewcube.find(data, "y", True)[0]
@@ -190,7 +195,7 @@ def test_columns_that_cannot_be_searched_are_named():
         skewcube.find(data, "y", categorical="far")
 
 
-@pytest.mark.parametrize("new", [{"other": [1]}, {"x": ["a"]}, {"x": [[1]]}])
+@pytest.mark.parametrize("new", [{"other": [1]}, {"x": ["a"]}, {"x": [[1]]}, {"x": [date.max]}])
 def test_a_mask_on_the_wrong_table_names_the_column(new):
     lead = skewcube.find(planted(KINDS["float"], missing=False), "y")[0]
     with pytest.raises(skewcube.InputError, match="'x'"):

@@ -5,6 +5,7 @@ import os
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
+from fractions import Fraction
 
 import numpy as np
 import polars as pl
@@ -67,6 +68,7 @@ ODD = st.sampled_from(
         ),
         *(date.min, datetime.max, datetime(1, 1, 1, tzinfo=UTC), time(1), time(1, tzinfo=UTC)),
         *(timedelta(1), timedelta.max, np.datetime64(5, "ns"), np.arange(2), np.float32(0.1)),
+        *(np.datetime64("NaT"), np.array(2), Fraction(1, 3)),
     ]
 )
 NAME = st.sampled_from("abc")

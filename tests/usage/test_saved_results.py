@@ -82,6 +82,10 @@ def test_the_repr_gives_the_leads_and_the_way_to_the_rest(findings):
     assert f"of {len(findings)} in all" in text and ".to_polars()" in text
 
 
-def test_saving_where_there_is_no_folder(findings, tmp_path):
+@pytest.mark.parametrize("path", ["absent/saved.json", "~no such user/saved.json", ".", "\0", None])
+def test_paths_that_lead_nowhere(findings, tmp_path, monkeypatch, path):
+    monkeypatch.chdir(tmp_path)
     with pytest.raises(skewcube.InputError, match="Cannot write"):
-        findings.save(tmp_path / "absent" / "saved.json")
+        findings.save(path)
+    with pytest.raises(skewcube.InputError):
+        skewcube.load(path)

@@ -89,7 +89,7 @@ _SHAPE = {
 def read_saved(path: str | os.PathLike[str]) -> tuple[dict[str, Any], list[Finding]]:
     """The header and the findings of a saved file."""
     try:
-        saved = json.loads(Path(path).expanduser().read_bytes())
+        saved = json.loads(Path(os.path.expanduser(path)).read_bytes())
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     except (ValueError, TypeError, RecursionError) as error:

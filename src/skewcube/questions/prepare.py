@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from skewcube.counting.block import Block
-from skewcube.errors import InputError
+from skewcube.errors import InputError, OptionError
 from skewcube.questions.feed import Feed
 from skewcube.questions.labels import Labels, label_columns, settle_labels, settle_target
 from skewcube.questions.measure import Measure
@@ -137,6 +137,11 @@ def plan_search(
     if question.target is not None:
         target, outcome = Field.of(sample, question.target), surveyed.survey.sides[0].outcome
         surveyed = replace(surveyed, question=settle_target(question, target, outcome))
+        if surveyed.question.is_mean and target.name in selection.categorical:
+            raise OptionError(
+                f"The target {target.name!r} is categorical, so it has no mean. "
+                "Name the value to look for with event."
+            )
     plans = {field.name: f"its type, {field.dtype}, cannot be searched" for field in fields}
     columns = []
     for index, field in enumerate(usable):

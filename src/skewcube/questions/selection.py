@@ -1,9 +1,11 @@
 """Which columns to search, and how to cut them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
+
+import numpy as np
 
 from skewcube.errors import InputError, OptionError
 from skewcube.questions.question import Question
@@ -14,15 +16,18 @@ from skewcube.table.plan import MAX_BINS
 DEFAULT_BINS = 8
 
 
+def _is_many(given: Any) -> bool:
+    return np.iterable(given) and not isinstance(given, str)
+
+
 def _names(names: Any) -> tuple[str, ...]:
-    many = isinstance(names, Iterable) and not isinstance(names, str)
-    return tuple(map(str, names)) if many else () if names is None else (str(names),)
+    return tuple(map(str, names)) if _is_many(names) else () if names is None else (str(names),)
 
 
 def _checked_bins(bins: Any, about: str) -> int | list[Any]:
     if isinstance(bins, Integral) and 2 <= int(bins) <= MAX_BINS:
         return int(bins)
-    if about and isinstance(bins, Iterable) and not isinstance(bins, str):
+    if about and _is_many(bins):
         cuts = list(bins)
         if 0 < len(cuts) < MAX_BINS and all(cut is not None for cut in cuts):
             return cuts

@@ -11,8 +11,8 @@ from skewcube.errors import InputError
 def write_whole(path: str | os.PathLike[str], content: str | bytes) -> None:
     """Replace the file at `path`, or leave it as it was. Text is written as UTF-8."""
     data = content.encode() if isinstance(content, str) else content
-    given = Path(path).expanduser()
     try:
+        given = Path(os.path.expanduser(path))
         if given.exists() and not given.is_file():
             # A pipe or a device is written to, never replaced.
             given.write_bytes(data)
@@ -20,6 +20,8 @@ def write_whole(path: str | os.PathLike[str], content: str | bytes) -> None:
             _replace(given.resolve(), data)
     except OSError as error:
         raise InputError(f"Cannot write {os.fspath(path)}: {error.strerror}.") from error
+    except (TypeError, ValueError) as error:
+        raise InputError(f"Cannot write to {path!r:.200}: it is not a file's path.") from error
 
 
 def _replace(target: Path, data: bytes) -> None:

@@ -91,7 +91,8 @@ class Field:
 
     def number_for(self, bound: Any) -> Any:
         """The inverse of `value_at`, for a bound that was saved or that a user wrote."""
-        value = self.parse(bound)
+        if (value := self.parse(bound)) is None:
+            raise InputError(f"A bound on column {self.name!r} cannot be a missing value.")
         if self.kind == "ordered":
             if value not in self.declared:
                 known = choices(bound, self.declared)

@@ -5,12 +5,13 @@ from dataclasses import replace
 from decimal import ROUND_FLOOR, Context, Decimal
 from functools import reduce
 from math import isfinite
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from skewcube.errors import InputError, LimitError, OptionError
+from skewcube.errors import LimitError, OptionError
 from skewcube.table.columns import CategoryColumn, Column, OrderedColumn
 from skewcube.table.cuts import quantile_cuts
 from skewcube.table.fields import Field
@@ -126,7 +127,7 @@ def _category(
             f"Column {field.name!r} has {len(large):,} values to search, and the limit is "
             f"{MAX_VALUES:,}. Raise min_support, or exclude the column."
         )
-    values = _in_order(large)
+    values = sorted(large, key=_place)
     has_rest = bool(pooled.others) or not large.issuperset(stated or pooled.counts)
     shares = None if stated is None else [stated.get(value, 0.0) for value in values]
     return CategoryColumn(field, values, has_rest, shares)
@@ -150,8 +151,7 @@ def with_reference(column: Column, summary: Any, reference: Reference) -> Column
     return replace(column, shares=[stated.get(value, 0.0) for value in column.values])
 
 
-def _in_order(values: set[Any]) -> list[Any]:
-    try:
-        return sorted(values - {None}) + [None] * (None in values)
-    except TypeError as error:
-        raise InputError(f"Categories must be all of one type: {error}.") from error
+def _place(value: Any) -> tuple[Any, ...]:
+    """Missing comes last. A declared category may mix types, which have no order between them."""
+    kind = "" if isinstance(value, Real) else type(value).__name__
+    return value is None, kind, getattr(value, "tzinfo", None) is None, value

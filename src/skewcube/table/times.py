@@ -63,6 +63,8 @@ def plain_time(value: Any) -> Any:
 
 def time_from(value: Any, dtype: Any) -> Time:
     """A value, or its text, in the type of a column. A ValueError if it has no place there."""
+    if not isinstance(value, str | Time):
+        raise ValueError(value)
     text = str(value)
     if isinstance(dtype, pl.Duration):
         if text and (match := _DURATION.fullmatch(text)):
