@@ -107,7 +107,6 @@ def _with_arrays(
     data: Any, arrays: dict[str, Any], read: ReadOptions | None, wanted: Any
 ) -> Source:
     named = [given for given in arrays.values() if isinstance(given, str)]
-    data = data.compute() if is_dask_frame(data) else data
     table = load_table(data, read, lambda name: name in named or wanted(name))
     frame = table.frame
     for role, given in arrays.items():
