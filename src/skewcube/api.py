@@ -126,8 +126,8 @@ def inspect(data: Any, **options: Any) -> dict[str, Any]:
     >>> inspect({"age": [20, 30, 40], "year": [2013] * 3}, bins=2)["columns"][1]["skipped"]
     'it holds one value only'
     """
-    with _plan([data], Question("find"), {}, options) as (_, *plan):
-        return inspection(*plan)
+    with _plan([data], Question("find"), {}, options) as plan:
+        return inspection(*plan[1:])
 
 
 _DEFAULTS: dict[str, Any] = dict(find.__kwdefaults__ or {})

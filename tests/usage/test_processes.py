@@ -56,10 +56,12 @@ import faulthandler, multiprocessing, sys, polars as pl, skewcube
 table = pl.concat([pl.read_csv(sys.argv[1])] * 8, rechunk=True)
 table = table.with_columns(flag=pl.col("load") > 50, day=pl.col("dock").cast(pl.Date))
 table = table.with_columns(pl.when(pl.int_range(pl.len()) % 9 > 0).then(pl.exclude("late")))
+table = table.with_columns(pl.when(pl.int_range(pl.len()) % 7 > 0).then("late"))
 def work(_):
     faulthandler.dump_traceback_later(120, exit=True)
     findings = skewcube.find(table, "late", categorical="dock", depth=2)
     rows = [own.mask(table).sum() for own in findings.leads]
+    rows.append(len(skewcube.audit(table, "late", table["late"].reverse(), "fpr", depth=2)))
     faulthandler.cancel_dump_traceback_later()
     return findings, rows, findings.to_polars().rows()
 before = work(0)

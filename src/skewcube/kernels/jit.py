@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache
 from hashlib import sha256
 from importlib import import_module
@@ -10,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, NullCache
 
 from skewcube.runtime.progress import listener
 
@@ -42,6 +41,13 @@ class _KernelCache(FunctionCache):
         return compiled
 
 
+class _NoCache(NullCache):
+    """Where no folder is writable, each process compiles."""
+
+    def load_overload(self, _signature: Any, _context: Any) -> None:
+        listener().compiling()
+
+
 def kernel(function: Compiled) -> Compiled:
     """Compile a function that Python calls. It releases the GIL and is cached on disk.
 
@@ -49,8 +55,10 @@ def kernel(function: Compiled) -> Compiled:
     counting from the loops, and shortens compilation.
     """
     compiled = numba.njit(function, _nrt=False, **_OPTIONS)
-    with suppress(RuntimeError):  # No folder is writable: compile in each process.
+    try:
         compiled._cache = _KernelCache(function)
+    except RuntimeError:
+        compiled._cache = _NoCache()
     return compiled
 
 

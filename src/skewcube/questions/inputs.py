@@ -8,12 +8,13 @@ from re import fullmatch
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from skewcube.errors import InputError, OptionError
 from skewcube.questions.cluster import ClusterFeed
 from skewcube.questions.feed import Feed
 from skewcube.questions.partitions import dask_source, is_dask_frame
-from skewcube.questions.question import Question, array_name
+from skewcube.questions.question import ROLES, Question, array_name
 from skewcube.runtime.cluster import Cluster, default_client
 from skewcube.runtime.threads import thread_count
 from skewcube.table.fields import Field
@@ -108,7 +109,7 @@ def _with_arrays(
 ) -> Source:
     named = [given for given in arrays.values() if isinstance(given, str)]
     table = load_table(data, read, lambda name: name in named or wanted(name))
-    frame = table.frame
+    frame, notes = table.frame, table.notes
     for role, given in arrays.items():
         if isinstance(given, str):
             Field.of(table, given)
@@ -119,9 +120,25 @@ def _with_arrays(
             raise InputError(
                 f"{role} has {len(series):,} values, but the table has {frame.height:,} rows."
             )
-        frame = frame.with_columns(series)
-    return Source(
-        [HeldPart("the table", replace(table, frame=frame))], False, table.notes, frame.height
+        copies = [own.name for own in frame if _is_copy(own, series, role, given)]
+        notes += tuple(f"Column {name!r} was not searched: it is {role} itself." for name in copies)
+        frame = pl.DataFrame([*(own for own in frame if own.name not in copies), series])
+    return Source([HeldPart("the table", replace(table, frame=frame))], False, notes, frame.height)
+
+
+def _is_copy(column: pl.Series, array: pl.Series, role: str, given: Any) -> bool:
+    """Whether an array was taken from this column, which would then explain it perfectly.
+
+    A feature may truly equal a target, and that is a finding, so there the name must match too.
+    """
+    if given is None or column.name in map(array_name, ROLES):
+        return False
+    if role == "target" and column.name != str(getattr(given, "name", None)):
+        return False
+    if column.dtype != array.dtype and not isinstance(column.dtype, pl.Enum | pl.Categorical):
+        return False
+    return column.head(100).to_list() == array.head(100).to_list() and (
+        column.cast(array.dtype, strict=False).equals(array)
     )
 
 

@@ -37,7 +37,10 @@ class Piece:
 
     def select(self, kept: np.ndarray, side: int) -> "Piece":
         arrays = (self.counts, self.weights, self.outcome, self.predicted)
-        table = replace(self.cells.table, frame=self.cells.table.frame.filter(kept))
+        # A column at a time: a frame's filter waits on threads that a forked process lacks.
+        mask = pl.Series(kept)
+        frame = pl.DataFrame([column.filter(mask) for column in self.cells.table.frame])
+        table = replace(self.cells.table, frame=frame)
         return Piece(Cells(table), side, *(None if own is None else own[kept] for own in arrays))
 
     def masses(self) -> np.ndarray | None:

@@ -66,7 +66,7 @@ def _most_brackets(text: bytes) -> int:
 
 
 def _records(name: str, text: bytes, array: bool) -> list[dict[str, Any]]:
-    records = []
+    records: list[Any] = []
     for number, line in enumerate([text] if array else text.splitlines(), 1):
         try:
             records += json.loads(line) if array else [json.loads(line)] if line.strip() else []
@@ -82,7 +82,7 @@ def _records(name: str, text: bytes, array: bool) -> list[dict[str, Any]]:
 
 
 def _flattened(record: dict[str, Any], prefix: str = "", depth: int = 0) -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in record.items():
         if isinstance(value, dict) and depth < _MOST_NESTING:
             flat |= _flattened(value, f"{prefix}{key}.", depth + 1)
