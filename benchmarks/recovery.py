@@ -84,7 +84,7 @@ def summary(runs):
 def main():
     parser = arguments(__doc__)
     parser.add_argument("--peers-python", metavar="PATH", help="the Python that has the peers")
-    parser.add_argument("--seeds", type=int, default=1, help="draws of the errors")
+    parser.add_argument("--seeds", type=int, default=2, help="draws of the errors")
     args = parser.parse_args()
     if args.data is None:
         parser.error("give --data, the folder that holds adult_errors_binned.parquet")
