@@ -233,7 +233,7 @@ def _indexed(table: Table, name: str) -> tuple[np.ndarray, dict[int, Any], np.nd
             f"Column {name!r} held categories in the fit, but its type is now {series.dtype}. "
             "Convert it to the type that it had."
         )
-    found = dictionary_of(series, table.levels.get(name))
+    found = dictionary_of(table, name)
     tallies = found.tally()
     used = np.flatnonzero(tallies).tolist()
     return found.indices, dict(zip(used, found.values(used), strict=True)), tallies

@@ -145,9 +145,13 @@ class LocalStore(Store):
 
         def settle(job: Job[Verdict]) -> None:
             # With few blocks, each thread counts and judges a job while it is still in cache.
-            sums = job.tables.count(blocks[0], scratch("sums", (job.tables.length,), np.float64))
-            for block in blocks[1:]:
-                sums += job.tables.count(block)
+            if len(blocks) == 1:
+                sums = job.tables.count_in_scratch(blocks[0])
+            else:
+                sums = scratch("sums", (job.tables.length,), np.float64)
+                sums.fill(0)
+                for block in blocks:
+                    sums += job.tables.count_in_scratch(block)
             keep(job.judge(sums))
             advance(job.work)
 

@@ -50,12 +50,15 @@ class Tables:
         count, length = lay_out(sets, widths, measures, path, nodes, starts)
         return cls(sets, widths, measures, nodes[:count].copy(), starts, length, recodes)
 
-    def count(self, block: Block, out: np.ndarray | None = None) -> np.ndarray:
+    def count(self, block: Block) -> np.ndarray:
         """The block's part of the tables."""
+        return self.count_in_scratch(block).astype(np.float64)
+
+    def count_in_scratch(self, block: Block) -> np.ndarray:
+        """The same, good until this thread's next count. Plain counts are left as integers."""
         block = self._recoded(block) if self.recodes else block
         index, depth, axes = block.index, self.sets.shape[1], len(block.widths)
-        out = np.empty(self.length) if out is None else out
-        tables = scratch("counts", (self.length,), np.int32) if block.values is None else out
+        tables = scratch("tables", (self.length,), np.int32 if block.values is None else np.float64)
         tables.fill(0)
         tables[: self.measures] = block.total[: self.measures]
         count_nodes(
@@ -68,17 +71,15 @@ class Tables:
             self.nodes,
             tables,
             scratch("path", (depth,), np.int64),
-            scratch("row_cells", (depth, CHUNK), np.uint32),
+            scratch("row_cells", (depth + 1, CHUNK), np.uint32),
             scratch("cell_masks", (depth * (MASKED_CELLS + 4) * CHUNK // 64,), np.uint64),
             scratch("uncommon", (axes, CHUNK), np.uint16),
             scratch("listed", (axes,), np.int64),
         )
         finish_nodes(index.axes, self.nodes, tables)
         if block.values is None and self.measures == 2:
-            rows_and_events(tables, out)
-        elif block.values is None:
-            out[:] = tables
-        return out
+            rows_and_events(tables)
+        return tables
 
     def table(self, sums: np.ndarray, index: int) -> np.ndarray:
         """One set's table, indexed by its axes in order and then by measure."""

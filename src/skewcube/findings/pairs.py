@@ -21,7 +21,9 @@ class PairTable:
     """The sums of two axes' cells, and the codes of the findings on them."""
 
     axes: tuple[int, int]
+    tables: Tables
     sums: np.ndarray
+    index: int
     found: list[list[int]]
 
     def to_dict(self, layout: Layout, scorer: Scorer, running: np.ndarray) -> dict[str, Any]:
@@ -35,7 +37,9 @@ class PairTable:
             order = np.lexsort((-singles[own, scorer.rule.size], ~np.isin(own, found)))
             codes.append(np.sort(own[order[:_MOST_CELLS]]))
             shares.append(singles[:, -1] / max(singles[:, -1].sum(), 1e-300))
-        sums = np.dstack([self.sums, scorer.rule.total * np.outer(*shares)])[np.ix_(*codes)]
+        sums = np.dstack(
+            [self.tables.table(self.sums, self.index), scorer.rule.total * np.outer(*shares)]
+        )[np.ix_(*codes)]
         rows, _, _, skew, *_ = scorer.arrays(sums)
         shown = large(scorer.rule, sums) & ((rows == 0) | (rows >= _LEAST_ROWS))
         return {
@@ -62,6 +66,4 @@ def count_pairs(space: Space, cubes: np.ndarray) -> list[PairTable]:
         return []
     tables = Tables.of(np.array(list(found)), encoded.layout.widths, space.rule.measures)
     sums = encoded.store.total(tables.count)
-    return [
-        PairTable(pair, tables.table(sums, index), found[pair]) for index, pair in enumerate(found)
-    ]
+    return [PairTable(pair, tables, sums, index, found[pair]) for index, pair in enumerate(found)]

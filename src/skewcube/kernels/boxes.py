@@ -7,7 +7,7 @@ from skewcube.kernels.jit import inline, routine
 
 
 class Grid(NamedTuple):
-    """One set's table, as running sums along every axis. Arrays are held as pointers."""
+    """One set's table, and what it takes to read it. Arrays are held as pointers."""
 
     table: Any
     size: int  # Axes in the set.
@@ -41,7 +41,7 @@ def accumulate(grid: Grid) -> None:
 
 @routine
 def box_sums(grid: Grid, cube: Any, kept: int, sums: Any) -> None:
-    """Write the sums of the parent that keeps the cube's conditions on the bits of `kept`."""
+    """From running sums, those of the parent that keeps the conditions on the bits of `kept`."""
     measures = grid.strides[0]
     corner, cuts, mass = 0, 0, grid.total
     for axis in range(grid.size):

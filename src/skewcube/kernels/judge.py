@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from skewcube.kernels.boxes import Grid, accumulate, box_sums
+from skewcube.kernels.glance import CONDITIONS, list_large_cells, may_hold_findings
 from skewcube.kernels.intrinsics import pointer
 from skewcube.kernels.jit import inline, kernel, routine
 from skewcube.kernels.rule import NONE, TOLERANCE, Rule, is_minimal, skew_of
@@ -156,8 +157,6 @@ def judge_sets(
     condition, end of its conditions, whether they overlap), and `conditions` has rows of lows,
     highs and names. A finding gets its conditions' names in rising order, its log p-value and
     log likelihood ratio, and the sums of each subset of its conditions, by binary counting.
-
-    A set's table is left as running sums, and its start is negated to record that.
     """
     wide, depth, kinds = rule.measures + 1, sets.shape[1], conditions.shape[1]
     strides, order = pointer(integers, 0), pointer(integers, ROOM)
@@ -181,7 +180,13 @@ def judge_sets(
     for measure in range(rule.measures):
         work.whole[measure] = tables[measure]
     work.whole[rule.measures] = rule.total
-    names = pointer(conditions, 2 * kinds)
+    lows, highs, names = (
+        pointer(conditions, 0),
+        pointer(conditions, kinds),
+        pointer(conditions, 2 * kinds),
+    )
+    spans, running = pointer(integers, 6 * ROOM), pointer(work.slabs, tables.size + 2 * ROOM)
+    cells, listed, listed_for, listed_size = pointer(running, tables.size), 0, 0, 0
     found = written = 0
     for index in range(sets.shape[0]):
         size, overlapping = 0, False
@@ -197,21 +202,23 @@ def judge_sets(
                 place -= 1
             order[place] = size
             size += 1
-        grid = Grid(
-            pointer(tables, abs(starts[index])),
-            size,
-            strides,
-            rule.total,
-            pointer(conditions, 0),
-            pointer(conditions, kinds),
-            pointer(shares, 0),
-            pointer(integers, 6 * ROOM),
-        )
-        if starts[index] > 0:
-            accumulate(grid)
-            starts[index] = -starts[index]
-        level = levels[size]
-        count = screen(rule, grid, work, max(0.0, level - rule.slack))
+        level, start = levels[size], pointer(tables, starts[index])
+        bar = max(0.0, level - rule.slack)
+        if size > 1 and not overlapping and rule.minimality != NONE:
+            counts = Grid(start, size, strides, rule.total, lows, highs, pointer(shares, 0), spans)
+            same = listed_size == size
+            for position in range(size - 1):
+                same &= sets[index, position] == sets[listed_for, position]
+            if not same:
+                listed = list_large_cells(rule, counts, work, bar, cells)
+                listed_for, listed_size = index, size
+            if not may_hold_findings(rule, counts, work, bar, cells, listed):
+                continue
+        grid = Grid(running, size, strides, rule.total, lows, highs, pointer(shares, 0), spans)
+        for place in range(strides[size]):
+            running[place] = start[place]
+        accumulate(grid)
+        count = screen(rule, grid, work, bar)
         if count > 0:
             count = _settle(
                 rule, grid, work, count, level, overlapping, order, queue, ratios, log_ps
@@ -237,5 +244,6 @@ def scratch_sizes(
     depth: int, kinds: int, measures: int, capacity: int, cells: int
 ) -> tuple[int, int]:
     """The lengths of `integers` and `reals`, for tables of at most `cells` numbers each."""
+    listed = (CONDITIONS + depth) * (cells // measures // 2)
     integers = 7 * ROOM + kinds + (1 + depth) * capacity
-    return integers, 6 * ROOM + (3 + measures) * capacity + cells
+    return integers, 6 * ROOM + (3 + measures) * capacity + 2 * cells + listed

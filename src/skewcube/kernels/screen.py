@@ -3,20 +3,15 @@
 from typing import Any, NamedTuple
 
 from skewcube.kernels.boxes import Grid, box_sums
+from skewcube.kernels.hurdles import clears, hurdle_of, is_notable, survives
 from skewcube.kernels.intrinsics import pointer
 from skewcube.kernels.jit import inline, routine
 from skewcube.kernels.rule import (
     BINOMIAL,
-    CALIBRATION,
     NONE,
     Rule,
     is_large,
-    is_minimal,
-    is_skewed,
-    share_bounds,
-    skew_of,
 )
-from skewcube.kernels.significance import spread, stands_out
 
 
 class Work(NamedTuple):
@@ -38,22 +33,33 @@ class Work(NamedTuple):
 
 
 @inline
+def _above(grid: Grid, work: Work, axis: int) -> Any:
+    """The slab that is cut along this axis."""
+    return grid.table if axis + 1 == grid.size else pointer(work.slabs, work.slab_starts[axis + 1])
+
+
+@inline
 def _passes_parents(rule: Rule, grid: Grid, work: Work, bar: float) -> bool:
-    own, parent = work.own, work.parent
-    skew = skew_of(rule, own)
-    if not is_large(rule, own[rule.observed], own[rule.size]) or not is_skewed(rule, skew):
+    own, parent, measures = work.own, work.parent, rule.measures
+    if grid.size > 1 and rule.minimality != NONE:
+        # The parent without the second axis rules out most, and lies in one row of the slab above.
+        condition = work.cube[0]
+        row = pointer(_above(grid, work, 1), grid.strides[2] - grid.strides[1])
+        low, minus = max(grid.lows[condition] - 1, 0) * measures, min(grid.lows[condition], 1)
+        high = (grid.highs[condition] - 1) * measures
+        for measure in range(measures):
+            parent[measure] = row[high + measure] - minus * row[low + measure]
+        parent[measures] = work.masses[2] * grid.shares[condition]
+        if not survives(rule, own, parent, False, bar):
+            return False
+    if not is_notable(rule, own):
         return False
-    if rule.minimality == NONE:
-        return True
     full = (1 << grid.size) - 1
-    for turn in range(1, grid.size + full):
-        # The nearest parents rule out most, so they go first.
-        kept = full ^ (1 << turn) if turn < grid.size else turn - grid.size
+    for turn in range(2, 2 if rule.minimality == NONE else grid.size + full + 1):
+        # The nearest parents go first.
+        kept = full ^ (1 << turn) if turn < grid.size else max(turn - grid.size - 1, 0)
         box_sums(grid, work.cube, kept, parent)
-        needed = bar * spread(rule, parent, kept == 0)
-        if not is_minimal(rule, skew, skew_of(rule, parent)) or not stands_out(
-            own[rule.tested], own[rule.base], parent[rule.tested], parent[rule.base], needed
-        ):
+        if not survives(rule, own, parent, kept == 0, bar):
             return False
     return True
 
@@ -64,25 +70,21 @@ def _screen_row(rule: Rule, grid: Grid, work: Work, bar: float) -> int:
     row, measures, mass = work.slabs, rule.measures, work.masses[1]
     row[grid.strides[1] + measures] = mass
     parent = work.whole if rule.minimality == NONE else pointer(row, grid.strides[1])
-    high, low = share_bounds(rule, skew_of(rule, parent))
-    needed = bar * spread(rule, parent, grid.size == 1 or rule.minimality == NONE)
-    parent_tested, parent_base = parent[rule.tested], parent[rule.base]
-    least = 0.0 if rule.test == CALIBRATION else min(rule.least_observed, rule.least_size)
+    hurdle = hurdle_of(rule, parent, grid.size == 1 or rule.minimality == NONE, bar)
+    observed, tested, base = (
+        pointer(row, rule.observed),
+        pointer(row, rule.tested),
+        pointer(row, rule.base),
+    )
     count = 0
     for condition in range(work.firsts[0], work.ends[0]):
-        upper = pointer(row, grid.highs[condition] * measures)
-        lower = pointer(row, grid.lows[condition] * measures)
-        if rule.test == BINOMIAL:
-            base = mass * grid.shares[condition]
-        else:
-            base = upper[rule.base] - lower[rule.base]
-        observed = upper[rule.observed] - lower[rule.observed]
-        tested = upper[rule.tested] - lower[rule.tested]
+        high, low = grid.highs[condition] * measures, grid.lows[condition] * measures
+        own_base = (
+            mass * grid.shares[condition] if rule.test == BINOMIAL else base[high] - base[low]
+        )
         work.survivors[count] = condition
-        count += (
-            stands_out(tested, base, parent_tested, parent_base, needed)
-            & ((observed >= high * base) | (observed <= low * base))
-            & ((base >= least) | (observed >= least))
+        count += clears(
+            rule, hurdle, observed[high] - observed[low], tested[high] - tested[low], own_base
         )
     return count
 
@@ -91,8 +93,7 @@ def _screen_row(rule: Rule, grid: Grid, work: Work, bar: float) -> int:
 def _cut_slab(rule: Rule, grid: Grid, work: Work, axis: int) -> bool:
     """Sum the slab above over this axis's condition, unless too few rows would be left."""
     condition, step = work.cube[axis], grid.strides[axis]
-    above = grid.table if axis + 1 == grid.size else pointer(work.slabs, work.slab_starts[axis + 1])
-    low = grid.lows[condition]
+    above, low = _above(grid, work, axis), grid.lows[condition]
     upper = pointer(above, (grid.highs[condition] - 1) * step)
     lower, minus = pointer(above, max(low - 1, 0) * step), 1.0 if low else 0.0
     last = step - rule.measures

@@ -166,15 +166,19 @@ def count_nodes(
                             _add_overlaps(pointer(table, code * step), known, step, mask, words)
                     continue
 
-            while numbered < level:
+            sparse = axes[axis, SPARSE]
+            while numbered < level + 1 - sparse:
                 source = pointer(codes, nodes[path[numbered], AXIS] * padded + first)
                 stride = np.uint32(nodes[path[numbered], SLICE])
                 cells = pointer(row_cells, numbered * CHUNK)
                 for row in range(size):
                     cells[CHUNK + row] = cells[row] + source[row] * stride
                 numbered += 1
-            source, cells = pointer(codes, axis * padded + first), pointer(row_cells, level * CHUNK)
-            if axes[axis, SPARSE]:
+            if sparse:
+                source, cells = (
+                    pointer(codes, axis * padded + first),
+                    pointer(row_cells, level * CHUNK),
+                )
                 some = pointer(uncommon, axis * CHUNK)
                 if listed[axis] < 0:
                     listed[axis] = _list_uncommon(source, size, axes[axis, COMMON], some)
@@ -182,8 +186,9 @@ def count_nodes(
                     at = np.int64(some[index])
                     _add_row(table, cells[at] + source[at] * step, values, first + at)
             else:
+                cells = pointer(row_cells, numbered * CHUNK)
                 for row in range(size):
-                    _add_row(table, cells[row] + source[row] * step, values, first + row)
+                    _add_row(table, np.int64(cells[row]), values, first + row)
 
 
 @kernel
@@ -203,9 +208,9 @@ def finish_nodes(axes: np.ndarray, nodes: np.ndarray, tables: np.ndarray) -> Non
 
 
 @kernel
-def rows_and_events(counts: np.ndarray, sums: np.ndarray) -> None:
+def rows_and_events(counts: np.ndarray) -> None:
     """Turn pairs of (other rows, events) into pairs of (rows, events)."""
-    source, target = pointer(counts, 0), pointer(sums, 0)
+    pairs = pointer(counts, 0)
     for cell in range(counts.size // 2):
-        target[2 * cell] = source[2 * cell] + source[2 * cell + 1]
-        target[2 * cell + 1] = source[2 * cell + 1]
+        others, events = pairs[2 * cell], pairs[2 * cell + 1]
+        pairs[2 * cell], pairs[2 * cell + 1] = others + events, events

@@ -125,8 +125,7 @@ def _differ(cells: Cells, one: str, other: str) -> np.ndarray:
     classes: dict[Any, int] = {}
 
     def numbered(name: str) -> np.ndarray:
-        series = cells.series(name)
-        dictionary = dictionary_of(series, cells.table.levels.get(name))
+        dictionary = dictionary_of(cells.table, name)
         seen = np.flatnonzero(dictionary.tally()).tolist()
         lookup = np.zeros(dictionary.size + 1, np.int32)
         lookup[seen] = [classes.setdefault(own, len(classes)) for own in dictionary.values(seen)]

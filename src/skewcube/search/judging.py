@@ -49,7 +49,7 @@ class Job:
     axes: Axes
 
     def judge(self, sums: np.ndarray) -> list[Found]:
-        sets, starts, rule = self.tables.sets, self.tables.starts.copy(), self.rule
+        sets, starts, rule = self.tables.sets, self.tables.starts, self.rule
         depth, kinds = sets.shape[1], self.axes.conditions.shape[1]
         found, done, capacity = [], 0, max(64, 1 << 16 >> depth)
         while done < len(sets):

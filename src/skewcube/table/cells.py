@@ -52,7 +52,7 @@ def column_of(table: Table, name: str) -> pl.Series:
 
 def kind_of(table: Table, name: str) -> str | None:
     """How a column is searched, going by its type; None if it cannot be."""
-    dtype = table.frame.get_column(name).dtype
+    dtype = table.dtypes[name]
     if isinstance(dtype, pl.Boolean):
         return "boolean"
     if isinstance(dtype, pl.String | pl.Categorical | pl.Enum):
@@ -66,7 +66,7 @@ def kind_of(table: Table, name: str) -> str | None:
 
 def declared_values(table: Table, name: str) -> list[Any]:
     """The values that a column's type allows, whether or not they occur."""
-    dtype = table.frame.get_column(name).dtype
+    dtype = table.dtypes[name]
     if isinstance(dtype, pl.Enum):
         levels = table.levels.get(name)
         return list(map(plain_time, levels)) if levels else dtype.categories.to_list()
@@ -91,18 +91,19 @@ def numbers_of(series: pl.Series) -> tuple[np.ndarray, np.ndarray | None]:
     return series.to_numpy(), None
 
 
-def dictionary_of(series: pl.Series, levels: tuple | None = None) -> Dictionary:
-    """Any column as indices. `levels` stands in for the categories of an Enum."""
-    if isinstance(series.dtype, pl.String | pl.Null):
-        series = series.cast(pl.Categorical(pl.Categories.random()))
-    dtype = series.dtype
+def dictionary_of(table: Table, name: str, series: pl.Series | None = None) -> Dictionary:
+    """Any column as indices, or a `series` of some of its rows."""
+    series, dtype = column_of(table, name) if series is None else series, table.dtypes[name]
+    if isinstance(dtype, pl.String | pl.Null):
+        dtype = pl.Categorical(pl.Categories.random())
+        series = series.cast(dtype)
     if isinstance(dtype, pl.Boolean):
         size, labels = 2, partial(_listed, (False, True))
         if not series.null_count():
             return Dictionary(_frozen(series.to_numpy().view(np.uint8)), size, labels)
         physical = series.cast(pl.UInt8)
     elif isinstance(dtype, pl.Enum):
-        known = list(map(plain_time, levels)) if levels else dtype.categories.to_list()
+        known = declared_values(table, name)
         physical, size, labels = series.to_physical(), len(known), partial(_listed, known)
     elif isinstance(dtype, pl.Categorical):
         physical, labels = series.to_physical(), partial(_categories, series)
@@ -175,15 +176,15 @@ class Cells:
         self, name: str, weights: np.ndarray | None = None, least: float = 0.0
     ) -> tuple[dict[Any, float], float]:
         """The weight of each value that has at least `least`, and that of all the others."""
-        series = self.series(name)
-        if isinstance(series.dtype, pl.Boolean) and weights is None:
+        series, dtype = self.series(name), self.table.dtypes[name]
+        if isinstance(dtype, pl.Boolean) and weights is None:
             true, missing = series.sum(), series.null_count()
             truths = {False: self.rows - true - missing, True: true, None: missing}
             return {value: float(count) for value, count in truths.items() if count}, 0.0
         others = 0.0
-        if least > 0 and _mostly_distinct(series):
+        if least > 0 and isinstance(dtype, pl.String) and _mostly_distinct(series):
             series, weights, others = _without_rare(series, weights, least)
-        dictionary = dictionary_of(series, self.table.levels.get(name))
+        dictionary = dictionary_of(self.table, name, series)
         tallies = dictionary.tally(weights)
         rare = tallies < least
         rare[-1] = False
@@ -204,7 +205,7 @@ class Cells:
         if values is None:
             if dictionary.size <= _FEW_VALUES:
                 series = self.series(name)
-                may_miss = series.null_count() > 0 or series.dtype.is_float()
+                may_miss = series.null_count() > 0 or self.table.dtypes[name].is_float()
                 indices = list(range(dictionary.size + may_miss))
             else:
                 indices = np.flatnonzero(dictionary.tally()).tolist()
@@ -219,8 +220,8 @@ class Cells:
 
     def _indexed(self, name: str, codes: dict[Any, int]) -> Dictionary:
         series = self.series(name)
-        if not isinstance(series.dtype, pl.String):
-            return dictionary_of(series, self.table.levels.get(name))
+        if not isinstance(self.table.dtypes[name], pl.String):
+            return dictionary_of(self.table, name, series)
         # Only the wanted texts are indexed, so that a column of ids costs no memory.
         texts = [value for value in codes if isinstance(value, str)]
         known = series.cast(pl.Enum(texts), strict=False).to_physical().cast(pl.UInt32)
@@ -232,7 +233,7 @@ class Cells:
 
 
 def _mostly_distinct(series: pl.Series) -> bool:
-    if not isinstance(series.dtype, pl.String) or len(series) < 1 << 16:
+    if len(series) < 1 << 16:
         return False
     return series.gather_every(len(series) // 2048).n_unique() > 1800
 

@@ -33,8 +33,9 @@ class Field:
 
     @classmethod
     def of(cls, table: Table, name: str) -> "Field":
-        dtype, declared = column_of(table, name).dtype, declared_values(table, name)
-        return cls(name, kind_of(table, name), dtype, tuple(dict.fromkeys(declared)))
+        column_of(table, name)
+        declared = tuple(dict.fromkeys(declared_values(table, name)))
+        return cls(name, kind_of(table, name), table.dtypes[name], declared)
 
     @property
     def is_cut(self) -> bool:

@@ -58,9 +58,10 @@ def from_polars(frame: pl.DataFrame) -> Table:
     check_width(frame.width)
     if any(map(is_pattern, frame.columns)):
         return _from_columns(frame.columns, frame, ReadOptions(), every_column)
-    if any(map(needs_cast, frame.dtypes)):
-        frame = pl.DataFrame([plain(series) for series in frame])
-    return Table(frame)
+    table = Table(frame)
+    if any(map(needs_cast, table.dtypes.values())):
+        return Table(pl.DataFrame([plain(series) for series in frame]))
+    return table
 
 
 def _from_columns(

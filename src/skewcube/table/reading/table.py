@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import polars as pl
 
@@ -29,6 +30,11 @@ class Table:
     """What reading decided or left out, for the user to see."""
     levels: Mapping[str, tuple] = field(default_factory=dict)
     """For Enum columns whose categories were not text, the original value of each."""
+
+    @cached_property
+    def dtypes(self) -> dict[str, pl.DataType]:
+        """Each column's type. Polars builds an Enum's anew, and slowly, whenever it is asked."""
+        return dict(zip(self.frame.columns, self.frame.dtypes, strict=True))
 
 
 def every_column(name: str) -> bool:
