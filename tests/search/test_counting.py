@@ -3,12 +3,15 @@
 from itertools import combinations
 
 import numpy as np
+import polars as pl
 import pytest
 
 from skewcube.counting import block as blocks
 from skewcube.counting.block import Block
 from skewcube.counting.cubes import Cubes
 from skewcube.counting.tables import Tables
+from skewcube.table.cells import dictionary_of
+from skewcube.table.load import Table
 
 WIDTHS = np.array([2, 5, 3, 40, 2, 16, 255])
 
@@ -59,3 +62,12 @@ def test_cubes_inside_one_and_outside_others(rows, measures):
     left = mask(inside) & ~mask(cubes[0]) & ~mask(cubes[1])
     sums = Cubes(runs, cubes, measures, inside, aside=2).count(block)
     assert np.array_equal(sums[:, :-1], [adds[left & mask(cube)].sum(axis=0) for cube in cubes[2:]])
+
+
+@pytest.mark.parametrize("start", [0, 13])
+def test_long_boolean_columns_in_slices_and_chunks(start):
+    truths = np.random.default_rng(0).random(50_001) < 0.3
+    column = pl.Series("a", truths)
+    for frame in (column, pl.concat([column[:999], column[999:]], rechunk=False)):
+        table = Table(frame[start:].to_frame())
+        assert np.array_equal(dictionary_of(table, "a").indices, truths[start:])

@@ -7,9 +7,11 @@ import numpy as np
 from skewcube.counting.block import Block
 from skewcube.kernels.codes import recode
 from skewcube.kernels.set_counts import (
+    AXIS,
     CHUNK,
     MASKED_CELLS,
     NODE_FIELDS,
+    SLICE,
     count_nodes,
     finish_nodes,
     lay_out,
@@ -50,6 +52,11 @@ class Tables:
         count, length = lay_out(sets, widths, measures, path, nodes, starts)
         return cls(sets, widths, measures, nodes[:count].copy(), starts, length, recodes)
 
+    @property
+    def longest(self) -> int:
+        """The length of the largest table."""
+        return int((self.nodes[:, SLICE] * self.widths[self.nodes[:, AXIS]]).max(initial=0))
+
     def count(self, block: Block) -> np.ndarray:
         """The block's part of the tables."""
         return self.count_in_scratch(block).astype(np.float64)
@@ -78,7 +85,7 @@ class Tables:
         )
         finish_nodes(index.axes, self.nodes, tables)
         if block.values is None and self.measures == 2:
-            rows_and_events(tables)
+            rows_and_events(tables.view(np.int64))
         return tables
 
     def table(self, sums: np.ndarray, index: int) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from skewcube.kernels.intrinsics import pointer, trailing_zeros
+from skewcube.kernels.intrinsics import pointer, short_loops, trailing_zeros
 from skewcube.kernels.jit import inline, routine
 
 
@@ -42,6 +42,7 @@ def accumulate(grid: Grid) -> None:
 @routine
 def box_sums(grid: Grid, cube: Any, kept: int, sums: Any) -> None:
     """From running sums, those of the parent that keeps the conditions on the bits of `kept`."""
+    short_loops()
     measures = grid.strides[0]
     corner, cuts, mass = 0, 0, grid.total
     for axis in range(grid.size):

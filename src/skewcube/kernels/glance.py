@@ -8,26 +8,34 @@ from typing import Any
 
 from skewcube.kernels.boxes import Grid
 from skewcube.kernels.hurdles import clears, hurdle_of, is_notable, survives
-from skewcube.kernels.intrinsics import pointer
+from skewcube.kernels.intrinsics import pointer, short_loops
 from skewcube.kernels.jit import inline, routine
 from skewcube.kernels.rule import BINOMIAL, Rule, is_large
 from skewcube.kernels.screen import Work
+from skewcube.kernels.significance import stands_out
 
 # A listed cell is its hurdle, then its place in a slice, its expected rows and its conditions.
 _PLACE, _MASS, CONDITIONS = 5, 6, 7
 
 
-@routine
-def list_large_cells(rule: Rule, grid: Grid, work: Work, bar: float, cells: Any) -> int:
-    """List the large cells of the set's prefix, and return their number."""
-    last, measures, cube, parent = grid.size - 1, rule.measures, work.cube, work.parent
-    step, totals = grid.strides[last], work.slabs
+@inline
+def _add_slices(grid: Grid, totals: Any) -> None:
+    step = grid.strides[grid.size - 1]
     for place in range(step):
         totals[place] = grid.table[place]
     for start in range(step, grid.strides[grid.size], step):
         part = pointer(grid.table, start)
         for place in range(step):
             totals[place] += part[place]
+
+
+@routine
+def list_large_cells(rule: Rule, grid: Grid, work: Work, bar: float, cells: Any) -> int:
+    """List the large cells of the set's prefix, and return their number."""
+    short_loops()
+    last, measures, cube, parent = grid.size - 1, rule.measures, work.cube, work.parent
+    totals = work.slabs
+    _add_slices(grid, totals)
     for axis in range(last):
         cube[axis] = work.firsts[axis]
     count, axis = 0, 0
@@ -65,6 +73,7 @@ def _survives_others(
     rule: Rule, grid: Grid, work: Work, bar: float, cell: Any, condition: int
 ) -> bool:
     """Try a cube against the parents that drop one condition of the prefix."""
+    short_loops()
     last, measures, own, parent = grid.size - 1, rule.measures, work.own, work.parent
     place = int(cell[_PLACE]) + grid.lows[condition] * grid.strides[last]
     for measure in range(measures):
@@ -94,17 +103,21 @@ def may_hold_findings(
     rule: Rule, grid: Grid, work: Work, bar: float, cells: Any, count: int
 ) -> bool:
     """Whether some cube could pass against all its nearest parents."""
+    short_loops()
     last = grid.size - 1
     for condition in range(work.firsts[last], work.ends[last]):
         part = pointer(grid.table, grid.lows[condition] * grid.strides[last])
         observed, tested = pointer(part, rule.observed), pointer(part, rule.tested)
         base, share = pointer(part, rule.base), grid.shares[condition]
-        for index in range(count):
-            cell = pointer(cells, index * (CONDITIONS + last))
-            place, hurdle = int(cell[_PLACE]), (cell[0], cell[1], cell[2], cell[3], cell[4])
+        cell = cells
+        for _ in range(count):
+            place = int(cell[_PLACE])
             own_base = cell[_MASS] * share if rule.test == BINOMIAL else base[place]
-            if clears(rule, hurdle, observed[place], tested[place], own_base) and _survives_others(
-                rule, grid, work, bar, cell, condition
-            ):
-                return True
+            # The first test alone is nearly always false, so its branch is well predicted.
+            if stands_out(tested[place], own_base, cell[0], cell[1], cell[2]):
+                hurdle = (cell[0], cell[1], cell[2], cell[3], cell[4])
+                cleared = clears(rule, hurdle, observed[place], tested[place], own_base)
+                if cleared and _survives_others(rule, grid, work, bar, cell, condition):
+                    return True
+            cell = pointer(cell, CONDITIONS + last)
     return False

@@ -20,15 +20,23 @@ Hurdle = tuple[float, float, float, float, float]
 
 
 @inline
+def _scaled(rule: Rule, parent: Any, whole: bool, bar: float) -> float:
+    """The bar times the parent's spread, or -1 where Pearson's statistic can rule nothing out."""
+    if bar <= 0.0 or (whole and rule.test == CALIBRATION):
+        return -1.0
+    return bar * max(spread(rule, parent), 0.0)
+
+
+@inline
 def hurdle_of(rule: Rule, parent: Any, whole: bool, bar: float) -> Hurdle:
     """`bar` is the least Pearson statistic that could be real."""
     high, low = share_bounds(rule, skew_of(rule, parent))
-    return parent[rule.tested], parent[rule.base], bar * spread(rule, parent, whole), high, low
+    return parent[rule.tested], parent[rule.base], _scaled(rule, parent, whole, bar), high, low
 
 
 @inline
 def clears(rule: Rule, hurdle: Hurdle, observed: float, tested: float, base: float) -> bool:
-    """Whether a child could pass. It has no branch and no division, since it runs for every cube."""
+    """Whether a child could pass. It runs for every cube, so it does not divide."""
     parent_tested, parent_base, needed, high, low = hurdle
     least = 0.0 if rule.test == CALIBRATION else min(rule.least_observed, rule.least_size)
     return (
@@ -47,7 +55,7 @@ def is_notable(rule: Rule, own: Any) -> bool:
 @inline
 def survives(rule: Rule, own: Any, parent: Any, whole: bool, bar: float) -> bool:
     """Whether a cube is minimal beside this parent, and could be real inside it."""
-    needed = bar * spread(rule, parent, whole)
+    needed = _scaled(rule, parent, whole, bar)
     return is_minimal(rule, skew_of(rule, own), skew_of(rule, parent)) & stands_out(
         own[rule.tested], own[rule.base], parent[rule.tested], parent[rule.base], needed
     )

@@ -42,3 +42,37 @@ def pointer(_context: Any, source: Any, offset: Any) -> Any:
         return builder.gep(start, [arguments[1]])
 
     return types.CPointer(source.dtype)(source, types.int64), build
+
+
+@intrinsic
+def short_loops(_context: Any) -> Any:
+    """Mark the calling function's loops as a few turns long, so that they are left as written.
+
+    Setting up a vector loop costs several times what two turns of a plain one do.
+    """
+
+    def build(context: Any, builder: Any, _signature: Any, _arguments: Any) -> Any:
+        attributes = builder.function.attributes
+        attributes.add("optsize")
+        if "alwaysinline" not in attributes:
+            attributes.add("noinline")  # In a caller, its loops would be rewritten after all.
+        return context.get_dummy_value()
+
+    return types.none(), build
+
+
+@intrinsic
+def subtract_eight(_context: Any, target: Any, upper: Any, lower: Any, _times: Any) -> Any:
+    """Write `upper - times * lower` for the next eight float64 values."""
+
+    def build(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        vector = ir.VectorType(ir.DoubleType(), 8)
+        place, *sources = (builder.bitcast(own, vector.as_pointer()) for own in arguments[:3])
+        times = ir.Constant(vector, None)
+        for lane in range(8):
+            times = builder.insert_element(times, arguments[3], ir.IntType(32)(lane))
+        high, low = (builder.load(source, align=8) for source in sources)
+        builder.store(builder.fsub(high, builder.fmul(times, low)), place, align=8)
+        return context.get_dummy_value()
+
+    return types.none(target, upper, lower, types.float64), build

@@ -7,7 +7,7 @@ import numpy as np
 
 from skewcube.kernels.boxes import Grid, accumulate, box_sums
 from skewcube.kernels.glance import CONDITIONS, list_large_cells, may_hold_findings
-from skewcube.kernels.intrinsics import pointer
+from skewcube.kernels.intrinsics import pointer, short_loops
 from skewcube.kernels.jit import inline, kernel, routine
 from skewcube.kernels.rule import NONE, TOLERANCE, Rule, is_minimal, skew_of
 from skewcube.kernels.screen import Work, screen
@@ -20,6 +20,7 @@ ROOM = 32
 @routine
 def _log_p(rule: Rule, grid: Grid, work: Work, candidate: int, level: float) -> float:
     """The candidate's largest log p-value inside a parent, or the first one that fails."""
+    short_loops()
     cube = pointer(work.candidates, candidate * grid.size)
     own = pointer(work.candidate_sums, candidate * (rule.measures + 1))
     sign = 1 if skew_of(rule, own) > 0.0 else -1
@@ -37,6 +38,7 @@ def _log_p(rule: Rule, grid: Grid, work: Work, candidate: int, level: float) -> 
 @inline
 def _goes_first(grid: Grid, one: Any, other: Any, order: Any) -> bool:
     """Break a tie in likelihood ratio: the wider cube, then the one on lower bins."""
+    short_loops()
     width = other_width = 1
     for axis in range(grid.size):
         width *= grid.highs[one[axis]] - grid.lows[one[axis]]
@@ -52,6 +54,7 @@ def _goes_first(grid: Grid, one: Any, other: Any, order: Any) -> bool:
 
 @inline
 def _restates(rule: Rule, grid: Grid, work: Work, other: int, kept: int, level: float) -> bool:
+    short_loops()
     cube, outer = pointer(work.candidates, other * grid.size), kept * grid.size
     inside = True
     for axis in range(grid.size):
@@ -89,6 +92,7 @@ def _settle(
     Exact tails are costly, and the first cube kept sweeps away most others. So they are worked
     out only for the best candidate, until one fails and the rest are likely to.
     """
+    short_loops()
     for candidate in range(count):
         own = pointer(work.candidate_sums, candidate * (rule.measures + 1))
         queue[candidate] = candidate
@@ -147,6 +151,7 @@ def judge_sets(
     integers: np.ndarray,
     reals: np.ndarray,
     capacity: int,
+    longest: int,
     cubes: np.ndarray,
     scores: np.ndarray,
     sums: np.ndarray,
@@ -185,8 +190,8 @@ def judge_sets(
         pointer(conditions, kinds),
         pointer(conditions, 2 * kinds),
     )
-    spans, running = pointer(integers, 6 * ROOM), pointer(work.slabs, tables.size + 2 * ROOM)
-    cells, listed, listed_for, listed_size = pointer(running, tables.size), 0, 0, 0
+    spans, running = pointer(integers, 6 * ROOM), pointer(work.slabs, longest + 10 * ROOM)
+    cells, listed, listed_for, listed_size = pointer(running, longest), 0, 0, 0
     found = written = 0
     for index in range(sets.shape[0]):
         size, overlapping = 0, False
@@ -246,4 +251,4 @@ def scratch_sizes(
     """The lengths of `integers` and `reals`, for tables of at most `cells` numbers each."""
     listed = (CONDITIONS + depth) * (cells // measures // 2)
     integers = 7 * ROOM + kinds + (1 + depth) * capacity
-    return integers, 6 * ROOM + (3 + measures) * capacity + 2 * cells + listed
+    return integers, 15 * ROOM + (3 + measures) * capacity + 2 * cells + listed

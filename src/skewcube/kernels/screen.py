@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from skewcube.kernels.boxes import Grid, box_sums
 from skewcube.kernels.hurdles import clears, hurdle_of, is_notable, survives
-from skewcube.kernels.intrinsics import pointer
+from skewcube.kernels.intrinsics import pointer, short_loops, subtract_eight
 from skewcube.kernels.jit import inline, routine
 from skewcube.kernels.rule import (
     BINOMIAL,
@@ -40,6 +40,7 @@ def _above(grid: Grid, work: Work, axis: int) -> Any:
 
 @inline
 def _passes_parents(rule: Rule, grid: Grid, work: Work, bar: float) -> bool:
+    short_loops()
     own, parent, measures = work.own, work.parent, rule.measures
     if grid.size > 1 and rule.minimality != NONE:
         # The parent without the second axis rules out most, and lies in one row of the slab above.
@@ -67,6 +68,7 @@ def _passes_parents(rule: Rule, grid: Grid, work: Work, bar: float) -> bool:
 @inline
 def _screen_row(rule: Rule, grid: Grid, work: Work, bar: float) -> int:
     """List the conditions of the first axis that could pass against the row's own total."""
+    short_loops()
     row, measures, mass = work.slabs, rule.measures, work.masses[1]
     row[grid.strides[1] + measures] = mass
     parent = work.whole if rule.minimality == NONE else pointer(row, grid.strides[1])
@@ -77,6 +79,8 @@ def _screen_row(rule: Rule, grid: Grid, work: Work, bar: float) -> int:
         pointer(row, rule.base),
     )
     count = 0
+    if hurdle[2] == 0.0 and rule.test != BINOMIAL:
+        return 0  # All the parent's rows are alike, so no part of it can be significant.
     for condition in range(work.firsts[0], work.ends[0]):
         high, low = grid.highs[condition] * measures, grid.lows[condition] * measures
         own_base = (
@@ -92,6 +96,7 @@ def _screen_row(rule: Rule, grid: Grid, work: Work, bar: float) -> int:
 @inline
 def _cut_slab(rule: Rule, grid: Grid, work: Work, axis: int) -> bool:
     """Sum the slab above over this axis's condition, unless too few rows would be left."""
+    short_loops()
     condition, step = work.cube[axis], grid.strides[axis]
     above, low = _above(grid, work, axis), grid.lows[condition]
     upper = pointer(above, (grid.highs[condition] - 1) * step)
@@ -103,8 +108,8 @@ def _cut_slab(rule: Rule, grid: Grid, work: Work, axis: int) -> bool:
     if not is_large(rule, upper[last + rule.observed] - minus * lower[last + rule.observed], size):
         return False
     slab = pointer(work.slabs, work.slab_starts[axis])
-    for cell in range(step):
-        slab[cell] = upper[cell] - minus * lower[cell]
+    for cell in range(0, step, 8):
+        subtract_eight(pointer(slab, cell), pointer(upper, cell), pointer(lower, cell), minus)
     return True
 
 
@@ -115,12 +120,15 @@ def screen(rule: Rule, grid: Grid, work: Work, bar: float) -> int:
     Conditions are fixed from the last axis inward, each leaving a smaller slab of sums, down
     to one row along the first axis. `bar` is the least Pearson statistic that could be real.
     """
+    short_loops()
     size, measures, cube = grid.size, rule.measures, work.cube
     for measure in range(measures):
         work.slabs[measure] = 0.0  # So that a run from the first code needs no special case.
     work.slab_starts[1] = measures
     for axis in range(1, size):
-        work.slab_starts[axis + 1] = work.slab_starts[axis] + grid.strides[axis] + 1
+        work.slab_starts[axis + 1] = (
+            work.slab_starts[axis] + grid.strides[axis] + 8
+        )  # Room to overrun.
     work.masses[size] = grid.total
     axis, count = size - 1, 0
     cube[axis] = work.firsts[axis] - 1

@@ -208,9 +208,8 @@ def finish_nodes(axes: np.ndarray, nodes: np.ndarray, tables: np.ndarray) -> Non
 
 
 @kernel
-def rows_and_events(counts: np.ndarray) -> None:
-    """Turn pairs of (other rows, events) into pairs of (rows, events)."""
-    pairs = pointer(counts, 0)
-    for cell in range(counts.size // 2):
-        others, events = pairs[2 * cell], pairs[2 * cell + 1]
-        pairs[2 * cell], pairs[2 * cell + 1] = others + events, events
+def rows_and_events(pairs: np.ndarray) -> None:
+    """Turn (other rows, events) into (rows, events). Each pair of int32 is given as one int64."""
+    place = pointer(pairs, 0)
+    for cell in range(pairs.size):
+        place[cell] += place[cell] >> 32

@@ -9,15 +9,13 @@ from skewcube.kernels.tails import log_ratio, log_upper_tail
 
 
 @inline
-def spread(rule: Rule, parent: Any, whole: bool) -> float:
+def spread(rule: Rule, parent: Any) -> float:
     """The variance in Pearson's statistic for a cube inside this parent, before its share.
 
     That statistic bounds the log likelihood ratio from above, so it can rule a cube out.
     """
     tested = parent[rule.tested]
-    if rule.test == CALIBRATION:
-        variance = 0.0 if whole else tested
-    elif rule.test == BINOMIAL:
+    if rule.test == CALIBRATION or rule.test == BINOMIAL:
         variance = tested
     else:
         variance = parent[rule.squares] - tested * tested / max(parent[rule.base], 1e-300)
@@ -31,9 +29,9 @@ def spread(rule: Rule, parent: Any, whole: bool) -> float:
 def stands_out(
     tested: float, base: float, parent_tested: float, parent_base: float, bar: float
 ) -> bool:
-    """Whether Pearson's statistic reaches `bar`, which holds the parent's spread."""
+    """Whether Pearson's statistic passes `bar`, which holds the parent's spread."""
     gap = tested * parent_base - parent_tested * base
-    return gap * gap >= bar * base * (parent_base - base)
+    return (gap * gap > bar * base * (parent_base - base)) | (bar < 0.0)
 
 
 @inline

@@ -72,7 +72,9 @@ def open_feed(
             sources = [
                 dask_source(data, resources.read, wanted, cluster)
                 if is_dask_frame(data)
-                else open_source(data, resources.read, wanted)
+                else open_source(
+                    data, resources.read, wanted, frugal=bool(cluster) or memory_limit is not None
+                )
                 for data in tables
             ]
         else:

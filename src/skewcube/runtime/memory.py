@@ -11,7 +11,7 @@ _ASSUMED_BYTES = 16 << 30
 
 
 @cache
-def _machine_bytes() -> int:
+def machine_bytes() -> int:
     """The memory of this machine, or of its container if that is less."""
     total = _ASSUMED_BYTES
     with suppress(AttributeError, ValueError, OSError):
@@ -23,7 +23,7 @@ def _machine_bytes() -> int:
 
 def require_memory(size: int, job: str, way_out: str) -> None:
     """Refuse a `job` that needs more than half of the machine's memory."""
-    limit = _machine_bytes() // 2
+    limit = machine_bytes() // 2
     if size > limit:
         needed = f"{size / 2**30:,.1f} GiB" if size < 1 << 60 else "over a billion GiB"
         raise LimitError(

@@ -16,7 +16,7 @@ from skewcube.search.space import Axes, Space
 
 # A job's tables should stay in cache. Its time should be long beside the cost of starting it,
 # and short enough for Ctrl-C and for sharing among threads.
-_JOB_NUMBERS = 1 << 17
+_JOB_NUMBERS = 1 << 18
 _LEAST_WORK, _MOST_WORK = 4e5, 3e7
 _JOBS_PER_THREAD = 6
 
@@ -52,8 +52,9 @@ class Job:
         sets, starts, rule = self.tables.sets, self.tables.starts, self.rule
         depth, kinds = sets.shape[1], self.axes.conditions.shape[1]
         found, done, capacity = [], 0, max(64, 1 << 16 >> depth)
+        longest = self.tables.longest
         while done < len(sets):
-            integers, reals = scratch_sizes(depth, kinds, rule.measures, 8 * capacity, len(sums))
+            integers, reals = scratch_sizes(depth, kinds, rule.measures, 8 * capacity, longest)
             outputs = (
                 scratch("found_cubes", (capacity, depth), np.int32),
                 scratch("found_scores", (capacity, 2), np.float64),
@@ -69,6 +70,7 @@ class Job:
                 scratch("judge_integers", (integers,), np.int64),
                 scratch("judge_reals", (reals,), np.float64),
                 8 * capacity,
+                longest,
                 *outputs,
             )
             if count:

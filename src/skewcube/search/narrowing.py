@@ -18,7 +18,7 @@ from skewcube.search.space import Axes, Space, large
 # An axis with this many unordered codes is wide.
 WIDE = 8
 # A table of up to the first size is never narrowed, and one of over the second is split.
-LEAST_CELLS, PART_CELLS = 1 << 16, 1 << 18
+LEAST_CELLS, PART_CELLS = 1 << 17, 1 << 18
 _PAIRS_AT_ONCE = 32
 
 

@@ -18,6 +18,7 @@ from skewcube.table.times import plain_time, time_at, time_numbers
 
 # Up to this many, looking up every value is quicker than finding which are in use.
 _FEW_VALUES = 256
+_MANY_ROWS = 1 << 14
 
 
 class Dictionary(NamedTuple):
@@ -100,7 +101,7 @@ def dictionary_of(table: Table, name: str, series: pl.Series | None = None) -> D
     if isinstance(dtype, pl.Boolean):
         size, labels = 2, partial(_listed, (False, True))
         if not series.null_count():
-            return Dictionary(_frozen(series.to_numpy().view(np.uint8)), size, labels)
+            return Dictionary(_frozen(_truth_bytes(series)), size, labels)
         physical = series.cast(pl.UInt8)
     elif isinstance(dtype, pl.Enum):
         known = declared_values(table, name)
@@ -117,6 +118,18 @@ def dictionary_of(table: Table, name: str, series: pl.Series | None = None) -> D
     if physical.null_count():
         physical = _filled(physical, size)
     return Dictionary(_frozen(physical.to_numpy()), size, labels)
+
+
+def _truth_bytes(series: pl.Series) -> np.ndarray:
+    """Booleans as bytes. NumPy unpacks their bits ten times as fast as Polars does."""
+    if len(series) < _MANY_ROWS:
+        return series.to_numpy().view(np.uint8)
+    import nanoarrow
+
+    (chunk,) = nanoarrow.c_array_stream(series.rechunk())
+    bits = np.frombuffer(chunk.view().buffer(1), np.uint8)[chunk.offset // 8 :]
+    spare = chunk.offset % 8
+    return np.unpackbits(bits, count=spare + chunk.length, bitorder="little")[spare:]
 
 
 def _listed(values: Sequence[Any], indices: list[int]) -> list[Any]:

@@ -27,9 +27,12 @@ class Source:
     """The number of rows, where it is known."""
 
 
-def open_source(data: Any, read: ReadOptions | None = None, wanted: Wanted | None = None) -> Source:
+def open_source(
+    data: Any, read: ReadOptions | None = None, wanted: Wanted | None = None, frugal: bool = True
+) -> Source:
     """Open anything that `load_table` takes, for reading in batches.
 
+    Unless `frugal`, a CSV file is loaded whole if the machine has ample memory for it.
     Streamed CSV files are read through once here, to fix their types from all rows.
 
     >>> source = open_source({"age": [31, 45]})
@@ -42,7 +45,7 @@ def open_source(data: Any, read: ReadOptions | None = None, wanted: Wanted | Non
     if is_files(data):
         listing = list_files(data)
         dataset = Dataset(listing, read, wanted)
-        if dataset.large:
+        if dataset.is_large(frugal):
             parts, notes, rows = dataset.parts()
             return Source(parts, True, notes, rows)
         name, table = listing.files[0].name, dataset.whole()

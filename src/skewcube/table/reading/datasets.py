@@ -5,6 +5,7 @@ from collections.abc import Collection
 import polars as pl
 
 from skewcube.errors import InputError, OptionError, choices
+from skewcube.runtime.memory import machine_bytes
 from skewcube.table.options import ReadOptions
 from skewcube.table.reading.delimited import DelimitedGrid
 from skewcube.table.reading.files import blaming
@@ -64,14 +65,14 @@ class Dataset:
             self._keys = self._typed_keys(self._schema)
             self._notes += [note for file in self._typed for note in file.notes]
 
-    @property
-    def large(self) -> bool:
-        """Whether it should be streamed."""
+    def is_large(self, frugal: bool) -> bool:
+        """Whether it should be streamed. Text is then parsed three times, so room is used first."""
         file = self._listing.files[0]
         if self._listing.several:
             return True
         if self._kind == "csv":
-            return file.size * (_PACKING_RATIO if file.packed else 1) > LOADED_BYTES
+            room = LOADED_BYTES if frugal else max(LOADED_BYTES, machine_bytes() // 16)
+            return file.size * (_PACKING_RATIO if file.packed else 1) > room
         if self._kind in ("parquet", "arrow"):
             return max(file.size, self._typed[0].rows * len(self._schema) * 8) > LOADED_BYTES
         return False
