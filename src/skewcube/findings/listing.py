@@ -17,7 +17,7 @@ from skewcube.questions.unassessed import unassessed
 from skewcube.report.phrases import ratio_text
 from skewcube.search.leads import rank
 from skewcube.search.run import Outcome
-from skewcube.search.space import Space, log_multiplier
+from skewcube.search.space import Space, log_multiplier, with_thresholds
 from skewcube.table.conditions import Condition
 from skewcube.table.fields import Field
 
@@ -35,7 +35,11 @@ class Listing(Sequence[Finding]):
         self._outcome, self._ranking = outcome, rank(space, outcome.found)
         self._pairs = count_pairs(space, outcome.found.cubes[self._ranking.order])
         self._layout, self._runs, self._options = encoded.layout, space.runs, space.options
-        self._scorer = Scorer(encoded.measure, space.rule, encoded.whole)
+        self._scorer = Scorer(
+            encoded.measure,
+            with_thresholds(encoded.rule, encoded.whole, space.options),
+            encoded.whole,
+        )
         self._cubes, self._column_conditions = space.cubes, space.column_conditions
         self._running = encoded.running
         self._skipped, self._notes = skipped, surveyed.notes

@@ -10,12 +10,13 @@ from typing import Any
 import numpy as np
 
 from skewcube.kernels.codes import list_rows
-from skewcube.kernels.intrinsics import pointer
+from skewcube.kernels.intrinsics import add_pair, pointer
 from skewcube.kernels.jit import inline, kernel
 from skewcube.kernels.row_masks import four_overlaps, range_mask
 
 # Rows handled at a time, so that their cell numbers and masks stay in cache.
 CHUNK = 16384
+MOST_MEASURES = 10
 # The most cells of a prefix that get a row mask each.
 MASKED_CELLS = 256
 # A node is a set or a prefix of one: its place in the path, its last axis, where its table
@@ -67,11 +68,12 @@ def _add_row(table: Any, cell: int, values: Any, row: int) -> None:
         table[cell] += np.int32(1)
     else:
         measures = values.shape[1]
-        source = pointer(values, row * measures)
-        for measure in range(0, measures, 2):  # Blocks pad their measures to an even number.
-            one, two = table[cell + measure] + source[measure], table[cell + measure + 1]
-            table[cell + measure + 1] = two + source[measure + 1]
-            table[cell + measure] = one
+        target, source = pointer(table, cell), pointer(values, row * measures)
+        # Blocks pad their measures to an even number. A loop of fixed length is unrolled.
+        for measure in range(0, MOST_MEASURES, 2):
+            if measure >= measures:
+                break
+            add_pair(target, source, measure)
 
 
 @inline

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from math import frexp, log
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +17,8 @@ from skewcube.questions.survey import Survey
 _EXACT_BITS = 50
 # A test of a mean caps the values at this quantile of the positive ones.
 _CAP_QUANTILE = 0.99
+# Rows encoded at a time, so that their values stay in cache from one measure to the next.
+_STRETCH = 1 << 13
 
 # Each measure is a value of the row times a power of its weight.
 _PARTS = {
@@ -140,7 +143,7 @@ class Measure:
         if self.counts_rows:
             return None if self.test == BINOMIAL else outcome, None
         capped = np.minimum(outcome / self.cap, 1.0) if self.test == MEAN else outcome
-        parts = {
+        parts: dict[str, Any] = {
             "one": 1.0,
             "base": 1.0 if piece.predicted is None else piece.predicted,
             "outcome": outcome,
@@ -149,12 +152,19 @@ class Measure:
         }
         if self.test == MEAN:
             parts |= {"capped_square": capped * capped, "square": outcome * outcome}
-        weights = 1.0 if piece.weights is None else piece.weights / self.units[piece.side]
+        weights: Any = 1.0 if piece.weights is None else piece.weights / self.units[piece.side]
         values = np.zeros((piece.cells.rows, self.places["measures"]))
-        for place, (name, step) in enumerate(zip(self.names, self.steps, strict=True)):
-            part, power = _PARTS[name]
-            rounded = np.rint(parts[part] * (weights**power / step)) * step
-            values[:, place] = rounded if piece.counts is None else rounded * piece.counts
+        for start in range(0, len(values), _STRETCH):
+            rows = slice(start, start + _STRETCH)
+            for place, (name, step) in enumerate(zip(self.names, self.steps, strict=True)):
+                part, power = _PARTS[name]
+                value, weight = (
+                    own[rows] if np.ndim(own) else own for own in (parts[part], weights)
+                )
+                rounded = np.rint(value * (weight**power / step)) * step
+                values[rows, place] = (
+                    rounded if piece.counts is None else rounded * piece.counts[rows]
+                )
         return None, values
 
     def _outcome(self, piece: Piece) -> np.ndarray:

@@ -43,7 +43,8 @@ def work_by_size(space: Space) -> list[float]:
     sets = products_by_size([1] * len(table), depth)
     widest = sorted(np.where(wide, 4, table[:, 0]).tolist(), reverse=True)
     return [
-        sets[size] * float(set_work(space, cells[size] / sets[size], cubes[size] / sets[size]))
+        sets[size]
+        * float(set_work(space, *(own[size] / max(sets[size], 1) for own in (cells, cubes))))
         if prod(widest[:size]) * space.rule.measures <= MAX_CELLS
         else float("inf")
         for size in range(depth + 1)

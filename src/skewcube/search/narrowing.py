@@ -42,7 +42,7 @@ class Narrower:
         self._space = space
         self._wide = wide_axes(space).tolist()
         self._widths = space.axes.table[:, 0].tolist()
-        self._partners: dict[tuple[int, int], list[int]] = {}
+        self._partners: dict[tuple[int, int], dict[int, int]] = {}
 
     def jobs(self, sets: np.ndarray) -> Iterator[Job]:
         rows = [[axis for axis in row if axis >= 0] for row in sets.tolist()]
@@ -68,8 +68,12 @@ class Narrower:
             both = np.zeros((256, 256), np.bool_)
             both[np.ix_(codes, other_codes)] = large(rule, table)
             for pair, matrix in (((one, other), both), ((other, one), both.T)):
-                packed = np.packbits(matrix[: self._widths[pair[0]]], axis=1, bitorder="little")
-                self._partners[pair] = [int.from_bytes(line.tobytes(), "little") for line in packed]
+                paired = np.flatnonzero(matrix.any(axis=1))
+                packed = np.packbits(matrix[paired], axis=1, bitorder="little")
+                self._partners[pair] = {
+                    1 << code: int.from_bytes(line.tobytes(), "little")
+                    for code, line in zip(paired.tolist(), packed, strict=True)
+                }
 
     def _codes(self, axis: int) -> tuple[np.ndarray, np.ndarray]:
         """The codes of an axis that are conditions, and their shares."""
@@ -81,8 +85,9 @@ class Narrower:
         for axis in codes:
             for other in codes.keys() - {axis}:
                 reach = 0
-                for code in _bits(codes[other]):
-                    reach |= self._partners[other, axis][code]
+                for code, partners in self._partners[other, axis].items():
+                    if code & codes[other]:
+                        reach |= partners
                 codes[axis] &= reach
             if not codes[axis]:
                 return

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skewcube.kernels.rule import BINOMIAL, TOLERANCE, Rule, is_large
+from skewcube.kernels.rule import BINOMIAL, FISHER, TOLERANCE, Rule, is_large
 from skewcube.questions.encoded import Encoded
 from skewcube.search.options import MINIMALITIES, Options
 from skewcube.table.columns import OrderedColumn
@@ -54,6 +54,17 @@ def log_multiplier(depth: int, cubes: int) -> float:
     return log(2 * depth * max(cubes, 1))
 
 
+def _without_hopeless(rule: Rule, whole: np.ndarray, level: float) -> Rule:
+    """Raise the support to the fewest rows that could be significant, even if all were alike."""
+    if rule.test != FISHER or rule.weighted or rule.overlap:
+        return rule
+    rows = whole[rule.base]
+    rarer = min(whole[rule.observed], rows - whole[rule.observed])
+    drawn = np.arange(min(rarer, 1000))
+    surprise = np.cumsum(np.log((rows - drawn) / (rarer - drawn)))
+    return rule._replace(least_size=max(rule.least_size, float(surprise.searchsorted(level))))
+
+
 @dataclass(frozen=True)
 class Space:
     """The conditions are numbered in order of column, then of value."""
@@ -79,8 +90,18 @@ class Space:
         layout, rule = encoded.layout, with_thresholds(encoded.rule, encoded.whole, options)
         sums = encoded.single_sums(layout.runs)
         kept = large(rule, sums)
-        runs, count = layout.runs[kept], len(layout.widths)
-        ends = np.cumsum(per_axis := np.bincount(runs[:, 0], minlength=count))
+        owners = layout.owners[layout.runs[kept, 0]]
+        per_column = np.bincount(owners, minlength=len(layout.columns)).tolist()
+        depth = min(options.depth, sum(map(bool, per_column)))
+        cubes = products_by_size(per_column, min(depth, 64))
+        levels = np.full(len(cubes), -inf)
+        if options.alpha is not None and depth:
+            levels[:] = [log_multiplier(options.depth, own) for own in cubes]
+            levels -= log(options.alpha) + TOLERANCE
+            rule = _without_hopeless(rule, encoded.whole, levels[1:].min())
+            kept = large(rule, sums)
+        runs = layout.runs[kept]
+        ends = np.cumsum(per_axis := np.bincount(runs[:, 0], minlength=len(layout.widths)))
         is_cut = np.array([isinstance(own, OrderedColumn) for own in layout.columns], np.bool_)
         overlapping = is_cut[layout.owners] & (layout.widths > 2)
         axes = Axes(
@@ -92,12 +113,5 @@ class Space:
         # counted, over its uncommon rows only, so it should have few of those.
         commonest = np.diff(encoded.running[..., rule.rows], axis=1).max(axis=1, initial=0)
         order = np.lexsort((commonest, -per_axis * overlapping))
-        per_column = np.bincount(layout.owners, per_axis, len(layout.columns)).astype(int).tolist()
-        depth = min(options.depth, sum(map(bool, per_column)))
-        cubes = products_by_size(per_column, min(depth, 64))
-        levels = np.full(len(cubes), -inf)
-        if options.alpha is not None:
-            levels[:] = [log_multiplier(options.depth, own) for own in cubes]
-            levels -= log(options.alpha) + TOLERANCE
         order = order[per_axis[order] > 0]
         return cls(encoded, options, rule, runs, axes, order, depth, per_column, cubes, levels)
