@@ -11,7 +11,7 @@ from naive_report import run_filter
 
 import skewcube
 from skewcube.errors import OptionError
-from skewcube.report.filters import filter_expression, finding_filter
+from skewcube.report.filters import DIALECTS
 from skewcube.table.conditions import Equals, Interval, Missing, condition_from_dict
 
 TEXTS = [
@@ -35,6 +35,11 @@ ORDERED = {
     "time": pl.Series([time(0), time(9, 30, 0, 5), time(23, 59)]),
     "duration": pl.Series([timedelta(days=-1, microseconds=1), timedelta(0), timedelta(days=400)]),
 }
+
+
+def filter_expression(conditions, dialect, dtypes):
+    writer = DIALECTS[dialect]
+    return writer.whole([writer.clause(condition, dtypes) for condition in conditions])
 
 
 @pytest.fixture(params=["pandas", "pandas, Arrow types", "polars", "sql"])
@@ -138,13 +143,24 @@ def test_types_that_only_pandas_has():
 def test_the_search_and_its_filters_agree_on_weights_and_narrow_floats(dialect):
     step = np.arange(3000) % 20
     frame = pl.DataFrame({"x": (step / 10).astype("f4"), "y": step > 12, "w": np.arange(3000) % 3})
-    saved = skewcube.find(frame, target="y", weights="w", bins={"x": [0.7, 1.3]}).to_dict()
-    assert saved["findings"]
-    for finding in saved["findings"]:
-        code = finding_filter(saved, list(map(condition_from_dict, finding["conditions"])), dialect)
-        assert len(run_filter(code, dialect, frame)) == finding["rows"], code
+    findings = skewcube.find(frame, target="y", weights="w", bins={"x": [0.7, 1.3]})
+    assert findings
+    for finding in findings:
+        code = findings.filter_code(finding, dialect)
+        assert len(run_filter(code, dialect, frame)) == finding.rows, code
 
 
-def test_an_unknown_dialect_names_the_known_ones():
+@pytest.mark.parametrize("dialect", ["pandas", "polars", "sql"])
+def test_the_filter_of_a_narrow_float_category(dialect):
+    step = np.arange(3000) % 3
+    frame = pl.DataFrame({"x": (step / 10).astype("f4"), "y": step == 1})
+    findings = skewcube.find(frame, target="y", categorical=["x"])
+    assert len(run_filter(findings.filter_code(findings[0], dialect), dialect, frame)) == 1000
+
+
+def test_a_filter_needs_a_finding_and_a_known_dialect(orders):
+    findings = skewcube.find(orders, target="late", depth=1)
     with pytest.raises(OptionError, match="Did you mean 'pandas'"):
-        filter_expression([], "panda", {})
+        findings.filter_code(findings[0], "panda")
+    with pytest.raises(OptionError, match=r"such as findings\[0\]"):
+        findings.filter_code(0)

@@ -11,6 +11,7 @@ from typing import Any, overload
 
 import polars as pl
 
+from skewcube.errors import OptionError
 from skewcube.findings.finding import SCORE_KEYS, Finding, Subgroup, restored_score
 from skewcube.report.terminal import findings_text, remarks
 from skewcube.runtime.files import write_whole
@@ -172,6 +173,19 @@ class Findings(Sequence[Finding]):
         from skewcube.report.plots import plot_leads
 
         return plot_leads(self.to_dict(), ax)
+
+    def filter_code(self, finding: Subgroup, dialect: str = "pandas") -> str:
+        """Code that selects, from a table named `df`, the rows that a finding counts.
+
+        `dialect` is "pandas", "polars" or "sql": `findings.filter_code(findings[0], "sql")`.
+        """
+        from skewcube.report.filters import finding_filter
+
+        if not isinstance(finding, Subgroup):
+            raise OptionError(
+                f"filter_code takes a finding, such as findings[0], not {finding!r:.80}."
+            )
+        return finding_filter(self.header, finding.conditions, dialect)
 
     def check(self, new_data: Any, **arguments: Any) -> "Findings":
         """Score the findings on fresh rows, with the saved bins, and say which hold.

@@ -117,6 +117,11 @@ def _with_arrays(
             Field.of(table, given)
             frame = frame.rename({given: array_name(role)})
             continue
+        if role == "y_pred" and getattr(given, "shape", ())[1:] == (2,):
+            raise InputError(
+                "y_pred has two columns, and must have one. From predict_proba, give the "
+                "event's column, such as [:, 1]."
+            )
         series = load_column(np.ones(frame.height) if given is None else given, array_name(role))
         if len(series) != frame.height:
             raise InputError(

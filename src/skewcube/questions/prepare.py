@@ -10,7 +10,7 @@ from skewcube.questions.feed import Feed
 from skewcube.questions.labels import Labels, label_columns, settle_labels, settle_target
 from skewcube.questions.measure import Measure
 from skewcube.questions.pieces import Piece, split
-from skewcube.questions.question import METRICS, Question
+from skewcube.questions.question import METRICS, Question, spoken_name
 from skewcube.questions.selection import Selection
 from skewcube.questions.survey import Side, Survey, column_threads
 from skewcube.runtime.threads import parallel_map
@@ -91,9 +91,13 @@ class Surveyed:
 
     @property
     def notes(self) -> list[str]:
-        left_out, names = self.survey.left_out, " or ".join(self.question.outcomes)
+        left_out, names = self.survey.left_out, _outcomes(self.question)
         rows = "1 row was" if left_out == 1 else f"{left_out:,.0f} rows were"
         return self.feed.notes + [f"{rows} left out because {names} is missing."] * (left_out > 0)
+
+
+def _outcomes(question: Question) -> str:
+    return " or ".join(map(spoken_name, question.outcomes))
 
 
 def _target(field: Field) -> Field:
@@ -113,7 +117,7 @@ def _require_rows(question: Question, survey: Survey) -> None:
             f"is {question.event!r}. Check event, or choose another metric."
         )
     if survey.left_out:
-        raise InputError(f"No rows are left: {' or '.join(question.outcomes)} is always missing.")
+        raise InputError(f"No rows are left: {_outcomes(question)} is always missing.")
     weighed = question.counts is not None or question.weights is not None
     raise InputError(f"The table has no rows{' with a weight above 0' if weighed else ''}.")
 

@@ -46,6 +46,11 @@ def array_name(role: str) -> str:
     return f"<{role}>"
 
 
+def spoken_name(name: str) -> str:
+    """A column's name in a sentence, where an array goes by its role."""
+    return name.strip("<>") if name in map(array_name, ROLES) else name
+
+
 @dataclass(frozen=True)
 class Question:
     """What to measure. The fields named in ROLES are column names."""
@@ -114,8 +119,7 @@ class Question:
         return {"text": text, "measure": measure, "unit": unit, "against": against, "test": test}
 
     def _name(self) -> str:
-        name = str(self.target or self.y_true or self.y_pred)
-        return name.strip("<>") if name in map(array_name, ROLES) else name
+        return spoken_name(str(self.target or self.y_true or self.y_pred))
 
     def _event(self) -> str:
         return f"{self._name()} = {show(self.event)}"

@@ -24,20 +24,6 @@ _MICROSECOND = timedelta(microseconds=1)
 _LABEL = re.compile(r"[(\[].+, .+[)\]]|\d{4}[-Q]\d.*|-?[\d.]+(e[-+]\d+)?|True|False")
 
 
-def filter_expression(
-    conditions: Sequence[Condition], dialect: str, dtypes: Mapping[str, str]
-) -> str:
-    """Code that selects the rows of `df` that meet every condition.
-
-    `dtypes` gives the name of each column's Polars type, which tells where NaN can occur.
-
-    >>> filter_expression([Equals("sex", "F")], "sql", {"sex": "String"})
-    'SELECT * FROM df\\nWHERE "sex" = \\'F\\''
-    """
-    writer = _dialect(dialect)
-    return writer.whole([writer.clause(condition, dtypes) for condition in conditions])
-
-
 def finding_filter(saved: Saved, conditions: Sequence[Condition], dialect: str) -> str:
     """The filter of a cube among the rows that the saved question counts."""
     writer, dtypes = _dialect(dialect), column_types(saved)

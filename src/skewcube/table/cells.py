@@ -141,6 +141,13 @@ def _categories(series: Any, indices: list[int]) -> list[Any]:
     return _listed(series.dtype.categories, indices)
 
 
+def as_category_value(value: Any, dtype: Any) -> Any:
+    """A 32-bit fraction goes by its shortest decimal: 0.1, and not 0.10000000149011612."""
+    if isinstance(dtype, pl.Float32) and isinstance(value, float) and abs(value) < 2**23:
+        return float(str(np.float32(value)))
+    return value
+
+
 def _number_dictionary(series: pl.Series) -> Dictionary:
     values, missing = numbers_of(series)
     if series.dtype in (pl.Int128, pl.UInt128):  # As floats, long codes would run together.
@@ -152,6 +159,8 @@ def _number_dictionary(series: pl.Series) -> Dictionary:
 
     def labels(wanted: list[int]) -> list[Any]:
         numbers, dtype = distinct[wanted].tolist(), series.dtype
+        if dtype.is_float():
+            return [as_category_value(own, dtype) for own in numbers]
         try:
             return [time_at(own, dtype) for own in numbers] if dtype.is_temporal() else numbers
         except OverflowError:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from skewcube.errors import InputError
-from skewcube.table.cells import Cells
+from skewcube.table.cells import Cells, as_category_value
 from skewcube.table.columns import AXIS_VALUES, CategoryColumn, Column, Layout, OrderedColumn, Run
 from skewcube.table.conditions import Condition, Equals, Interval, Missing
 from skewcube.table.fields import Field
@@ -77,6 +77,7 @@ def _values(field: Field, group: list[Any]) -> tuple[Column, list[Run]]:
             return CategoryColumn(field, levels, has_rest=True), [(0, 0, len(levels))] * len(group)
         return _bins(field, group)
     wanted = [field.parse(c.value) if isinstance(c, Equals) else None for c in group]
+    wanted = [as_category_value(value, field.dtype) for value in wanted]
     column = CategoryColumn(field, list(dict.fromkeys(wanted)), has_rest=True)
     runs = dict(zip(column.values, column.runs(), strict=True))
     return column, [runs[value] for value in wanted]

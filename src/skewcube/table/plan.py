@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from skewcube.errors import LimitError, OptionError
+from skewcube.table.cells import as_category_value
 from skewcube.table.columns import CategoryColumn, Column, OrderedColumn
 from skewcube.table.cuts import quantile_cuts
 from skewcube.table.fields import Field
@@ -144,7 +145,10 @@ def with_reference(column: Column, summary: Any, reference: Reference) -> Column
         shares = uniform_bin_shares(column.field, summary, column.cuts)
         return replace(column, shares=shares + [0.0] * (not summary.missing))
     if isinstance(summary, NumberSummary):
-        values = map(column.field.value_at, summary.lows.tolist())
+        field = column.field
+        values = [
+            as_category_value(field.value_at(low), field.dtype) for low in summary.lows.tolist()
+        ]
         counts = dict(zip(values, summary.counts.tolist(), strict=True))
         summary = ValueSummary(counts | {None: summary.missing})
     stated = category_shares(column.field, summary, reference) or {}

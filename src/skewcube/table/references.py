@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from skewcube.errors import InputError, OptionError
+from skewcube.table.cells import as_category_value
 from skewcube.table.fields import Field
 from skewcube.table.summary import NumberSummary, ValueSummary
 
@@ -36,7 +37,10 @@ def stated_shares(field: Field, stated: Mapping[Any, Any]) -> dict[Any, float]:
         raise OptionError(
             f"The reference for column {field.name!r} must give each value a share from 0 to 1."
         )
-    return {field.parse(value): float(share) for value, share in stated.items()}
+    return {
+        as_category_value(field.parse(value), field.dtype): float(share)
+        for value, share in stated.items()
+    }
 
 
 def _stated(field: Field, summary: ValueSummary, stated: Mapping[Any, Any]) -> dict[Any, float]:

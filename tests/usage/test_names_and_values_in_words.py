@@ -1,0 +1,40 @@
+import numpy as np
+import polars as pl
+import pytest
+
+import skewcube
+
+STEP = np.arange(3000) % 3
+DOSES = pl.DataFrame({"dose": (STEP / 10).astype("f4"), "sick": STEP == 1})
+
+
+def test_notes_call_an_array_by_its_role():
+    truth = np.where(np.arange(3000) < 2, np.nan, STEP == 1)
+    findings = skewcube.audit(DOSES["dose",], truth, STEP > 0)
+    assert findings.notes == ["2 rows were left out because y_true or y_pred is missing."]
+
+
+def test_a_narrow_float_category_goes_by_its_short_decimal():
+    findings = skewcube.find(DOSES, target="sick", categorical=["dose"])
+    assert str(findings[0]) == "dose = 0.1"
+    assert findings[0].mask(DOSES).sum() == findings[0].mask({"dose": STEP / 10}).sum() == 1000
+    assert findings.check(DOSES)[0].check.holds
+    for value in (0.1, np.float32(0.1)):
+        assert findings.explain({"dose": value}, DOSES).rows == 1000
+
+
+def test_the_width_of_a_float_category_is_no_drift():
+    assert not skewcube.compare(DOSES["dose",], {"dose": STEP / 10}, categorical=["dose"])
+
+
+@pytest.mark.parametrize("kind", [float, np.float32])
+def test_stated_shares_name_narrow_floats(kind):
+    shares = {kind(0): 0.45, kind(0.1): 0.1, kind(0.2): 0.45}
+    findings = skewcube.find(DOSES["dose",], reference={"dose": shares})
+    assert (str(findings[0]), findings[0].expected) == ("dose = 0.1", pytest.approx(300))
+    assert findings.check(DOSES)[0].check.expected == pytest.approx(300)
+
+
+def test_both_columns_of_predict_proba_get_the_way_out():
+    with pytest.raises(skewcube.InputError, match=r"such as \[:, 1\]"):
+        skewcube.audit(DOSES, "sick", np.full((3000, 2), 0.5), "log_loss")
