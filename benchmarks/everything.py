@@ -107,6 +107,12 @@ def reported(findings, _table):
         findings.to_html(f"{folder}/report.html")
 
 
+def plotted(findings, _table):
+    from matplotlib import pyplot
+
+    pyplot.close(findings.plot().figure)
+
+
 def on_bits(use, columns):
     def case(rows):
         bits = np.random.default_rng(0).integers(2, size=(rows, columns), dtype=np.uint8).view(bool)
@@ -163,7 +169,7 @@ LIBRARY = {
     "to_polars": after_search(lambda findings, _: findings.to_polars()),
     "save and load": after_search(saved_and_loaded),
     "to_html": after_search(reported),
-    "plot": after_search(lambda findings, _: findings.plot()),
+    "plot": after_search(plotted),
     "PIDScore": lambda rows: partial(
         lambda table: skewcube.PIDScore().fit(table).score_samples(table), mixed(rows)
     ),

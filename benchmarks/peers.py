@@ -17,6 +17,7 @@ from statistics import geometric_mean
 import fim
 import numpy as np
 import polars as pl
+import rusket
 from rusket import _rusket
 from timing import arguments, best, once, show
 
@@ -69,18 +70,30 @@ def pyfim_runs(parts, depth, support):
         yield [partial(mine, rows, supp=100 * support, zmax=depth) for rows in lists]
 
 
+def one_hot(items, kinds):
+    table = np.zeros((len(items), kinds), np.uint8)
+    np.put_along_axis(table, items, 1, axis=1)
+    return table
+
+
 def rusket_runs(parts, kinds, depth, support):
+    """rusket's compiled functions, called directly."""
     dense, sparse = [], []
     for part in parts:
-        table = np.zeros((len(part), kinds), np.uint8)
-        np.put_along_axis(table, part, 1, axis=1)
         limits = (ceil(support * len(part)), depth)
         starts = np.arange(0, part.size + 1, part.shape[1], dtype=np.int32)
-        dense.append((table, *limits))
+        dense.append((one_hot(part, kinds), *limits))
         sparse.append((starts, part.ravel(), kinds, *limits))
     for algorithm in ("eclat", "fpgrowth"):
         for form, inputs in (("dense", dense), ("csr", sparse)):
             yield [partial(getattr(_rusket, f"{algorithm}_from_{form}"), *own) for own in inputs]
+
+
+def rusket_public_runs(parts, kinds, depth, support):
+    """The same counts through rusket's documented calls, which also build a frame of them."""
+    tables = [one_hot(part, kinds).view(bool) for part in parts]
+    for mine in (rusket.eclat, rusket.fpgrowth):
+        yield [partial(mine, table, min_support=support, max_len=depth) for table in tables]
 
 
 def fastest(runs):
@@ -108,16 +121,20 @@ def main():
         table = features.with_columns(y=events)
         items, kinds = item_numbers(features)
         parts = [items, items[events.to_numpy()]]
-        peers = [
-            fastest(pyfim_runs(parts, depth, support)),
-            fastest(rusket_runs(parts, kinds, depth, support)),
-        ]
+        pyfim = fastest(pyfim_runs(parts, depth, support))
+        public, direct = (
+            fastest(runs(parts, kinds, depth, support))
+            for runs in (rusket_public_runs, rusket_runs)
+        )
         find = partial(skewcube.find, table, "y", True, depth=depth, min_support=support)
         ours = best(find, budget=1.5, most=100)
         context = args.pysubgroup and pysubgroup_seconds(args.pysubgroup, table, depth, support)
-        rows.append([name, depth, len(find()), ours, *peers, min(peers) / ours, context or "-"])
-    show(["table", "depth", "findings", "find", "pyfim", "rusket", "times", "pysubgroup"], rows)
-    print(f"Seconds. Geometric mean: {geometric_mean(row[6] for row in rows):.1f} times.")
+        ratios = [min(pyfim, public) / ours, min(pyfim, public, direct) / ours]
+        rows.append([name, depth, ours, pyfim, public, direct, context or "-", *ratios])
+    means = [geometric_mean(row[place] for row in rows) for place in (-2, -1)]
+    peers = ["pyfim", "rusket", "rusket's kernels", "pysubgroup"]
+    header = ["table", "depth", "find", *peers, "times the faster peer", "times its kernels"]
+    show(header, [*rows, ["geometric mean", *[""] * 6, *means]])
 
 
 if __name__ == "__main__":

@@ -6,17 +6,24 @@ python benchmarks/wide.py
 
 from functools import partial
 from math import comb
+from unittest import mock
 
 import numpy as np
 from timing import arguments, best, once, show
 
 import skewcube
+from skewcube import api
+from skewcube.findings.listing import Listing
 from skewcube.fourier.bits import pack_columns
 from skewcube.fourier.finders.problem import Problem
 from skewcube.fourier.finders.scan import Scan
 from skewcube.fourier.finders.screen import Screen
+from skewcube.questions.encoded import Encoded
+from skewcube.questions.question import Question
 from skewcube.runtime.threads import parallel_map
-from skewcube.search.fourier_route import estimated_seconds, propose_sets
+from skewcube.search import routes
+from skewcube.search.run import search
+from skewcube.search.space import Space
 
 OPTIONS = {"depth": 3, "min_skew": 0.5, "margin": 0.5}
 
@@ -42,6 +49,16 @@ def full_pass(packed, rows, size, threshold, threads=None):
     return sum(parallel_map(lambda job: sum(map(len, job)), jobs, threads))
 
 
+def beyond_packing(bits, reference):
+    """Seconds for all that `find` does once the rows are bits: route, judge and leads."""
+    question, options = Question("find", reference=reference), OPTIONS | {"method": "fourier"}
+    with api._plan([bits], question, {}, options) as (settled, surveyed, layout, skipped):
+        space = Space.of(Encoded.of(surveyed, layout), settled)
+        packed = routes._packed(space, np.sort(space.order))
+        with mock.patch.object(routes, "_packed", return_value=packed):
+            return best(lambda: Listing(surveyed, space, search(space, 0.0), skipped))
+
+
 def route(columns, lengths):
     table, beyond = [], {}
     for rows in lengths:
@@ -49,29 +66,55 @@ def route(columns, lengths):
         packed = pack_columns(bits)
         full_pass(packed[:20], rows, 3, 0.0625)
         baseline = once(partial(full_pass, packed, rows, 3, 0.0625))
-        packing = best(partial(pack_columns, bits))
-        for reference, shares in (("uniform", np.full(columns, 0.5)), (None, bits.mean(axis=0))):
+        for reference in ("uniform", None):
             find = partial(skewcube.find, bits, reference=reference, method="fourier", **OPTIONS)
-            found = {
-                tuple(sorted(int(part["column"][1:]) for part in finding["conditions"]))
-                for finding in find().to_dict()["findings"]
-            }
+            found = {tuple(int(part.column[1:]) for part in own.conditions) for own in find()}
             assert found == sets, found
-            rule = {"minimality": "relative", "direction": "both"}
-            proposing = best(partial(propose_sets, packed, rows, shares, **OPTIONS, **rule))
-            estimate = estimated_seconds(rows, shares, threads=None, **OPTIONS)
-            whole, name = best(find, budget=2), reference or "observed"
-            beyond.setdefault(name, []).append((whole - packing, proposing))
+            whole, rest, name = (
+                best(find, budget=2),
+                beyond_packing(bits, reference),
+                reference or "independent",
+            )
             table.append(
-                [rows, name, baseline, whole, baseline / whole, packing, proposing, estimate]
+                [
+                    rows,
+                    name,
+                    baseline,
+                    whole,
+                    baseline / whole,
+                    rest,
+                    rest / beyond.setdefault(name, rest),
+                ]
             )
     print(f"{columns} columns, {OPTIONS}; seconds\n")
-    header = ["full pass", "find", "times faster", "packing", "route", "route, estimated"]
-    show(["rows", "reference", *header], table)
     show(
-        [f"{lengths[1] // lengths[0]} times the rows", "find beyond packing", "route"],
-        [[name, *np.divide(long, short).tolist()] for name, (short, long) in beyond.items()],
+        ["rows", "reference", "full pass", "find", "times faster", "beyond packing", "growth"],
+        table,
     )
+
+
+def choice(shapes):
+    """`auto` beside each route, on shapes near where they cross."""
+    table = []
+    for rows, columns, options in shapes:
+        find = partial(skewcube.find, planted(rows, columns)[0], **options)
+        seconds = {}
+        for method in ("auto", "exhaustive", "fourier"):
+            try:
+                seconds[method] = best(partial(find, method=method), budget=0.3)
+            except skewcube.LimitError:
+                seconds[method] = float("inf")
+        table.append(
+            [
+                rows,
+                columns,
+                options,
+                find().method,
+                *seconds.values(),
+                seconds["auto"] / min(seconds.values()),
+            ]
+        )
+    show(["rows", "columns", "options", "auto picks", *seconds, "auto over best"], table)
 
 
 def kernel(shapes):
@@ -103,3 +146,6 @@ if __name__ == "__main__":
     else:
         kernel([(1024, 10_000), (4096, 5_000), (16_384, 3_000), (65_536, 2_000)])
         route(500, (1 << 17, 1 << 20))
+        uniform = {"reference": "uniform", **OPTIONS}
+        sizes = [(2_000, 100), (30_000, 40), (30_000, 120), (300_000, 60), (300_000, 200)]
+        choice([(*size, options) for size in sizes for options in ({}, uniform)])

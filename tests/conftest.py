@@ -6,9 +6,9 @@ import pytest
 os.environ.setdefault("MPLBACKEND", "agg")
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def real_table():
-    """The path of a public table by name. The tables are not ours to ship, so they may be absent."""
+    """The path of a public table by name. They are not ours to ship, so they may be absent."""
     folder = Path(os.environ.get("SKEWCUBE_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
     def path(name):

@@ -1,4 +1,3 @@
-import argparse
 import csv
 import io
 import json
@@ -8,19 +7,17 @@ import sys
 import polars as pl
 import pytest
 
-from skewcube import PIDScore, SkewcubeError
-from skewcube.cli import anomalies
+from skewcube import PIDScore
+from skewcube.cli.main import main
 
 
 @pytest.fixture
 def run(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
 
-    def run(table, *flags):
+    def run(table, *flags, status=0):
         pl.DataFrame(table).write_parquet("t.parquet")
-        parser = argparse.ArgumentParser()
-        anomalies.add_arguments(parser)
-        assert anomalies.run(parser.parse_args(["t.parquet", *flags])) == 0
+        assert main(["anomalies", "t.parquet", *flags]) == status
         return capsys.readouterr()
 
     return run
@@ -112,21 +109,19 @@ def test_infinite_and_equal_scores_still_give_strict_json_and_a_page(run):
         ("--id key", "--id names no column"),
         ("--exclude p q", "No column is left"),
         ("--top 0", "--top"),
-        ("--scores t.parquet", "overwrite the table"),
+        ("--scores t.parquet", "overwrite an input"),
         ("--scores a.csv --output ./a.csv", "overwrite the file of --output"),
     ],
 )
 def test_a_bad_flag_is_named(run, odd_pair, flags, words):
-    with pytest.raises(SkewcubeError, match=words):
-        run(odd_pair, *flags.split())
+    assert words in run(odd_pair, *flags.split(), status=2).err
 
 
 def test_the_command_runs_without_scikit_learn(run, odd_pair):
     run(odd_pair)
     code = (
-        "import argparse, sys; sys.modules['sklearn'] = None; from skewcube.cli import anomalies; "
-        "parser = argparse.ArgumentParser(); anomalies.add_arguments(parser); "
-        "anomalies.run(parser.parse_args(['t.parquet']))"
+        "import sys; sys.modules['sklearn'] = None; from skewcube.cli.main import main; "
+        "sys.exit(main(['anomalies', 't.parquet']))"
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert (done.returncode, "p = a and q = y" in done.stdout) == (0, True), done.stderr

@@ -8,7 +8,6 @@ import lzma
 import os
 import sys
 import zipfile
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -16,8 +15,6 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from skewcube.table.load import load_table
-
-DATA = Path(os.environ.get("SKEWCUBE_DATA", "no real tables"))
 
 
 def made_up(rows=120):
@@ -40,13 +37,10 @@ def made_up(rows=120):
 
 
 @pytest.fixture(scope="module", params=["made up", "adult", "flights"])
-def clean(request):
+def clean(request, real_table):
     if request.param == "made up":
         return made_up()
-    path = DATA / f"{request.param}.parquet"
-    if not path.exists():
-        pytest.skip("the real tables are not here")
-    frame = pl.read_parquet(path).sample(400, seed=0)
+    frame = pl.read_parquet(real_table(request.param)).sample(400, seed=0)
     if "time_hour" in frame:
         frame = frame.with_columns(pl.col("time_hour").str.to_datetime("%Y-%m-%dT%H:%M:%SZ"))
     return frame

@@ -52,7 +52,7 @@ def test_leads_of_the_flights(sign):
 def test_copies_of_one_dependency_share_their_leads():
     random = np.random.default_rng(0)
     cause = random.random(5000) < 0.5
-    findings = skewcube.find({name: cause for name in "abcd"}, depth=2)
+    findings = skewcube.find(dict.fromkeys("abcd", cause), depth=2)
     assert len(findings) == 6 * 4
     higher = [one for one in findings.leads if one.skew > 0]
     assert sorted(one.conditions[0].value for one in higher) == [False, True]

@@ -93,7 +93,7 @@ def set_products(sets: np.ndarray, factors: np.ndarray) -> np.ndarray:
 def set_work(space: Space, cells: Any, cubes: Any) -> Any:
     """Rough nanoseconds to count one block for sets of these sizes, and to judge them."""
     per_row = (
-        np.minimum(0.5, 3e-4 * cells)
+        np.minimum(0.5, 5e-4 * cells)
         if space.encoded.measure.counts_rows
         else 0.4 * space.rule.measures
     )
