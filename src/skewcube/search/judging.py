@@ -97,7 +97,7 @@ def set_work(space: Space, cells: Any, cubes: Any) -> Any:
         if space.encoded.measure.counts_rows
         else 0.4 * space.rule.measures
     )
-    return 80 + 1.5 * cubes + 2 * cells + per_row * min(space.encoded.store.rows, MAX_ROWS)
+    return 150 + 1.5 * cubes + 2 * cells + per_row * min(space.encoded.store.rows, MAX_ROWS)
 
 
 def jobs_for(space: Space, sets: np.ndarray, cells: np.ndarray, total_work: float) -> Iterator[Job]:

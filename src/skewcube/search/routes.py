@@ -9,7 +9,7 @@ from skewcube.runtime.threads import thread_count
 from skewcube.search.space import Space
 
 # Below this much work the exhaustive route ends before the other has planned.
-_WORTH_PLANNING = 3e7
+_WORTH_PLANNING = 1e7
 _MOST_BITS = 1 << 34
 
 
