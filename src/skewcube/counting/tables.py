@@ -9,9 +9,9 @@ from skewcube.kernels.codes import recode
 from skewcube.kernels.set_counts import (
     AXIS,
     CHUNK,
-    MASKED_CELLS,
     NODE_FIELDS,
     SLICE,
+    SLOTS,
     count_nodes,
     finish_nodes,
     lay_out,
@@ -79,7 +79,9 @@ class Tables:
             tables,
             scratch("path", (depth,), np.int64),
             scratch("row_cells", (depth + 1, CHUNK), np.uint32),
-            scratch("cell_masks", (depth * (MASKED_CELLS + 4) * CHUNK // 64,), np.uint64),
+            scratch("cell_masks", (depth * SLOTS * CHUNK // 64,), np.uint64),
+            scratch("mask_cells", (depth, SLOTS), np.int64),
+            scratch("filled", (depth,), np.int64),
             scratch("uncommon", (axes, CHUNK), np.uint16),
             scratch("listed", (axes,), np.int64),
         )

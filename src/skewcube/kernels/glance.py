@@ -7,7 +7,7 @@ listed once for all the sets that share the prefix.
 from typing import Any
 
 from skewcube.kernels.boxes import Grid
-from skewcube.kernels.hurdles import clears, hurdle_of, is_notable, survives
+from skewcube.kernels.hurdles import clears, hurdle_of, is_hopeless, is_notable, survives
 from skewcube.kernels.intrinsics import pointer, short_loops
 from skewcube.kernels.jit import inline, routine
 from skewcube.kernels.rule import BINOMIAL, Rule, is_large
@@ -50,9 +50,10 @@ def list_large_cells(rule: Rule, grid: Grid, work: Work, bar: float, cells: Any)
                 outer_mass * grid.shares[condition],
             )
             size = mass if rule.test == BINOMIAL else totals[place + rule.size]
-            if is_large(rule, totals[place + rule.observed], size):
+            sums = pointer(totals, place)
+            if is_large(rule, sums[rule.observed], size) and not is_hopeless(rule, sums, bar):
                 for measure in range(measures):
-                    parent[measure] = totals[place + measure]
+                    parent[measure] = sums[measure]
                 parent[measures], cube[0] = mass, condition
                 cell = pointer(cells, count * (CONDITIONS + last))
                 cell[0], cell[1], cell[2], cell[3], cell[4] = hurdle_of(rule, parent, False, bar)

@@ -1,10 +1,12 @@
 """Cheap tests that a cube must pass against one parent. They never stop a true finding."""
 
+from math import log
 from typing import Any
 
 from skewcube.kernels.jit import inline
 from skewcube.kernels.rule import (
     CALIBRATION,
+    FISHER,
     Rule,
     is_large,
     is_minimal,
@@ -25,6 +27,19 @@ def _scaled(rule: Rule, parent: Any, whole: bool, bar: float) -> float:
     if bar <= 0.0 or (whole and rule.test == CALIBRATION):
         return -1.0
     return bar * max(spread(rule, parent), 0.0)
+
+
+@inline
+def is_hopeless(rule: Rule, parent: Any, bar: float) -> bool:
+    """Whether a parent has too few events, or too few other rows, for any part to be real.
+
+    No split has a larger log likelihood ratio than the one that parts the two kinds perfectly.
+    """
+    if rule.test != FISHER or rule.weighted:
+        return False
+    rows = parent[rule.base]
+    rarer = min(parent[rule.observed], rows - parent[rule.observed])
+    return rarer < bar and (rarer == 0 or rarer * (1.0 + log(rows / rarer)) < bar)
 
 
 @inline

@@ -72,3 +72,22 @@ def four_overlaps(_context: Any, masks: Any, other: Any, _words: Any) -> Any:
         return call("llvm.vector.reduce.add.v8i64", _WORD, packed)
 
     return types.int64(masks, other, types.int64), build
+
+
+@intrinsic
+def intersect(_context: Any, target: Any, one: Any, other: Any, _words: Any) -> Any:
+    """Write the rows that two masks share, and return whether there are any."""
+
+    def build(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        seen = cgutils.alloca_once_value(builder, ir.Constant(_WORDS, None))
+        with cgutils.for_range_slice(builder, _WORD(0), arguments[3], _WORD(8)) as (word, _):
+            place, *sources = (builder.gep(own, [word]) for own in arguments[:3])
+            both = builder.and_(*(_load(builder, source, _WORDS) for source in sources))
+            builder.store(both, builder.bitcast(place, _WORDS.as_pointer()), align=1)
+            builder.store(builder.or_(builder.load(seen), both), seen)
+        lanes = builder.icmp_unsigned("!=", builder.load(seen), ir.Constant(_WORDS, None))
+        return builder.icmp_unsigned(
+            "!=", builder.bitcast(lanes, _BYTES.element), _BYTES.element(0)
+        )
+
+    return types.boolean(target, one, other, types.int64), build

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from skewcube.kernels.boxes import Grid, box_sums
-from skewcube.kernels.hurdles import clears, hurdle_of, is_notable, survives
+from skewcube.kernels.hurdles import clears, hurdle_of, is_hopeless, is_notable, survives
 from skewcube.kernels.intrinsics import pointer, short_loops, subtract_eight
 from skewcube.kernels.jit import inline, routine
 from skewcube.kernels.rule import (
@@ -79,8 +79,15 @@ def _screen_row(rule: Rule, grid: Grid, work: Work, bar: float) -> int:
         pointer(row, rule.base),
     )
     count = 0
-    if hurdle[2] == 0.0 and rule.test != BINOMIAL:
-        return 0  # All the parent's rows are alike, so no part of it can be significant.
+    if rule.test != BINOMIAL and rule.minimality != NONE and hurdle[2] > 0.0:
+        # No run of bins has a larger Pearson statistic than all the bins taken apart.
+        apart = 0.0
+        for low in range(0, grid.strides[1], measures):
+            own_base = base[low + measures] - base[low]
+            gap = (tested[low + measures] - tested[low]) * hurdle[1] - hurdle[0] * own_base
+            apart += gap * gap / max(own_base, 1e-100)
+        if apart <= hurdle[2] * hurdle[1]:
+            return 0
     for condition in range(work.firsts[0], work.ends[0]):
         high, low = grid.highs[condition] * measures, grid.lows[condition] * measures
         own_base = (
@@ -94,8 +101,8 @@ def _screen_row(rule: Rule, grid: Grid, work: Work, bar: float) -> int:
 
 
 @inline
-def _cut_slab(rule: Rule, grid: Grid, work: Work, axis: int) -> bool:
-    """Sum the slab above over this axis's condition, unless too few rows would be left."""
+def _cut_slab(rule: Rule, grid: Grid, work: Work, axis: int, bar: float) -> bool:
+    """Sum the slab above over this axis's condition. False if it can hold no finding."""
     short_loops()
     condition, step = work.cube[axis], grid.strides[axis]
     above, low = _above(grid, work, axis), grid.lows[condition]
@@ -110,7 +117,7 @@ def _cut_slab(rule: Rule, grid: Grid, work: Work, axis: int) -> bool:
     slab = pointer(work.slabs, work.slab_starts[axis])
     for cell in range(0, step, 8):
         subtract_eight(pointer(slab, cell), pointer(upper, cell), pointer(lower, cell), minus)
-    return True
+    return rule.minimality == NONE or not is_hopeless(rule, pointer(slab, last), bar)
 
 
 @routine
@@ -142,7 +149,7 @@ def screen(rule: Rule, grid: Grid, work: Work, bar: float) -> int:
             if cube[axis] == work.ends[axis]:
                 axis += 1
                 continue
-            if not _cut_slab(rule, grid, work, axis):
+            if not _cut_slab(rule, grid, work, axis, bar):
                 continue
             if axis > 1:
                 axis -= 1

@@ -12,13 +12,15 @@ import numpy as np
 from skewcube.kernels.codes import list_rows
 from skewcube.kernels.intrinsics import add_pair, pointer
 from skewcube.kernels.jit import inline, kernel
-from skewcube.kernels.row_masks import four_overlaps, range_mask
+from skewcube.kernels.row_masks import four_overlaps, intersect, range_mask
 
 # Rows handled at a time, so that their cell numbers and masks stay in cache.
 CHUNK = 16384
 MOST_MEASURES = 10
-# The most cells of a prefix that get a row mask each.
+# The most nonempty cells of a prefix that get a row mask each.
 MASKED_CELLS = 256
+SLOTS = MASKED_CELLS + 4  # Masks are read four at a time.
+_ROOM = SLOTS * CHUNK // 64
 # A node is a set or a prefix of one: its place in the path, its last axis, where its table
 # and its prefix's table start, and the length of one slice.
 LEVEL, AXIS, START, PREFIX, SLICE = range(5)
@@ -77,24 +79,32 @@ def _add_row(table: Any, cell: int, values: Any, row: int) -> None:
 
 
 @inline
-def _add_overlaps(counts: Any, cell_masks: Any, cells: int, mask: Any, words: int) -> None:
-    for cell in range(0, cells, 4):
-        four = four_overlaps(pointer(cell_masks, cell * words), mask, words)
-        counts[cell] += four & 0xFFFF
-        if cell + 1 < cells:
-            counts[cell + 1] += (four >> 16) & 0xFFFF
-        if cell + 2 < cells:
-            counts[cell + 2] += (four >> 32) & 0xFFFF
-        if cell + 3 < cells:
-            counts[cell + 3] += (four >> 48) & 0xFFFF
+def _add_overlaps(
+    counts: Any, cell_masks: Any, cells: Any, filled: int, mask: Any, words: int
+) -> None:
+    for slot in range(0, filled, 4):
+        four = four_overlaps(pointer(cell_masks, slot * words), mask, words)
+        counts[cells[slot]] += four & 0xFFFF
+        if slot + 1 < filled:
+            counts[cells[slot + 1]] += (four >> 16) & 0xFFFF
+        if slot + 2 < filled:
+            counts[cells[slot + 2]] += (four >> 32) & 0xFFFF
+        if slot + 3 < filled:
+            counts[cells[slot + 3]] += (four >> 48) & 0xFFFF
 
 
 @inline
-def _split_masks(source: Any, cells: int, mask: Any, words: int, target: Any) -> None:
-    for cell in range(cells):
-        start = cell * words
-        for word in range(words):
-            target[start + word] = source[start + word] & mask[word]
+def _split_masks(
+    cell_masks: Any, cells: Any, filled: int, mask: Any, words: int, offset: int, split: int
+) -> int:
+    """Add the nonempty parts of a level's cells under one code to the `split` of the next level."""
+    for slot in range(filled):
+        if split > MASKED_CELLS:
+            break
+        target = pointer(cell_masks, _ROOM + split * words)
+        cells[SLOTS + split] = offset + cells[slot]
+        split += intersect(target, pointer(cell_masks, slot * words), mask, words)
+    return split
 
 
 @inline
@@ -120,6 +130,8 @@ def count_nodes(
     path: np.ndarray,
     row_cells: np.ndarray,
     cell_masks: np.ndarray,
+    mask_cells: np.ndarray,
+    filled: np.ndarray,
     uncommon: np.ndarray,
     listed: np.ndarray,
 ) -> None:
@@ -129,7 +141,7 @@ def count_nodes(
     arguments after `tables` are scratch space.
     """
     padded = codes.shape[1]
-    room = (MASKED_CELLS + 4) * (CHUNK // 64)
+    mask_cells[0, 0], mask_cells[0, 1], filled[0] = 0, 1, nodes[0, SLICE] if nodes.shape[0] else 0
     for first in range(0, rows, CHUNK):
         size, words = min(CHUNK, rows - first), min(CHUNK, padded - first) // 64
         for axis in range(listed.size):
@@ -151,21 +163,46 @@ def count_nodes(
                 maskable = level + (axes[axis, FIRST_MASK] >= 0)
             table = pointer(tables, nodes[node, START])
 
-            if values is None:  # noqa: SIM102 (Numba drops this branch only if it stands alone)
-                if maskable > level and step <= axes[axis, POPCOUNT_CELLS]:
-                    while masked < level:
-                        above, count = nodes[path[masked], AXIS], nodes[path[masked], SLICE]
-                        for code in range(axes[above, WIDTH]):
-                            place = ((axes[above, FIRST_MASK] + code) * padded + first) // 64
-                            target = pointer(cell_masks, (masked + 1) * room + code * count * words)
-                            known = pointer(cell_masks, masked * room)
-                            _split_masks(known, count, pointer(masks, place), words, target)
+            if values is None:
+                affordable = axes[axis, POPCOUNT_CELLS]
+                # Where columns depend on each other, most of a prefix's cells are empty.
+                while maskable > level > masked and step <= 4 * affordable:
+                    above, stride = nodes[path[masked], AXIS], nodes[path[masked], SLICE]
+                    known, slots = (
+                        pointer(cell_masks, masked * _ROOM),
+                        pointer(mask_cells, masked * SLOTS),
+                    )
+                    split = 0
+                    for code in range(axes[above, WIDTH]):
+                        mask = pointer(
+                            masks, ((axes[above, FIRST_MASK] + code) * padded + first) // 64
+                        )
+                        split = _split_masks(
+                            known, slots, filled[masked], mask, words, code * stride, split
+                        )
+                    if split > MASKED_CELLS:
+                        maskable = masked
+                    else:
                         masked += 1
+                        filled[masked] = split
+                if maskable > level == masked and filled[level] <= affordable:
+                    known, slots = (
+                        pointer(cell_masks, level * _ROOM),
+                        pointer(mask_cells, level * SLOTS),
+                    )
                     for code in range(axes[axis, WIDTH]):
                         if code != axes[axis, COMMON]:
-                            place = ((axes[axis, FIRST_MASK] + code) * padded + first) // 64
-                            known, mask = pointer(cell_masks, level * room), pointer(masks, place)
-                            _add_overlaps(pointer(table, code * step), known, step, mask, words)
+                            mask = pointer(
+                                masks, ((axes[axis, FIRST_MASK] + code) * padded + first) // 64
+                            )
+                            _add_overlaps(
+                                pointer(table, code * step),
+                                known,
+                                slots,
+                                filled[level],
+                                mask,
+                                words,
+                            )
                     continue
 
             sparse = axes[axis, SPARSE]
