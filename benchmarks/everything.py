@@ -187,7 +187,8 @@ LIBRARY = {
 }
 COMMANDS = {
     "skewcube find, CSV": "find table.csv --target y --exclude score guess w",
-    "skewcube find --report": "find table.parquet --target y --exclude score guess w --report out.html",
+    "skewcube find --report": "find table.parquet --target y --exclude score guess w "
+    "--report out.html",
     "skewcube audit": "audit table.parquet --y-true y --y-pred guess --exclude score w",
     "skewcube compare": "compare table.parquet table.csv",
     "skewcube check": "check saved.json table.parquet",

@@ -12,8 +12,8 @@ from skewcube.runtime.threads import parallel_map
 from skewcube.table.fields import Field
 from skewcube.table.summary import summarise_numbers
 
-# Below this many cells, handing columns to threads costs more than it saves.
-_THREADED_ROWS = 40_000
+# Below this many rows, handing columns to threads costs more than it saves.
+_THREADED_ROWS = 1 << 15
 
 
 def column_threads(rows: int, threads: int | None) -> int | None:
