@@ -10,6 +10,8 @@ from skewcube.search.space import Space
 
 # Below this much work the exhaustive route ends before the other has planned.
 _WORTH_PLANNING = 1e7
+# The Fourier route's estimate leaves out planning and judging, and measures this much short.
+_FOURIER_OVERRUN = 1.5
 _MOST_BITS = 1 << 34
 
 
@@ -45,7 +47,9 @@ def prefers_fourier(space: Space, exhaustive_work: float) -> bool:
         encoded.store.threads,
     )
     blocks = max(1.0, encoded.store.rows / 2**20)
-    return seconds < 1e-9 * exhaustive_work * blocks / thread_count(encoded.store.threads)
+    return _FOURIER_OVERRUN * seconds < 1e-9 * exhaustive_work * blocks / thread_count(
+        encoded.store.threads
+    )
 
 
 def fourier_sets(space: Space) -> tuple[np.ndarray, dict[str, object]]:

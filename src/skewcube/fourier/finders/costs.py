@@ -34,7 +34,7 @@ ROUND = 1e-4
 """Setting up one round of hashing or multiplying."""
 CANDIDATE = 1e-7
 """Handing over one set that a round found."""
-RECURSION_CELL = 3e-8
+RECURSION_CELL = 4.5e-7
 """One subcube of one set that the recursion visits."""
 
 LONGEST = 1e6
