@@ -15,6 +15,7 @@ from skewcube.kernels.rule import BINOMIAL, CALIBRATION
 from skewcube.questions.prepare import Surveyed
 from skewcube.questions.unassessed import unassessed
 from skewcube.report.phrases import ratio_text
+from skewcube.search.found import Found
 from skewcube.search.leads import rank
 from skewcube.search.run import Outcome
 from skewcube.search.space import Space, log_multiplier, with_thresholds
@@ -82,9 +83,8 @@ class Listing(Sequence[Finding]):
         )
         scores, start = self._scorer.scores(sums), 0
         intervals = self._scorer.intervals(found.sums[self._ends[chosen] - 1])
-        for offset, (cube, log_p) in enumerate(
-            zip(cubes, found.scores[chosen, 0].tolist(), strict=True)
-        ):
+        log_ps = Found(found.cubes[chosen], sums).log_p(self._scorer.rule).tolist()
+        for offset, (cube, log_p) in enumerate(zip(cubes, log_ps, strict=True)):
             size, place = len(cube), first + offset
             parents = tuple(
                 self._parent(cube, kept, scores[start + kept]) for kept in parent_subsets(size)

@@ -12,7 +12,7 @@ class Grid(NamedTuple):
     table: Any
     size: int  # Axes in the set.
     strides: Any  # The step along each axis, then the table's length.
-    total: float
+    total: Any
     lows: Any  # Each condition holds the codes from its low up to, not including, its high.
     highs: Any
     shares: Any

@@ -5,8 +5,10 @@ from typing import Any
 
 from skewcube.kernels.jit import inline
 from skewcube.kernels.rule import (
+    BINOMIAL,
     CALIBRATION,
     FISHER,
+    NONE,
     Rule,
     is_large,
     is_minimal,
@@ -15,62 +17,65 @@ from skewcube.kernels.rule import (
     skew_of,
 )
 from skewcube.kernels.significance import spread, stands_out
+from skewcube.kernels.vectors import larger, where
 
 # What any child of a parent must clear: the parent's tested sum and base, the least Pearson
 # statistic times the parent's spread, and the bounds on observed / base.
-Hurdle = tuple[float, float, float, float, float]
+Hurdle = tuple[Any, Any, Any, Any, Any]
 
 
 @inline
-def _scaled(rule: Rule, parent: Any, whole: bool, bar: float) -> float:
-    """The bar times the parent's spread, or -1 where Pearson's statistic can rule nothing out."""
-    if bar <= 0.0 or (whole and rule.test == CALIBRATION):
-        return -1.0
-    return bar * max(spread(rule, parent), 0.0)
+def _scaled(rule: Rule, parent: Any, whole: bool, level: float) -> Any:
+    """The least Pearson statistic that could be real times the parent's spread, or else -1."""
+    bar = level - rule.slack
+    useless = (bar <= 0.0) | (whole & (rule.test == CALIBRATION))
+    return where(useless, -1.0, bar * larger(spread(rule, parent), 0.0))
 
 
 @inline
-def is_hopeless(rule: Rule, parent: Any, bar: float) -> bool:
-    """Whether a parent has too few events, or too few other rows, for any part to be real.
+def too_few(rule: Rule, some: float, rows: float, level: float) -> bool:
+    """Whether Fisher's test cannot reach `level` when one margin is `some` of the rows.
 
-    No split has a larger log likelihood ratio than the one that parts the two kinds perfectly.
+    No p-value is below one in (rows choose some).
     """
-    if rule.test != FISHER or rule.weighted:
+    if rule.test != FISHER or rule.weighted or rule.minimality == NONE or some >= level:
         return False
-    rows = parent[rule.base]
-    rarer = min(parent[rule.observed], rows - parent[rule.observed])
-    return rarer < bar and (rarer == 0 or rarer * (1.0 + log(rows / rarer)) < bar)
+    return some == 0 or some * (1.0 + log(rows / some)) < level
 
 
 @inline
-def hurdle_of(rule: Rule, parent: Any, whole: bool, bar: float) -> Hurdle:
-    """`bar` is the least Pearson statistic that could be real."""
+def is_hopeless(rule: Rule, parent: Any, level: float) -> bool:
+    """Whether a parent has too few rows of some kind for any part of it to be real."""
+    observed, rows = parent[rule.observed], parent[rule.base]
+    if rule.test == BINOMIAL and not rule.weighted and rule.minimality != NONE:
+        return observed * rule.surprise < level
+    return too_few(rule, min(observed, rows - observed), rows, level)
+
+
+@inline
+def hurdle_of(rule: Rule, parent: Any, whole: bool, level: float) -> Hurdle:
     high, low = share_bounds(rule, skew_of(rule, parent))
-    return parent[rule.tested], parent[rule.base], _scaled(rule, parent, whole, bar), high, low
+    return parent[rule.tested], parent[rule.base], _scaled(rule, parent, whole, level), high, low
 
 
 @inline
-def clears(rule: Rule, hurdle: Hurdle, observed: float, tested: float, base: float) -> bool:
+def clears(hurdle: Hurdle, observed: Any, tested: Any, base: Any) -> Any:
     """Whether a child could pass. It runs for every cube, so it does not divide."""
     parent_tested, parent_base, needed, high, low = hurdle
-    least = 0.0 if rule.test == CALIBRATION else min(rule.least_observed, rule.least_size)
-    return (
-        stands_out(tested, base, parent_tested, parent_base, needed)
-        & ((observed >= high * base) | (observed <= low * base))
-        & (max(base, observed) >= least)
-    )
+    far = (observed >= high * base) | (observed <= low * base)
+    return far & stands_out(tested, base, parent_tested, parent_base, needed)
 
 
 @inline
-def is_notable(rule: Rule, own: Any) -> bool:
+def is_notable(rule: Rule, own: Any) -> Any:
     """Whether a cube is large and skewed."""
     return is_large(rule, own[rule.observed], own[rule.size]) & is_skewed(rule, skew_of(rule, own))
 
 
 @inline
-def survives(rule: Rule, own: Any, parent: Any, whole: bool, bar: float) -> bool:
+def survives(rule: Rule, own: Any, parent: Any, whole: bool, level: float) -> Any:
     """Whether a cube is minimal beside this parent, and could be real inside it."""
-    needed = _scaled(rule, parent, whole, bar)
+    needed = _scaled(rule, parent, whole, level)
     return is_minimal(rule, skew_of(rule, own), skew_of(rule, parent)) & stands_out(
         own[rule.tested], own[rule.base], parent[rule.tested], parent[rule.base], needed
     )

@@ -1,9 +1,13 @@
-"""What makes a cube large, skewed and minimal, given its sums."""
+"""What makes a cube large, skewed and minimal, given its sums.
+
+Sums are numbers, or vectors that hold several cubes' sums side by side.
+"""
 
 from math import inf
 from typing import Any, NamedTuple
 
 from skewcube.kernels.jit import inline
+from skewcube.kernels.vectors import larger, smaller, where
 
 BINOMIAL, FISHER, MEAN, CALIBRATION = range(4)
 RELATIVE, FIXED, NONE = range(3)
@@ -40,53 +44,47 @@ class Rule(NamedTuple):
     higher: bool = True
     lower: bool = True
     slack: float = 0.0  # How far -log p can exceed the log likelihood ratio.
+    surprise: float = 1e300  # The most that one row adds to -log p under a product reference.
 
 
 @inline
-def is_large(rule: Rule, observed: float, size: float) -> bool:
+def is_large(rule: Rule, observed: Any, size: Any) -> Any:
     return (observed >= rule.least_observed) | (size - rule.overlap * observed >= rule.least_size)
 
 
 @inline
-def skew_of(rule: Rule, sums: Any) -> float:
+def skew_of(rule: Rule, sums: Any) -> Any:
     observed = sums[rule.observed]
     expected = rule.rate * (sums[rule.base] - rule.overlap * observed)
-    if expected > 0.0:
-        return observed / expected - 1.0
-    return inf if observed > 0.0 else 0.0
+    return where(expected > 0.0, observed / expected - 1.0, where(observed > 0.0, inf, 0.0))
 
 
 @inline
-def is_skewed(rule: Rule, skew: float) -> bool:
-    wanted = rule.higher if skew > 0.0 else rule.lower
-    return wanted & (abs(skew) >= rule.min_skew * (1.0 - TOLERANCE))
+def is_skewed(rule: Rule, skew: Any) -> Any:
+    least = rule.min_skew * (1.0 - TOLERANCE)
+    return ((skew >= least) & rule.higher) | ((skew <= -least) & rule.lower)
 
 
 @inline
-def is_minimal(rule: Rule, skew: float, parent: float) -> bool:
+def is_minimal(rule: Rule, skew: Any, parent: Any) -> Any:
     """Whether a parent's skew leaves the cube's unexplained."""
-    if rule.minimality == NONE:
-        return True
-    inherited = parent if skew > 0.0 else -parent
-    own = abs(skew) if rule.minimality == RELATIVE else rule.min_skew
-    allowed = 0.0 if rule.margin == 1.0 else (1.0 - rule.margin) * own
-    return (inherited < inf) & (inherited <= allowed + TOLERANCE * (rule.min_skew + allowed))
+    inherited = where(skew > 0.0, parent, 0.0 - parent)
+    own = where(rule.minimality == RELATIVE, larger(skew, 0.0 - skew), rule.min_skew)
+    allowed = where(rule.margin == 1.0, 0.0, (1.0 - rule.margin) * own)
+    within = (inherited < inf) & (inherited <= allowed + TOLERANCE * (rule.min_skew + allowed))
+    return within | (rule.minimality == NONE)
 
 
 @inline
-def _observed_share(rule: Rule, skew: float) -> float:
-    odds = rule.rate * (1.0 + skew)
-    return odds / (1.0 + rule.overlap * odds)
-
-
-@inline
-def share_bounds(rule: Rule, parent: float) -> tuple[float, float]:
+def share_bounds(rule: Rule, parent: Any) -> tuple[Any, Any]:
     """The least and the most observed / base at which a child of this parent could pass."""
     loose = 1.0 - 1e3 * TOLERANCE
-    up = down = rule.min_skew
-    if rule.minimality == RELATIVE:
-        reach = 1.0 / max(1.0 - rule.margin, 1e-3)
-        up, down = max(up, min(parent, 1e100) * reach), max(down, -parent * reach)
-    high = _observed_share(rule, up * loose) * loose if rule.higher else inf
-    low = _observed_share(rule, -down * loose) / loose if rule.lower & (down * loose <= 1) else -1.0
-    return high, low
+    reach = loose / max(1.0 - rule.margin, 1e-3) if rule.minimality == RELATIVE else 0.0
+    inherited = smaller(parent, 1e100) * reach
+    up = rule.rate * (1.0 + larger(inherited, rule.min_skew * loose))
+    down = rule.rate * (1.0 + smaller(inherited, -rule.min_skew * loose))
+    possible = down >= 0.0
+    if rule.overlap:
+        up, down = up / (1.0 + up), down / (1.0 + down)
+    high = where(rule.higher, up * loose, inf)
+    return high, where(possible & rule.lower, down * (1.0 / loose), -1.0)

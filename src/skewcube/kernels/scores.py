@@ -7,7 +7,7 @@ import numpy as np
 from skewcube.kernels.intrinsics import pointer
 from skewcube.kernels.jit import kernel
 from skewcube.kernels.rule import TOLERANCE, Rule, is_skewed, skew_of
-from skewcube.kernels.significance import weigh
+from skewcube.kernels.significance import is_real, weigh
 
 
 @kernel
@@ -43,9 +43,8 @@ def next_lead(
             cube[rule.measures] = 0.0  # Expected rows are not on a grid, and may not cancel.
         skew = skew_of(rule, cube)
         if most[index] < inf and sign * skew > 0.0 and is_skewed(rule, skew):
-            ratio, level = weigh(rule, cube, table, True, 0), levels[index]
-            # A p-value is at most exp(-ratio), which spares most of the exact tests.
-            if ratio > bar and (ratio >= level or weigh(rule, cube, table, True, sign) <= -level):
+            ratio = weigh(rule, cube, table, True, 0)
+            if ratio > bar and is_real(rule, cube, table, True, sign, levels[index]):
                 best, bar = index, ratio * (1.0 + TOLERANCE)
     return best
 

@@ -1,17 +1,22 @@
-"""Finding the cubes of one set that are large, skewed, minimal and possibly real."""
+"""Finding the cubes of one set that are large, skewed, minimal and possibly real.
+
+Seven conditions of the first axis are screened at a time, as the lanes of a vector. The last lane
+leaves that axis free, so it holds their parent.
+"""
 
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from skewcube.kernels.boxes import Grid, box_sums
 from skewcube.kernels.hurdles import clears, hurdle_of, is_hopeless, is_notable, survives
-from skewcube.kernels.intrinsics import pointer, short_loops, subtract_eight
+from skewcube.kernels.intrinsics import pointer, short_loops, trailing_zeros
 from skewcube.kernels.jit import inline, routine
-from skewcube.kernels.rule import (
-    BINOMIAL,
-    NONE,
-    Rule,
-    is_large,
-)
+from skewcube.kernels.rule import BINOMIAL, NONE, Rule, is_large
+from skewcube.kernels.vectors import LANES, as_vectors, bits, lane, larger, load, repeat
+
+_FREE = LANES - 1
+_CONDITIONS = np.uint64((1 << _FREE) - 1)
 
 
 class Work(NamedTuple):
@@ -20,154 +25,234 @@ class Work(NamedTuple):
     firsts: Any  # The range of each axis's conditions.
     ends: Any
     cube: Any
+    strides: Any  # Of the table of vectors, which has every axis but the first.
     slab_starts: Any
     survivors: Any
-    masses: Any
-    own: Any  # Sums of the cube in hand, of a parent, and of the whole table.
+    sums: Any  # Of one cube.
+    masses: Any  # These four hold vectors: expected rows, a cube's sums, a parent's, and slabs.
+    own: Any
     parent: Any
-    whole: Any
     slabs: Any
+    cells: Any  # The table of vectors, as numbers.
     candidates: Any  # The conditions of each candidate, and its sums.
     candidate_sums: Any
     capacity: int
 
 
-@inline
-def _above(grid: Grid, work: Work, axis: int) -> Any:
-    """The slab that is cut along this axis."""
-    return grid.table if axis + 1 == grid.size else pointer(work.slabs, work.slab_starts[axis + 1])
-
-
-@inline
-def _passes_parents(rule: Rule, grid: Grid, work: Work, bar: float) -> bool:
+@routine
+def _fill_lanes(grid: Grid, work: Work, first: int) -> None:
+    """Sum every line along the first axis over each of the conditions from `first` on."""
     short_loops()
-    own, parent, measures = work.own, work.parent, rule.measures
-    if grid.size > 1 and rule.minimality != NONE:
-        # The parent without the second axis rules out most, and lies in one row of the slab above.
-        condition = work.cube[0]
-        row = pointer(_above(grid, work, 1), grid.strides[2] - grid.strides[1])
-        low, minus = max(grid.lows[condition] - 1, 0) * measures, min(grid.lows[condition], 1)
-        high = (grid.highs[condition] - 1) * measures
+    measures, line = grid.strides[0], grid.strides[1]
+    for place in range(LANES):
+        low, high, share = 0, line, 1.0
+        if place < _FREE and first + place < work.ends[0]:
+            low, high = grid.lows[first + place] * measures, grid.highs[first + place] * measures
+            share = grid.shares[first + place]
+        work.sums[place] = grid.total * share
         for measure in range(measures):
-            parent[measure] = row[high + measure] - minus * row[low + measure]
-        parent[measures] = work.masses[2] * grid.shares[condition]
-        if not survives(rule, own, parent, False, bar):
-            return False
-    if not is_notable(rule, own):
-        return False
-    full = (1 << grid.size) - 1
-    for turn in range(2, 2 if rule.minimality == NONE else grid.size + full + 1):
-        # The nearest parents go first.
-        kept = full ^ (1 << turn) if turn < grid.size else max(turn - grid.size - 1, 0)
-        box_sums(grid, work.cube, kept, parent)
-        if not survives(rule, own, parent, kept == 0, bar):
-            return False
-    return True
+            upper = pointer(grid.table, high - measures + measure)
+            lower = pointer(grid.table, max(low - measures, 0) + measure)
+            target, minus = pointer(work.cells, measure * LANES + place), 1.0 if low else 0.0
+            start = 0
+            while start < grid.strides[grid.size]:
+                target[0] = upper[start] - minus * lower[start]
+                start, target = start + line, pointer(target, measures * LANES)
 
 
 @inline
-def _screen_row(rule: Rule, grid: Grid, work: Work, bar: float) -> int:
-    """List the conditions of the first axis that could pass against the row's own total."""
+def _run_sums(lanes: Grid, row: Any, condition: int, mass: Any, sums: Any) -> None:
+    measures = lanes.strides[0]
+    upper = pointer(row, lanes.highs[condition] * measures)
+    lower = pointer(row, lanes.lows[condition] * measures)
+    for measure in range(measures):
+        sums[measure] = upper[measure] - lower[measure]
+    sums[measures] = mass * lanes.shares[condition]
+
+
+@inline
+def _free_lane(rule: Rule, vectors: Any, sums: Any) -> None:
+    for measure in range(rule.measures + 1):
+        sums[measure] = lane(vectors[measure], _FREE)
+
+
+@routine
+def _collect(rule: Rule, lanes: Grid, work: Work, level: float, passing: Any, count: int) -> int:
+    """Try the cubes in `work.own` against all their parents, and list those that pass."""
     short_loops()
-    row, measures, mass = work.slabs, rule.measures, work.masses[1]
-    row[grid.strides[1] + measures] = mass
-    parent = work.whole if rule.minimality == NONE else pointer(row, grid.strides[1])
-    hurdle = hurdle_of(rule, parent, grid.size == 1 or rule.minimality == NONE, bar)
-    observed, tested, base = (
-        pointer(row, rule.observed),
-        pointer(row, rule.tested),
-        pointer(row, rule.base),
-    )
-    count = 0
-    if rule.test != BINOMIAL and rule.minimality != NONE and hurdle[2] > 0.0:
-        # No run of bins has a larger Pearson statistic than all the bins taken apart.
-        apart = 0.0
-        for low in range(0, grid.strides[1], measures):
-            own_base = base[low + measures] - base[low]
-            gap = (tested[low + measures] - tested[low]) * hurdle[1] - hurdle[0] * own_base
-            apart += gap * gap / max(own_base, 1e-100)
-        if apart <= hurdle[2] * hurdle[1]:
-            return 0
-    for condition in range(work.firsts[0], work.ends[0]):
-        high, low = grid.highs[condition] * measures, grid.lows[condition] * measures
-        own_base = (
-            mass * grid.shares[condition] if rule.test == BINOMIAL else base[high] - base[low]
-        )
-        work.survivors[count] = condition
-        count += clears(
-            rule, hurdle, observed[high] - observed[low], tested[high] - tested[low], own_base
-        )
+    own, parent, first = work.own, work.parent, work.cube[0]
+    passing &= bits(is_notable(rule, own)) & np.uint64((1 << min(work.ends[0] - first, _FREE)) - 1)
+    full = (1 << lanes.size) - 1
+    kept = 0 if rule.minimality == NONE else full
+    while passing and kept >= 0:
+        box_sums(lanes, pointer(work.cube, 1), kept, parent)
+        if kept < full:
+            passing &= bits(survives(rule, own, parent, False, level) | (rule.minimality == NONE))
+        _free_lane(rule, parent, work.sums)
+        passing &= bits(survives(rule, own, work.sums, kept == 0, level))
+        kept -= 1
+    size, wide = lanes.size + 1, rule.measures + 1
+    while passing and count < work.capacity:
+        place = trailing_zeros(passing)
+        passing &= passing - np.uint64(1)
+        for position in range(size):
+            work.candidates[count * size + position] = work.cube[position]
+        work.candidates[count * size] += place
+        for measure in range(wide):
+            work.candidate_sums[count * wide + measure] = lane(own[measure], place)
+        count += 1
     return count
 
 
 @inline
-def _cut_slab(rule: Rule, grid: Grid, work: Work, axis: int, bar: float) -> bool:
-    """Sum the slab above over this axis's condition. False if it can hold no finding."""
-    short_loops()
-    condition, step = work.cube[axis], grid.strides[axis]
-    above, low = _above(grid, work, axis), grid.lows[condition]
-    upper = pointer(above, (grid.highs[condition] - 1) * step)
-    lower, minus = pointer(above, max(low - 1, 0) * step), 1.0 if low else 0.0
-    last = step - rule.measures
-    size = work.masses[axis] = work.masses[axis + 1] * grid.shares[condition]
-    if rule.test != BINOMIAL:
-        size = upper[last + rule.size] - minus * lower[last + rule.size]
-    if not is_large(rule, upper[last + rule.observed] - minus * lower[last + rule.observed], size):
-        return False
-    slab = pointer(work.slabs, work.slab_starts[axis])
-    for cell in range(0, step, 8):
-        subtract_eight(pointer(slab, cell), pointer(upper, cell), pointer(lower, cell), minus)
-    return rule.minimality == NONE or not is_hopeless(rule, pointer(slab, last), bar)
+def _is_even(rule: Rule, lanes: Grid, row: Any, hurdle: Any) -> bool:
+    """No run of bins has a larger Pearson statistic than all the bins taken apart."""
+    tested, base, apart = pointer(row, rule.tested), pointer(row, rule.base), repeat(0.0)
+    for low in range(0, lanes.strides[1], rule.measures):
+        own_base = base[low + rule.measures] - base[low]
+        gap = (tested[low + rule.measures] - tested[low]) * hurdle[1] - hurdle[0] * own_base
+        apart += gap * gap / larger(own_base, 1e-100)
+    return not bits((apart > hurdle[2] * hurdle[1]) | (hurdle[2] < 0.0)) & _CONDITIONS
 
 
 @routine
-def screen(rule: Rule, grid: Grid, work: Work, bar: float) -> int:
-    """Collect the set's candidates and return their number, or -1 if they do not fit.
-
-    Conditions are fixed from the last axis inward, each leaving a smaller slab of sums, down
-    to one row along the first axis. `bar` is the least Pearson statistic that could be real.
-    """
+def _screen_row(rule: Rule, lanes: Grid, work: Work, level: float, count: int) -> int:
+    """Try each condition of the second axis, once those of the later axes are fixed."""
     short_loops()
-    size, measures, cube = grid.size, rule.measures, work.cube
-    for measure in range(measures):
-        work.slabs[measure] = 0.0  # So that a run from the first code needs no special case.
-    work.slab_starts[1] = measures
-    for axis in range(1, size):
-        work.slab_starts[axis + 1] = (
-            work.slab_starts[axis] + grid.strides[axis] + 8
-        )  # Room to overrun.
-    work.masses[size] = grid.total
-    axis, count = size - 1, 0
-    cube[axis] = work.firsts[axis] - 1
-    while axis < size:
-        if size == 1:
-            for cell in range(grid.strides[1]):
-                work.slabs[measures + cell] = grid.table[cell]
-            axis = 1
-        else:
+    row, measures, mass = work.slabs, rule.measures, work.masses[1]
+    first, end, own, parent = work.firsts[1], work.ends[1], work.own, work.parent
+    if rule.minimality == NONE:
+        for condition in range(first, end):
+            work.cube[1] = condition
+            _run_sums(lanes, row, condition, mass, own)
+            count = _collect(rule, lanes, work, level, _CONDITIONS, count)
+        return count
+    row[lanes.strides[1] + measures] = mass
+    hurdle = hurdle_of(rule, pointer(row, lanes.strides[1]), False, level)
+    has_runs = (end - first) * measures > lanes.strides[1]
+    if has_runs and rule.test != BINOMIAL and _is_even(rule, lanes, row, hurdle):
+        return count
+    observed, tested = pointer(row, rule.observed), pointer(row, rule.tested)
+    base, listed = pointer(row, rule.base), 0
+    for condition in range(first, end):
+        high, low = lanes.highs[condition] * measures, lanes.lows[condition] * measures
+        size = mass * lanes.shares[condition] if rule.test == BINOMIAL else base[high] - base[low]
+        cleared = clears(hurdle, observed[high] - observed[low], tested[high] - tested[low], size)
+        passing = np.int64(bits(cleared) & _CONDITIONS)
+        work.survivors[listed] = condition << LANES | passing
+        listed += passing != 0
+    # The two other nearest parents rule out most of what is left, and are close at hand.
+    wider, left = pointer(row, work.slab_starts[0]), 0
+    for entry in range(listed):
+        condition = work.survivors[entry] >> LANES
+        _run_sums(lanes, row, condition, mass, own)
+        _free_lane(rule, own, work.sums)
+        flags = survives(rule, own, work.sums, False, level)
+        if lanes.size > 1:
+            _run_sums(lanes, wider, condition, work.masses[2], parent)
+            flags &= survives(rule, own, parent, False, level)
+        passing = work.survivors[entry] & np.int64(bits(flags))
+        work.survivors[left] = condition << LANES | passing
+        left += passing != 0
+    for entry in range(left):
+        work.cube[1] = work.survivors[entry] >> LANES
+        _run_sums(lanes, row, work.cube[1], mass, own)
+        count = _collect(rule, lanes, work, level, np.uint64(work.survivors[entry]), count)
+    return count
+
+
+@inline
+def _above(lanes: Grid, work: Work, axis: int) -> Any:
+    """The slab that is cut along this axis."""
+    if axis + 1 == lanes.size:
+        return lanes.table
+    return pointer(work.slabs, work.slab_starts[axis + 1])
+
+
+@inline
+def _cut_slab(rule: Rule, lanes: Grid, work: Work, axis: int, level: float) -> bool:
+    """Sum the slab above over this axis's condition. False if it can hold no finding."""
+    condition, step = work.cube[axis + 1], lanes.strides[axis]
+    above, low, own = _above(lanes, work, axis), lanes.lows[condition], work.own
+    upper = pointer(above, (lanes.highs[condition] - 1) * step)
+    lower, minus = pointer(above, max(low - 1, 0) * step), 1.0 if low else 0.0
+    for measure in range(rule.measures):
+        place = step - rule.measures + measure
+        own[measure] = upper[place] - minus * lower[place]
+    own[rule.measures] = work.masses[axis] = work.masses[axis + 1] * lanes.shares[condition]
+    if not bits(is_large(rule, own[rule.observed], own[rule.size])) & _CONDITIONS:
+        return False
+    _free_lane(rule, own, work.sums)
+    if is_hopeless(rule, work.sums, level):
+        return False
+    slab = pointer(work.slabs, work.slab_starts[axis])
+    for cell in range(step):
+        slab[cell] = upper[cell] - minus * lower[cell]
+    return True
+
+
+@inline
+def _copy_row(lanes: Grid, source: Any, row: Any) -> None:
+    for cell in range(lanes.strides[1]):
+        row[lanes.strides[0] + cell] = source[cell]
+
+
+@routine
+def _screen_lanes(rule: Rule, lanes: Grid, work: Work, level: float, count: int) -> int:
+    """Fix conditions from the last axis inward, each leaving a smaller slab, down to one row."""
+    short_loops()
+    size, cube = lanes.size, pointer(work.cube, 1)
+    firsts, ends = pointer(work.firsts, 1), pointer(work.ends, 1)
+    work.masses[size] = lanes.total
+    if size == 0:
+        box_sums(lanes, cube, 0, work.own)
+        return _collect(rule, lanes, work, level, _CONDITIONS, count)
+    if size == 1:
+        _copy_row(lanes, lanes.table, work.slabs)
+    axis = max(size - 1, 1)
+    cube[axis] = firsts[axis] - 1
+    while axis < size or size == 1:
+        if size > 1:
+            if axis == 1 and cube[1] < firsts[1]:
+                last = pointer(_above(lanes, work, 1), lanes.strides[2] - lanes.strides[1])
+                _copy_row(lanes, last, pointer(work.slabs, work.slab_starts[0]))
             cube[axis] += 1
-            if cube[axis] == work.ends[axis]:
+            if cube[axis] == ends[axis]:
                 axis += 1
                 continue
-            if not _cut_slab(rule, grid, work, axis, bar):
+            if not _cut_slab(rule, lanes, work, axis, level):
                 continue
             if axis > 1:
                 axis -= 1
-                cube[axis] = work.firsts[axis] - 1
+                cube[axis] = firsts[axis] - 1
                 continue
-        for survivor in range(_screen_row(rule, grid, work, bar)):
-            condition = cube[0] = work.survivors[survivor]
-            upper = pointer(work.slabs, grid.highs[condition] * measures)
-            lower = pointer(work.slabs, grid.lows[condition] * measures)
-            for measure in range(measures):
-                work.own[measure] = upper[measure] - lower[measure]
-            work.own[measures] = work.masses[1] * grid.shares[condition]
-            if _passes_parents(rule, grid, work, bar):
-                if count == work.capacity:
-                    return -1
-                for position in range(size):
-                    work.candidates[count * size + position] = cube[position]
-                for measure in range(measures + 1):
-                    work.candidate_sums[count * (measures + 1) + measure] = work.own[measure]
-                count += 1
+        count = _screen_row(rule, lanes, work, level, count)
+        if size == 1:
+            break
+    return count
+
+
+@routine
+def screen(rule: Rule, grid: Grid, work: Work, level: float) -> int:
+    """Collect the set's candidates and return their number, or -1 if they do not fit."""
+    short_loops()
+    measures, size, strides = rule.measures, grid.size - 1, work.strides
+    for axis in range(size + 1):
+        strides[axis] = grid.strides[axis + 1] * measures // grid.strides[1]
+    # Two rows come first: the one in hand, and the same with the third axis free. Each opens
+    # with zeros, so that a run from the first code needs no special case.
+    row = strides[min(size, 1)] + measures + 1
+    work.slab_starts[0], work.slab_starts[1], work.slab_starts[2] = row, measures, 2 * row
+    for axis in range(2, size):
+        work.slab_starts[axis + 1] = work.slab_starts[axis] + strides[axis]
+    for measure in range(measures):
+        work.slabs[measure] = work.slabs[row + measure] = repeat(0.0)
+    count = 0
+    for first in range(work.firsts[0], work.ends[0], _FREE):
+        _fill_lanes(grid, work, first)
+        work.cube[0], table, total = first, as_vectors(work.cells), load(work.sums, 0)
+        lanes = Grid(table, size, strides, total, grid.lows, grid.highs, grid.shares, grid.spans)
+        count = _screen_lanes(rule, lanes, work, level, count)
+        if count == work.capacity:
+            return -1
     return count

@@ -6,10 +6,11 @@ from typing import Any
 from skewcube.kernels.jit import inline, routine
 from skewcube.kernels.rule import BINOMIAL, CALIBRATION, FISHER, MEAN, Rule
 from skewcube.kernels.tails import log_ratio, log_upper_tail
+from skewcube.kernels.vectors import larger
 
 
 @inline
-def spread(rule: Rule, parent: Any) -> float:
+def spread(rule: Rule, parent: Any) -> Any:
     """The variance in Pearson's statistic for a cube inside this parent, before its share.
 
     That statistic bounds the log likelihood ratio from above, so it can rule a cube out.
@@ -18,17 +19,15 @@ def spread(rule: Rule, parent: Any) -> float:
     if rule.test == CALIBRATION or rule.test == BINOMIAL:
         variance = tested
     else:
-        variance = parent[rule.squares] - tested * tested / max(parent[rule.base], 1e-300)
+        variance = parent[rule.squares] - tested * tested / larger(parent[rule.base], 1e-300)
     if rule.weighted:
         weight = parent[rule.observed if rule.test == BINOMIAL else rule.size]
-        variance *= parent[rule.weight_squares] / max(weight, 1e-300)
+        variance *= parent[rule.weight_squares] / larger(weight, 1e-300)
     return variance
 
 
 @inline
-def stands_out(
-    tested: float, base: float, parent_tested: float, parent_base: float, bar: float
-) -> bool:
+def stands_out(tested: Any, base: Any, parent_tested: Any, parent_base: Any, bar: Any) -> Any:
     """Whether Pearson's statistic passes `bar`, which holds the parent's spread."""
     gap = tested * parent_base - parent_tested * base
     return (gap * gap > bar * base * (parent_base - base)) | (bar < 0.0)
@@ -112,3 +111,16 @@ def weigh(rule: Rule, cube: Any, parent: Any, whole: bool, sign: int) -> float:
         if not binomial:
             c, d = float(ceil(c - 1e-4)), float(floor(d + 1e-4))
     return log_upper_tail(a, b, c, d, binomial)
+
+
+@routine
+def is_real(rule: Rule, cube: Any, parent: Any, whole: bool, sign: int, level: float) -> bool:
+    """Whether the one-sided -log p toward `sign` reaches `level`."""
+    if level <= 0.0:
+        return True
+    toward = cube[rule.tested] * parent[rule.base] - parent[rule.tested] * cube[rule.base]
+    # A p-value is at most exp(-ratio), which spares most of the exact tails.
+    bounded = not rule.weighted and not (whole and rule.test == CALIBRATION) and sign * toward > 0
+    if bounded and weigh(rule, cube, parent, whole, 0) >= level:
+        return True
+    return weigh(rule, cube, parent, whole, sign) <= -level

@@ -1,8 +1,8 @@
 """Jobs for the judge: some sets of axes to count, and the findings among their cubes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from skewcube.kernels.judge import judge_sets, scratch_sizes
 from skewcube.kernels.rule import Rule
 from skewcube.runtime.scratch import scratch
 from skewcube.runtime.threads import thread_count
+from skewcube.search.found import Found, gathered
 from skewcube.search.space import Axes, Space
 
 # A job's tables should stay in cache. Its time should be long beside the cost of starting it,
@@ -19,23 +20,6 @@ from skewcube.search.space import Axes, Space
 _JOB_NUMBERS = 1 << 18
 _LEAST_WORK, _MOST_WORK = 4e5, 3e7
 _JOBS_PER_THREAD = 6
-
-
-class Found(NamedTuple):
-    """Findings as arrays."""
-
-    cubes: np.ndarray  # Condition numbers, rising, padded with -1.
-    scores: np.ndarray  # The log p-value and the log likelihood ratio.
-    sums: np.ndarray  # For each finding in turn, the sums of every subset of its conditions.
-
-    @classmethod
-    def join(cls, parts: Sequence["Found"], depth: int, measures: int) -> "Found":
-        none = (np.empty((0, depth), np.int32), np.empty((0, 2)), np.empty((0, measures + 1)))
-        return cls(*(np.concatenate(arrays) for arrays in zip(none, *parts, strict=True)))
-
-    @property
-    def sizes(self) -> np.ndarray:
-        return np.count_nonzero(self.cubes >= 0, axis=1)
 
 
 @dataclass(frozen=True)
@@ -51,15 +35,13 @@ class Job:
     def judge(self, sums: np.ndarray) -> list[Found]:
         sets, starts, rule = self.tables.sets, self.tables.starts, self.rule
         depth, kinds = sets.shape[1], self.axes.conditions.shape[1]
-        found, done, capacity = [], 0, max(64, 1 << 16 >> depth)
-        longest = self.tables.longest
-        while done < len(sets):
-            integers, reals = scratch_sizes(depth, kinds, rule.measures, 8 * capacity, longest)
-            outputs = (
-                scratch("found_cubes", (capacity, depth), np.int32),
-                scratch("found_scores", (capacity, 2), np.float64),
-                scratch("found_sums", (capacity << depth, rule.measures + 1), np.float64),
-            )
+        longest, done = self.tables.longest, 0
+        lines = longest // int(self.axes.table[sets[:, 0], 0].min())
+
+        def fill(room: Found) -> tuple[bool, bool, int, int]:
+            nonlocal done
+            capacity = 8 * len(room.cubes)
+            integers, reals = scratch_sizes(depth, kinds, rule.measures, capacity, lines, longest)
             judged, count, written = judge_sets(
                 rule,
                 self.levels,
@@ -69,16 +51,14 @@ class Job:
                 *self.axes,
                 scratch("judge_integers", (integers,), np.int64),
                 scratch("judge_reals", (reals,), np.float64),
-                8 * capacity,
-                longest,
-                *outputs,
+                capacity,
+                lines,
+                *room,
             )
-            if count:
-                ends = zip(outputs, (count, count, written), strict=True)
-                found.append(Found(*(array[:end].copy() for array, end in ends)))
             done += judged
-            capacity *= 1 if judged else 4
-        return found
+            return done == len(sets), judged > 0, count, written
+
+        return list(gathered(fill, depth, rule.measures))
 
 
 def set_products(sets: np.ndarray, factors: np.ndarray) -> np.ndarray:

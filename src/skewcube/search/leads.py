@@ -11,7 +11,7 @@ from skewcube.kernels.rule import BINOMIAL
 from skewcube.kernels.scores import next_lead
 from skewcube.runtime.progress import stage
 from skewcube.runtime.threads import parallel_map
-from skewcube.search.judging import Found
+from skewcube.search.found import Found, signs
 from skewcube.search.space import Space
 from skewcube.table.columns import AXIS_VALUES
 
@@ -34,18 +34,18 @@ def rank(space: Space, found: Found) -> Ranking:
     if count == 0:
         return Ranking(np.empty(0, np.intp), 0, np.empty(0, np.intp))
     sizes = found.sizes
-    sums = found.sums[np.cumsum(1 << sizes) - 1]
+    own = np.cumsum(1 << sizes) - 1
+    sums = found.sums[own]
     # Single precision, so that rounding does not break a tie.
-    ratios = np.minimum(found.scores[:, 1], 1e38).astype(np.float32)
+    ratios = np.minimum(found.log_ratios(rule, own), 1e38).astype(np.float32)
     order = np.lexsort((*found.cubes.T[::-1], sizes, -ratios))
-    observed, base = sums[order, rule.observed], sums[order, rule.base]
-    is_higher = observed > rule.rate * (base - rule.overlap * observed)
+    ordered_signs = signs(rule, sums)[order]
     sample = _reference_sample(space, found.cubes) if rule.test == BINOMIAL else None
     stage("Choosing leads")
     lead_of = np.empty(count, np.intp)
 
     def choose(sign: int) -> list[int]:
-        own = order[is_higher == (sign > 0)]
+        own = order[ordered_signs == sign]
         if len(own) == 0:
             return []
         leads, explained = _cover(space, found.cubes[own], sums[own], sign, sample)

@@ -12,7 +12,8 @@ import numpy as np
 from skewcube.errors import LimitError, OptionError
 from skewcube.runtime.progress import stage
 from skewcube.search.exhaustive import MAX_CELLS, MAX_WORK, all_sets, work_by_size
-from skewcube.search.judging import Found, Job, jobs_for, set_products
+from skewcube.search.found import Found
+from skewcube.search.judging import Job, jobs_for, set_products
 from skewcube.search.narrowing import Narrower, needs_narrowing
 from skewcube.search.routes import fourier_sets, prefers_fourier
 from skewcube.search.space import Space

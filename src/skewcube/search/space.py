@@ -104,10 +104,15 @@ class Space:
         ends = np.cumsum(per_axis := np.bincount(runs[:, 0], minlength=len(layout.widths)))
         is_cut = np.array([isinstance(own, OrderedColumn) for own in layout.columns], np.bool_)
         overlapping = is_cut[layout.owners] & (layout.widths > 2)
+        shares = np.zeros(len(runs))
+        if rule.test == BINOMIAL:
+            shares = sums[kept, -1] / encoded.whole[-1]
+            rarest = np.minimum(shares, 1 - shares).min(initial=0.5)
+            rule = rule._replace(surprise=-log(rarest) * (1 + 1e-6)) if rarest > 1e-9 else rule
         axes = Axes(
             np.column_stack([layout.widths, ends - per_axis, ends, overlapping]),
             np.array([runs[:, 1], runs[:, 2], np.arange(len(runs))]),
-            sums[kept, -1] / encoded.whole[-1] if rule.test == BINOMIAL else np.zeros(len(runs)),
+            shares,
         )
         # The first axis is the judge's inner loop, so it should be long. The last is the one
         # counted, over its uncommon rows only, so it should have few of those.

@@ -1,0 +1,237 @@
+"""Short vectors as Numba values, with the arithmetic of numbers.
+
+A vector fills 64 bytes: one register of AVX-512, two of AVX2 or four of Neon. Operators take any
+mix of vectors and numbers, so one function of the rule serves one cube or eight. A comparison
+gives a vector of flags.
+"""
+
+import operator
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core.cgutils import get_or_insert_function
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import intrinsic, lower_builtin, models, register_model
+
+# The float64 values, or the 64-bit words, in one vector.
+LANES = 8
+
+_INDEX = ir.IntType(32)
+
+
+class _Vector(types.Type):
+    def __init__(self, dtype: Any, count: int | None = None) -> None:
+        self.dtype, self.count = dtype, count or 512 // dtype.bitwidth
+        super().__init__(f"{dtype}x{self.count}")
+
+
+@register_model(_Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: _Vector) -> None:
+        element = manager.lookup(kind.dtype).get_value_type()
+        super().__init__(manager, kind, ir.VectorType(element, kind.count))
+
+
+def _common(*kinds: Any) -> Any:
+    """The type in which these operands meet. Numbers alone meet as float64."""
+    return next((kind for kind in kinds if isinstance(kind, _Vector)), types.float64)
+
+
+def _as(context: Any, builder: Any, value: Any, kind: Any, wanted: Any) -> Any:
+    if isinstance(kind, _Vector):
+        return value
+    if not isinstance(wanted, _Vector):
+        return context.cast(builder, value, kind, wanted)
+    blank = context.get_value_type(wanted)(None)
+    single = builder.insert_element(
+        blank, context.cast(builder, value, kind, wanted.dtype), _INDEX(0)
+    )
+    return builder.shuffle_vector(single, blank, ir.VectorType(_INDEX, wanted.count)(None))
+
+
+def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+    vector = arguments[0].type
+    element = "f64" if isinstance(vector.element, ir.DoubleType) else vector.element
+    signature = ir.FunctionType(result, [argument.type for argument in arguments])
+    name = f"llvm.{name}.v{vector.count}{element}"
+    return builder.call(get_or_insert_function(builder.module, signature, name), arguments)
+
+
+def _define(functions: list[Any], on_reals: str, on_integers: str, *comparison: str) -> None:
+    """Give vectors an operator. Integers compare as unsigned."""
+
+    class Template(AbstractTemplate):
+        def generic(self, kinds: Any, _keywords: Any) -> Any:
+            if isinstance(kind := _common(*kinds), _Vector):
+                result = _Vector(types.boolean, kind.count) if comparison else kind
+                return result(*map(types.unliteral, kinds))
+            return None
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind = _common(*signature.args)
+        pairs = zip(arguments, signature.args, strict=True)
+        operands = [_as(context, builder, *pair, kind) for pair in pairs]
+        name = on_reals if kind.dtype == types.float64 else on_integers
+        return getattr(builder, name)(*comparison, *operands)
+
+    for function in functions:
+        infer_global(function)(Template)
+        for other in (_Vector, types.Number, types.Boolean):
+            for kinds in {(_Vector, other), (other, _Vector)}:
+                lower_builtin(function, *kinds)(build)
+
+
+_define([operator.add, operator.iadd], "fadd", "add")
+_define([operator.sub, operator.isub], "fsub", "sub")
+_define([operator.mul, operator.imul], "fmul", "mul")
+_define([operator.truediv], "fdiv", "udiv")
+_define([operator.and_, operator.iand], "and_", "and_")
+_define([operator.or_, operator.ior], "or_", "or_")
+_define([operator.xor, operator.ixor], "xor", "xor")
+_define([operator.lshift], "shl", "shl")
+for _sign, _name in {"<": "lt", "<=": "le", ">": "gt", ">=": "ge", "!=": "ne"}.items():
+    _define([getattr(operator, _name)], "fcmp_ordered", "icmp_unsigned", _sign)
+
+
+@intrinsic
+def where(_context: Any, flags: Any, chosen: Any, other: Any) -> Any:
+    """`chosen if flags else other` for reals, lane by lane and with no branch."""
+    kind = _common(chosen, other)
+    kind = _Vector(types.float64) if isinstance(flags, _Vector) else kind
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pairs = zip(arguments[1:], signature.args[1:], strict=True)
+        return builder.select(arguments[0], *(_as(context, builder, *own, kind) for own in pairs))
+
+    return kind(flags, chosen, other), build
+
+
+def _extreme(sign: str) -> Any:
+    def extreme(_context: Any, one: Any, other: Any) -> Any:
+        kind = _common(one, other)
+
+        def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            pairs = zip(arguments, signature.args, strict=True)
+            both = [_as(context, builder, *pair, kind) for pair in pairs]
+            return builder.select(builder.fcmp_ordered(sign, *both), *both)
+
+        return kind(one, other), build
+
+    return intrinsic(extreme)
+
+
+larger, smaller = _extreme(">"), _extreme("<")
+
+
+@intrinsic
+def repeat(_context: Any, number: Any) -> Any:
+    """One number in every lane."""
+    kind = _Vector(number)
+
+    def build(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return _as(context, builder, arguments[0], number, kind)
+
+    return kind(number), build
+
+
+@intrinsic
+def load(_context: Any, start: Any, _offset: Any) -> Any:
+    """The vector that starts `offset` items past a pointer."""
+    kind = _Vector(start.dtype)
+
+    def build(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        address = builder.gep(arguments[0], arguments[1:])
+        return builder.load(address, align=1, typ=context.get_value_type(kind))
+
+    return kind(start, types.int64), build
+
+
+@intrinsic
+def load_reals(_context: Any, start: Any, _offset: Any) -> Any:
+    """The eight 32-bit integers that start `offset` items past a pointer, as reals."""
+    kind = _Vector(types.float64)
+
+    def build(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        address = builder.gep(arguments[0], arguments[1:])
+        integers = builder.load(address, align=1, typ=ir.VectorType(_INDEX, LANES))
+        return builder.sitofp(integers, context.get_value_type(kind))
+
+    return kind(start, types.int64), build
+
+
+@intrinsic
+def store(_context: Any, start: Any, _offset: Any, vector: Any) -> Any:
+    """Write a vector `offset` items past a pointer."""
+
+    def build(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        address = builder.gep(arguments[0], arguments[1:2])
+        builder.store(arguments[2], builder.bitcast(address, arguments[2].type.as_pointer()), 1)
+        return context.get_dummy_value()
+
+    return types.none(start, types.int64, vector), build
+
+
+@intrinsic
+def as_vectors(_context: Any, start: Any) -> Any:
+    """A pointer whose items are whole vectors. `start` must lie on a cache line."""
+    kind = types.CPointer(_Vector(start.dtype))
+
+    def build(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.bitcast(arguments[0], context.get_value_type(kind))
+
+    return kind(start), build
+
+
+@intrinsic
+def lane(_context: Any, vector: Any, _index: Any) -> Any:
+    """The number in one lane."""
+
+    def build(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.extract_element(*arguments)
+
+    return vector.dtype(vector, types.int64), build
+
+
+@intrinsic
+def bits(_context: Any, flags: Any) -> Any:
+    """Flags as the low bits of a word."""
+
+    def build(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        packed = builder.bitcast(arguments[0], ir.IntType(flags.count))
+        return builder.zext(packed, ir.IntType(64))
+
+    return types.uint64(flags), build
+
+
+@intrinsic
+def compress(_context: Any, vector: Any, _chosen: Any) -> Any:
+    """The lanes whose bit is set in `chosen`, moved to the front. The rest hold anything."""
+
+    def build(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        lanes, packed = arguments[0], builder.trunc(arguments[1], ir.IntType(vector.count))
+        flags = builder.bitcast(packed, ir.VectorType(ir.IntType(1), vector.count))
+        name = "experimental.vector.compress"
+        return _call(builder, name, lanes.type, lanes, flags, lanes)
+
+    return vector(vector, types.uint64), build
+
+
+@intrinsic
+def popcounts(_context: Any, words: Any) -> Any:
+    """The number of set bits in each lane."""
+
+    def build(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return _call(builder, "ctpop", arguments[0].type, arguments[0])
+
+    return words(words), build
+
+
+@intrinsic
+def total(_context: Any, integers: Any) -> Any:
+    """The sum of the 64-bit lanes."""
+
+    def build(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return _call(builder, "vector.reduce.add", ir.IntType(64), arguments[0])
+
+    return types.int64(integers), build
