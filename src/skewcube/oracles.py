@@ -13,9 +13,10 @@ from skewcube.errors import InputError, LimitError, OptionError
 from skewcube.findings.result import Findings
 from skewcube.fourier.bits import as_bits
 from skewcube.fourier.bounds import coefficient_samples, term_count
-from skewcube.fourier.distributions import Bits, list_threshold
+from skewcube.fourier.distributions import list_threshold
 from skewcube.fourier.queries import goldreich_levin
 from skewcube.fourier.queries.oracle import Function, read_values
+from skewcube.kernels.arrays import Bits, Floats
 from skewcube.runtime.arguments import real, whole
 from skewcube.runtime.memory import require_memory
 from skewcube.runtime.progress import stage
@@ -139,7 +140,7 @@ def _heavy_variables(
 ) -> list[int]:
     """The variables of the heavy sets. They hold every minimal cube, and n does not limit them."""
 
-    def query(signs: NDArray[np.int64]) -> NDArray[np.float64]:
+    def query(signs: NDArray[np.int64]) -> Floats:
         values = read_values(density(signs), len(signs), "density")
         if values.min() < -1e-5:  # A sum that should be 0 may round to just under it.
             raise InputError(f"density must not be negative, but it returned {values.min():g}.")

@@ -14,6 +14,7 @@ import polars as pl
 
 from skewcube.anomaly.cuts import bin_edges
 from skewcube.errors import InputError
+from skewcube.kernels.arrays import read_only
 from skewcube.kernels.sparsity import bin_values
 from skewcube.table.cells import dictionary_of, kind_of, numbers_of
 from skewcube.table.conditions import Condition, Equals, Interval, Missing, Value
@@ -116,8 +117,7 @@ class Ranges(Axis):
         )
 
     def encode(self, table: Table, codes: np.ndarray) -> Strays | None:
-        values = self._numbers(table).view()
-        values.flags.writeable = False  # One compiled signature serves every input.
+        values = read_only(self._numbers(table))
         bin_values(values, self.edges[1:-1], self.missing, codes)
         if self.counts[self.missing]:
             rows = np.flatnonzero((values < self.low) | (values > self.high))

@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 
 from skewcube.errors import InputError
 from skewcube.fourier.bits import as_bits
-
-Bits = NDArray[np.bool_]
+from skewcube.kernels.arrays import Bits, Floats
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,7 @@ class BooleanColumns:
 class CutColumns:
     """Mixed columns. A value above its column's cut is a 1 bit, except in a column of ±1."""
 
-    cuts: NDArray[np.float64]
+    cuts: Floats
     signs: Bits
     boolean: Bits
 

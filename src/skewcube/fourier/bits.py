@@ -1,21 +1,18 @@
 """Reading ±1 values as bits, and packing them by column."""
 
-from math import prod
-
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from skewcube.errors import InputError
+from skewcube.kernels.arrays import Bits, Words, read_only, zero_words
 from skewcube.kernels.packing import LINE, STRIP, pack_lines
 from skewcube.runtime.threads import parallel_map
-
-Words = NDArray[np.uint64]
 
 LINE_ROWS = 64 * LINE
 _CELLS_PER_ITEM = 1 << 23
 
 
-def as_bits(X: ArrayLike, name: str = "X") -> NDArray[np.bool_]:
+def as_bits(X: ArrayLike, name: str = "X") -> Bits:
     """Read ±1 values or bits, of any shape, as a Boolean array that is True for −1.
 
     Numbers count as bits when a 0 is among them, so an array of ones alone is all +1.
@@ -50,19 +47,12 @@ def as_bits(X: ArrayLike, name: str = "X") -> NDArray[np.bool_]:
     raise InputError(f"{wanted}, but {name}[{', '.join(map(str, place))}] is {values[place]}.")
 
 
-def zero_words(*shape: int) -> Words:
-    """Zeroed words that start on a cache line, so that no vector load straddles two."""
-    space = np.zeros(prod(shape) + LINE, np.uint64)
-    start = -space.ctypes.data // 8 % LINE
-    return space[start : start + prod(shape)].reshape(shape)
-
-
 def padded_words(rows: int) -> int:
     """The words that hold `rows` bits, in whole cache lines."""
     return -(-rows // LINE_ROWS) * LINE
 
 
-def pack_columns(bits: NDArray[np.bool_], threads: int | None = None) -> Words:
+def pack_columns(bits: Bits, threads: int | None = None) -> Words:
     """Pack a (rows, columns) Boolean array into (columns, words).
 
     Row r is bit r % 64 of word r // 64. Each column is padded with zeros to a multiple of 8 words.
@@ -75,10 +65,9 @@ def pack_columns(bits: NDArray[np.bool_], threads: int | None = None) -> Words:
         packed.view(np.uint8)[start : start + step, : octets.shape[1]] = octets
 
     def pack_row_major(start: int) -> None:
-        block = np.ascontiguousarray(bits[start : start + step]).view(np.uint8)
+        block = read_only(np.ascontiguousarray(bits[start : start + step]).view(np.uint8))
         whole = len(block) - len(block) % LINE_ROWS
         scratch = np.empty((8, STRIP), np.uint8), zero_words(LINE, STRIP)
-        block.flags.writeable = False  # One compiled signature serves read-only input too.
         pack_lines(block, start // LINE_ROWS, packed, *scratch)
         octets = np.packbits(block[whole:], axis=0, bitorder="little").T
         first = (start + whole) // 8

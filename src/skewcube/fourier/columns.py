@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from skewcube.errors import InputError
+from skewcube.kernels.arrays import Bits
 
 
 @dataclass(frozen=True)
@@ -16,7 +15,7 @@ class BitColumn:
     name: str
     plus: str
     minus: str
-    bits: NDArray[np.bool_]
+    bits: Bits
 
 
 def without_nan(series: pl.Series) -> pl.Series:

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from skewcube.errors import InputError, LimitError, OptionError, choices
 from skewcube.fourier.bits import as_bits
 from skewcube.fourier.bounds import coefficient_samples, term_count
+from skewcube.kernels.arrays import Bits, Floats
 from skewcube.runtime.arguments import real, whole
 
 __all__ = [
@@ -25,7 +26,6 @@ __all__ = [
 ]
 
 Cube = Mapping[int, int]
-Bits = NDArray[np.bool_]
 
 _MOST_CELLS = 1 << 27
 _MOST_TOTAL = 1 << 53
@@ -116,7 +116,7 @@ class Distribution:
         points[:, self._listed] = self._bits[drawn]
         return points
 
-    def density(self, points: ArrayLike) -> NDArray[np.float64]:
+    def density(self, points: ArrayLike) -> Floats:
         """ψ(x) = 2ⁿ·Pr[x] for each row. It can be passed to `goldreich_levin`."""
         bits = as_bits(points, "points")
         if bits.ndim != 2 or bits.shape[1] != self.n:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from skewcube.errors import InputError, LimitError, OptionError
-from skewcube.fourier.bits import Words, as_bits, pack_columns
+from skewcube.fourier.bits import as_bits, pack_columns
 from skewcube.fourier.finders import choose
 from skewcube.fourier.finders.matmul import Matmul
 from skewcube.fourier.finders.problem import (
@@ -23,6 +23,7 @@ from skewcube.fourier.finders.problem import (
 )
 from skewcube.fourier.finders.sets import all_sets, coefficients
 from skewcube.fourier.spectrum import Spectrum
+from skewcube.kernels.arrays import Words
 from skewcube.runtime.arguments import whole
 from skewcube.runtime.threads import parallel_map
 

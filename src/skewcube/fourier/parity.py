@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from skewcube.errors import InputError, OptionError
-from skewcube.fourier.bits import Words, as_bits, pack_columns, zero_words
+from skewcube.fourier.bits import as_bits, pack_columns
 from skewcube.fourier.finders import choose
 from skewcube.fourier.finders.problem import MISS, Job, Problem
 from skewcube.fourier.finders.sets import coefficients
 from skewcube.fourier.heavy import pack_table, usual_bias
-from skewcube.kernels.parity_count import Sets
+from skewcube.kernels.arrays import Sets, Words, zero_words
 from skewcube.runtime.arguments import whole
 from skewcube.runtime.threads import parallel_map
 

@@ -1,13 +1,13 @@
 """The fast Walsh-Hadamard transform: checking the input, and cutting the work to fit the caches."""
 
 import threading
-from math import prod
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike, NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from skewcube.errors import InputError, LimitError, OptionError
+from skewcube.kernels.arrays import aligned, read_only
 from skewcube.kernels.butterflies import VECTOR_BYTES
 from skewcube.kernels.hadamard import transform_blocks, transform_columns, transform_short
 from skewcube.runtime.memory import require_memory
@@ -60,7 +60,7 @@ def walsh_hadamard(
         require_memory(size, f"Transforming {rows.size:,} values", "Transform fewer at a time.")
     dtype, signs = _result_type(rows, inplace)
 
-    out = rows if inplace and usable and rows.dtype == dtype else _aligned(rows.shape, dtype)
+    out = rows if inplace and usable and rows.dtype == dtype else aligned(rows.shape, dtype)
     bits = rows.shape[-1].bit_length() - 1
     short = dtype.itemsize << bits < VECTOR_BYTES
     signs = signs and dtype == np.int32 and not short
@@ -131,27 +131,12 @@ def _result_type(rows: NDArray[Any], inplace: bool) -> tuple[np.dtype[Any], bool
     return np.dtype(np.int32 if narrow else np.int64), peak <= 1 and rows.dtype.char in "?b"
 
 
-def _aligned(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
-    """An empty array that starts on a cache line, so that no vector straddles two."""
-    size = prod(shape) * np.dtype(dtype).itemsize
-    raw = np.empty(size + VECTOR_BYTES, np.uint8)
-    start = -raw.ctypes.data % VECTOR_BYTES
-    return raw[start : start + size].view(dtype).reshape(shape)
-
-
 def _scratch() -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
     """This thread's space for a block or tile, and for a leaf. Fresh pages would cost more."""
     if not hasattr(_local, "scratch"):
         large = max(1 << _TILE, 1 << _BLOCK, 2 << _SIGN_BLOCK_BITS)
-        _local.scratch = _aligned((large,), np.uint8), _aligned((1 << _LEAF,), np.uint8)
+        _local.scratch = aligned((large,), np.uint8), aligned((1 << _LEAF,), np.uint8)
     return _local.scratch
-
-
-def _frozen(array: NDArray[Any]) -> NDArray[Any]:
-    """A read-only view, so that a kernel is compiled once for writeable arrays and others."""
-    view = array.view()
-    view.flags.writeable = False
-    return view
 
 
 def _task_items(out: NDArray[Any], unit: int) -> int:
@@ -166,7 +151,7 @@ def _transform(
     if signs and 0 < bits - _SIGN_BLOCK_BITS <= _INT8_STAGES:
         # The far stages go first, while items are single bytes; the output is then written once.
         low = bits - _INT8_STAGES
-        partial = _aligned(out.shape, np.int8)
+        partial = aligned(out.shape, np.int8)
         _columns(partial, source, low, _INT8_STAGES, threads)
         _blocks(out, partial, low, signs, threads)
         return
@@ -182,7 +167,7 @@ def _transform(
 def _blocks(out: NDArray[Any], source: NDArray[Any], bits: int, signs: bool, threads: int) -> None:
     """The first `bits` stages."""
     leaf_bits = _SIGN_LEAF_BITS if signs else _LEAF - (out.itemsize.bit_length() - 1)
-    source, step = _frozen(source), _task_items(out, 1 << bits)
+    source, step = read_only(source), _task_items(out, 1 << bits)
 
     def work(start: int) -> None:
         large, small = _scratch()
@@ -200,7 +185,7 @@ def _columns(out: NDArray[Any], source: NDArray[Any], low: int, stages: int, thr
     width_bits = row - (out.itemsize.bit_length() - 1)
     tile_bits = width_bits + stages
     tiles, step = out.size >> tile_bits, _task_items(out, 1 << tile_bits) >> tile_bits
-    source = _frozen(source)
+    source = read_only(source)
 
     def work(first: int) -> None:
         last, tile = min(first + step, tiles), _scratch()[0].view(out.dtype)

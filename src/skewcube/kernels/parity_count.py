@@ -5,12 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from skewcube.kernels.arrays import Sets, Words
 from skewcube.kernels.intrinsics import pointer
 from skewcube.kernels.jit import inline, kernel, routine
 from skewcube.kernels.lanes import LANES, add_popcount, load, splat, total, xor
-
-Words = NDArray[np.uint64]
-Sets = NDArray[np.int32]
 
 _CHUNK = 512
 """Words of each column that stay in cache while many sets read them."""

@@ -10,12 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from skewcube.kernels.arrays import Floats, Sets, Words
 from skewcube.kernels.intrinsics import pointer, trailing_zeros
 from skewcube.kernels.jit import inline, kernel, routine
 from skewcube.kernels.lanes import LANES, add_popcount, load, outside, splat, store, xor
-from skewcube.kernels.parity_count import Sets, Stages, Words, parity_lanes, survives
-
-Reals = NDArray[np.float64]
+from skewcube.kernels.parity_count import Stages, parity_lanes, survives
 
 PANEL = 2 * LANES
 BLOCK = 32
@@ -33,7 +32,7 @@ class Scratch(NamedTuple):
     """(BLOCK, CHUNK)"""
     counts: Words
     """(BLOCK, STRIP)"""
-    bands: Reals
+    bands: Floats
     """(4, STRIP): centres and radii as coefficients, then as counts."""
 
 
@@ -44,13 +43,13 @@ class Terms(NamedTuple):
     The term of a set is the mean of the product of its y_i.
     """
 
-    table: Reals
+    table: Floats
     """One row for each stem, one entry for each later column, and NaN elsewhere."""
     offsets: NDArray[np.int64]
     """The first row of the stems of each size."""
     binomials: NDArray[np.int64]
-    scales: Reals
-    drifts: Reals
+    scales: Floats
+    drifts: Floats
 
 
 @inline
@@ -100,7 +99,7 @@ def _count_strip(
 
 
 @routine
-def _sum_subsets(terms: Terms, stem: Any, size: int, left: int, width: int, bands: Reals) -> float:
+def _sum_subsets(terms: Terms, stem: Any, size: int, left: int, width: int, bands: Floats) -> float:
     """Sum over the proper subsets of each set made of `stem` and a column from `left` on.
 
     bands[0] gets the coefficient that the set would have if its own term were 0, and bands[1] the
@@ -139,7 +138,7 @@ def _sum_subsets(terms: Terms, stem: Any, size: int, left: int, width: int, band
 
 @kernel
 def tabulate_terms(
-    stages: Stages, panels: Words, stems: Sets, terms: Terms, scratch: Scratch, out: Reals
+    stages: Stages, panels: Words, stems: Sets, terms: Terms, scratch: Scratch, out: Floats
 ) -> None:
     """Write to `out` the term of each stem with each later column."""
     count, size = stems.shape
@@ -159,7 +158,7 @@ def tabulate_terms(
 
 
 @inline
-def _bands_as_counts(stages: Stages, width: int, bands: Reals) -> None:
+def _bands_as_counts(stages: Stages, width: int, bands: Floats) -> None:
     half, slack = stages.rows[0] / 2, stages.slacks[0]
     band = pointer(bands, 0)
     for index in range(width):

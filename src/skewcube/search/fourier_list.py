@@ -16,10 +16,9 @@ from itertools import combinations
 from math import comb, inf, log, sqrt
 
 import numpy as np
-from numpy.typing import NDArray
 
 from skewcube.errors import LimitError
-from skewcube.fourier.bits import Words, padded_words
+from skewcube.fourier.bits import padded_words
 from skewcube.fourier.finders import costs
 from skewcube.fourier.finders.problem import (
     LIST_LIMIT,
@@ -34,11 +33,10 @@ from skewcube.fourier.finders.scan import Scan, as_panels, new_scratch, stem_run
 from skewcube.fourier.finders.screen import Screen, plan_screen, slack
 from skewcube.fourier.finders.sets import all_sets, binomials, coefficients, ranks
 from skewcube.fourier.heavy import list_heavy, plan_sizes
-from skewcube.kernels.parity_count import Sets, Stages
+from skewcube.kernels.arrays import Floats, Sets, Words
+from skewcube.kernels.parity_count import Stages
 from skewcube.kernels.parity_scan import Terms, tabulate_terms
 from skewcube.runtime.threads import parallel_map
-
-Reals = NDArray[np.float64]
 
 TIE = 1e-9
 """The relative slack in every comparison, so that rounding never decides a tie."""
@@ -60,7 +58,7 @@ class HeavyList:
     """For each size from 1, the listed sets and an upper bound on the magnitude of their terms."""
 
     sets: list[Sets]
-    bounds: list[Reals]
+    bounds: list[Floats]
     exact: bool
     finder: str
 
@@ -70,7 +68,7 @@ class Request:
     """What the list is for. Every share lies strictly between 0 and 1."""
 
     rows: int
-    shares: Reals
+    shares: Floats
     depth: int
     min_skew: float
     threshold: float
@@ -80,7 +78,7 @@ class Request:
         return len(self.shares)
 
     @property
-    def scales(self) -> Reals:
+    def scales(self) -> Floats:
         return 2 * np.minimum(self.shares, 1 - self.shares)
 
     def trial_sets(self) -> Sets:
@@ -90,7 +88,7 @@ class Request:
         )
         return (np.sort(draws, axis=1) + np.arange(self.depth)).astype(np.int32)
 
-    def noise(self, sets: Sets, rows: int) -> Reals:
+    def noise(self, sets: Sets, rows: int) -> Floats:
         """The standard deviation of each set's term, on `rows` rows drawn from the reference."""
         return np.sqrt(2 / self.scales - 1)[sets].prod(axis=1) / sqrt(rows)
 
@@ -112,7 +110,7 @@ class PlainListing:
     def seconds(self) -> float:
         return sum(plan.seconds for plan in self.plans)
 
-    def needed_by_chance(self, sets: Sets) -> Reals:
+    def needed_by_chance(self, sets: Sets) -> Floats:
         """The term that each set of the full size needs, if the rows follow the reference."""
         return np.full(len(sets), self.request.threshold)
 
@@ -145,7 +143,7 @@ class TabledListing:
         sums = scan.problem.sets * 2**request.depth * costs.SUBSET_SUM
         return self.sample.seconds + scan.seconds + sums
 
-    def needed_by_chance(self, sets: Sets) -> Reals:
+    def needed_by_chance(self, sets: Sets) -> Floats:
         """The term that each set of the full size needs, if the rows follow the reference."""
         rows = self.request.rows if self.sample.exact else 64 * int(self.sample.ends[0])
         normal = np.random.default_rng(0).standard_normal
@@ -166,7 +164,7 @@ class TabledListing:
             sets.append(np.column_stack([all_sets(columns, size - 1)[stem], last.astype(np.int32)]))
             bounds.append(np.abs(level[stem, last]) + self._term_error(size))
 
-        def look_up(part: Sets) -> Reals:
+        def look_up(part: Sets) -> Floats:
             stem = terms.offsets[part.shape[1] - 1] + ranks(part[:, :-1], columns)
             return terms.table[stem, part[:, -1]]
 
@@ -204,13 +202,13 @@ class TabledListing:
         unsure = sum(comb(depth, size) * self._term_error(size) for size in range(1, depth))
         return self.request.min_skew * (1 - TIE) - unsure
 
-    def _needed(self, sets: Sets, term: Callable[[Sets], Reals]) -> Reals:
+    def _needed(self, sets: Sets, term: Callable[[Sets], Floats]) -> Floats:
         depth = self.request.depth
         subsets = (list(s) for size in range(1, depth) for s in combinations(range(depth), size))
         spent = sum(np.abs(term(sets[:, subset])) for subset in subsets)
         return np.maximum(self.request.threshold, self._reach - spent)
 
-    def _scan(self, trial: Sets, needed: Reals) -> Scan:
+    def _scan(self, trial: Sets, needed: Floats) -> Scan:
         request = self.request
         count = comb(request.columns, request.depth)
         miss = miss_per_set(MISS / 2, count)
@@ -251,7 +249,7 @@ class SingleListing:
     request: Request
     seconds: float
 
-    def needed_by_chance(self, sets: Sets) -> Reals:
+    def needed_by_chance(self, sets: Sets) -> Floats:
         return np.zeros(len(sets))
 
     def run(self, packed: Words, rng: np.random.Generator, threads: int | None) -> HeavyList:

@@ -19,12 +19,11 @@ from math import inf
 import numpy as np
 from numpy.typing import NDArray
 
-from skewcube.fourier.bits import Words
 from skewcube.fourier.finders.problem import LIST_LIMIT
 from skewcube.fourier.finders.sets import odd_rows, ranks
-from skewcube.kernels.parity_count import Sets
+from skewcube.kernels.arrays import Floats, Sets, Words
 from skewcube.runtime.progress import stage
-from skewcube.search.fourier_list import TIE, HeavyList, Reals, Request
+from skewcube.search.fourier_list import TIE, HeavyList, Request
 
 _FREE = 2
 """On a column's axis of a table of subcubes, the place after its two values."""
@@ -46,7 +45,7 @@ class _Nodes:
     """The sets of one size that hold a live node, in order of rank."""
 
     sets: Sets
-    needs: Reals
+    needs: Floats
     """What a branch must add, at [set, sign, value, value, ...]. Infinite at a dead node."""
 
 
@@ -108,7 +107,7 @@ def _unions(request: Request, heavy: HeavyList, nodes: list[_Nodes], size: int) 
     return sets
 
 
-def _index(sets: Sets, bounds: Reals, shared: int, columns: int) -> tuple[NDArray, Sets]:
+def _index(sets: Sets, bounds: Floats, shared: int, columns: int) -> tuple[NDArray, Sets]:
     """Algorithm 4: each listed set under each of its subsets of `shared` columns, lightest first.
 
     Returns the sorted keys, and the columns that each entry adds to its subset.
@@ -122,14 +121,14 @@ def _index(sets: Sets, bounds: Reals, shared: int, columns: int) -> tuple[NDArra
     return every[order], np.concatenate(rests)[order]
 
 
-def _keys(rank: NDArray[np.int64], bound: Reals | float) -> NDArray[np.complex128]:
+def _keys(rank: NDArray[np.int64], bound: Floats | float) -> NDArray[np.complex128]:
     """Pairs that NumPy sorts and searches by rank, then by bound."""
     keys = rank.astype(np.complex128)
     keys.imag = bound
     return keys
 
 
-def _skews(packed: Words, request: Request, sets: Sets, threads: int | None) -> Reals:
+def _skews(packed: Words, request: Request, sets: Sets, threads: int | None) -> Floats:
     """The skew of every subcube on each set, at [set, value or free, value or free, ...]."""
     count, size = sets.shape
     sums = np.full((count, *[2] * size), request.rows, np.int64)
@@ -153,7 +152,7 @@ def _skews(packed: Words, request: Request, sets: Sets, threads: int | None) -> 
     return sums / expected - 1
 
 
-def _reached(request: Request, nodes: list[_Nodes], sets: Sets, skews: Reals) -> NDArray[np.bool_]:
+def _reached(request: Request, nodes: list[_Nodes], sets: Sets, skews: Floats) -> NDArray[np.bool_]:
     """Algorithm 5: the cubes on `sets` to which some live node branches.
 
     What S and z add at a node is the restricted coefficient of S, scaled by the node's mass. It
@@ -178,12 +177,12 @@ def _reached(request: Request, nodes: list[_Nodes], sets: Sets, skews: Reals) ->
     return reached
 
 
-def _cubes(skews: Reals) -> Reals:
+def _cubes(skews: Floats) -> Floats:
     """A view of the subcubes that fix every column, at [set, sign, value, value, ...]."""
     return skews[(slice(None), slice(None), *[slice(_FREE)] * (skews.ndim - 2))]
 
 
-def _largest_parent(skews: Reals) -> Reals:
+def _largest_parent(skews: Floats) -> Floats:
     """For each cube, the largest signed skew among all its parents."""
     largest = skews.copy()
     _cubes(largest)[...] = -inf
@@ -192,13 +191,13 @@ def _largest_parent(skews: Reals) -> Reals:
     return largest
 
 
-def _is_minimal(request: Request, rule: Rule, own: Reals, parents: Reals) -> NDArray[np.bool_]:
+def _is_minimal(request: Request, rule: Rule, own: Floats, parents: Floats) -> NDArray[np.bool_]:
     bar = own if rule.relative else request.min_skew
     skewed = _raised(own) >= request.min_skew
     return skewed & (_lowered(parents) <= (1 - rule.margin) * _raised(bar))
 
 
-def _needs(request: Request, rule: Rule, size: int, own: Reals, largest: Reals) -> Reals:
+def _needs(request: Request, rule: Rule, size: int, own: Floats, largest: Floats) -> Floats:
     """What a branch must add at each node, given the largest signed skew of it and its parents."""
     free, room = request.depth - size, 1 - rule.margin
     largest = _lowered(largest)
@@ -216,11 +215,11 @@ def _needs(request: Request, rule: Rule, size: int, own: Reals, largest: Reals) 
     return np.where(dead, inf, needs - 4 * TIE * (1 + least))
 
 
-def _lowered(values: Reals) -> Reals:
+def _lowered(values: Floats) -> Floats:
     return values - TIE * (1 + np.abs(values))
 
 
-def _raised(values: Reals | float) -> Reals:
+def _raised(values: Floats | float) -> Floats:
     return values + TIE * (1 + np.abs(values))
 
 

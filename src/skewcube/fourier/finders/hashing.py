@@ -17,7 +17,7 @@ from skewcube.fourier.finders import costs
 from skewcube.fourier.finders.problem import ROUNDING, Job, Problem
 from skewcube.fourier.finders.screen import Screen, sample_rows
 from skewcube.fourier.finders.splits import Split
-from skewcube.kernels.parity_count import Words
+from skewcube.kernels.arrays import Floats, Words
 from skewcube.kernels.parity_hash import BATCH, LINK_BITS, Buckets, probe_halves, store_halves
 
 _MOST_HALVES = 1 << 22
@@ -102,7 +102,7 @@ def plan(problem: Problem) -> Hashing:
     return Hashing(split, bits, cutoff, rounds, split.screen(candidates), seconds)
 
 
-def _fingerprint_passes(agree: float) -> NDArray[np.float64]:
+def _fingerprint_passes(agree: float) -> Floats:
     """The chance that two fingerprints differ in at most 0, 1, 2, ... bits."""
     bits = _FINGERPRINT_BITS
     return np.cumsum(

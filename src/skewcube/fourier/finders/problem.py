@@ -6,9 +6,9 @@ from math import comb
 from typing import Protocol
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from skewcube.kernels.parity_count import Sets, Words
+from skewcube.kernels.arrays import Floats, Sets, Words
 
 MISS = 1e-6
 """The most that a whole call may risk of missing any set."""
@@ -73,7 +73,7 @@ def miss_per_set(miss: float, sets: int) -> float:
     return miss / max(1, min(sets, LIST_LIMIT + 1))
 
 
-def normal_tails(deviations: ArrayLike) -> NDArray[np.float64]:
+def normal_tails(deviations: ArrayLike) -> Floats:
     """About the chance that a standard normal exceeds `deviations` in magnitude. For costs only."""
     z = np.clip(deviations, 0, 30)
     return np.exp(-z * z / 2) / (1 + 0.8 * z)

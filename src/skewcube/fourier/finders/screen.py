@@ -11,10 +11,11 @@ from math import log
 import numpy as np
 from numpy.typing import NDArray
 
-from skewcube.fourier.bits import padded_words, zero_words
+from skewcube.fourier.bits import padded_words
 from skewcube.fourier.finders import costs
 from skewcube.fourier.finders.problem import ROUNDING, Problem, normal_tails
-from skewcube.kernels.parity_count import Sets, Stages, Words, gather_rows, screen_sets
+from skewcube.kernels.arrays import Floats, Sets, Words, zero_words
+from skewcube.kernels.parity_count import Stages, gather_rows, screen_sets
 from skewcube.runtime.threads import parallel_map
 
 # Where a stage may end, in words: whole cache lines, each about a quarter more than the last.
@@ -28,7 +29,7 @@ class Screen:
 
     rows: int
     ends: NDArray[np.int64]
-    slacks: NDArray[np.float64]
+    slacks: Floats
     seconds: float
 
     @classmethod
@@ -79,14 +80,12 @@ def sample_rows(packed: Words, rows: NDArray[np.int64], threads: int | None = 1)
     return sample
 
 
-def slack(rows: NDArray[np.int64] | int, miss: float) -> NDArray[np.float64]:
+def slack(rows: NDArray[np.int64] | int, miss: float) -> Floats:
     """How far a coefficient on `rows` sampled rows may stray to one side."""
     return np.sqrt(2 * log(1 / miss) / rows)
 
 
-def plan_screen(
-    problem: Problem, gaps: NDArray[np.float64], sets: NDArray[np.float64], *, tiled: bool
-) -> Screen:
+def plan_screen(problem: Problem, gaps: Floats, sets: Floats, *, tiled: bool) -> Screen:
     """The cheapest stages when `sets[i]` light sets fall short of their threshold by `gaps[i]`.
 
     `tiled` says that the first stage is counted in register tiles.

@@ -6,7 +6,8 @@ from math import comb
 import numpy as np
 from numpy.typing import NDArray
 
-from skewcube.kernels.parity_count import Sets, Words, count_sets, list_sets
+from skewcube.kernels.arrays import Floats, Sets, Words
+from skewcube.kernels.parity_count import count_sets, list_sets
 from skewcube.runtime.threads import parallel_map
 
 _WORDS_PER_ITEM = 1 << 24
@@ -45,8 +46,6 @@ def odd_rows(packed: Words, sets: Sets, threads: int | None = 1) -> NDArray[np.i
     return odd
 
 
-def coefficients(
-    packed: Words, rows: int, sets: Sets, threads: int | None = 1
-) -> NDArray[np.float64]:
+def coefficients(packed: Words, rows: int, sets: Sets, threads: int | None = 1) -> Floats:
     """Each set's Fourier coefficient, on all rows."""
     return (rows - 2 * odd_rows(packed, sets, threads)) / rows

@@ -15,8 +15,6 @@ from skewcube.fourier.bits import as_bits
 from skewcube.fourier.bounds import term_count
 from skewcube.fourier.checks import probability, variable_set
 from skewcube.fourier.functions.forms import (
-    Bits,
-    Floats,
     Form,
     TruthTable,
     positions,
@@ -29,6 +27,7 @@ from skewcube.fourier.functions.measures import Degree, Measure, Measures, exact
 from skewcube.fourier.functions.sampling import Sampler, random_inputs
 from skewcube.fourier.learner.terms import as_tuples, low_degree_sets, require_terms
 from skewcube.fourier.spectrum import Spectrum
+from skewcube.kernels.arrays import Bits, Floats
 from skewcube.runtime.arguments import real, whole
 from skewcube.runtime.memory import require_memory
 

@@ -6,8 +6,9 @@ import numpy as np
 
 from skewcube.errors import InputError
 from skewcube.fourier.checks import variable_set
-from skewcube.fourier.functions.forms import Bits, Form
+from skewcube.fourier.functions.forms import Form
 from skewcube.fourier.functions.formulas import enough_variables
+from skewcube.kernels.arrays import Bits
 
 _GATES = ("and", "or", "not")
 _WIRE_BYTES = 1 << 26

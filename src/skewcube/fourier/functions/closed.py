@@ -5,8 +5,9 @@ from math import comb
 
 import numpy as np
 
-from skewcube.fourier.functions.forms import Bits, Floats, Form
+from skewcube.fourier.functions.forms import Form
 from skewcube.fourier.functions.formulas import Halfspace
+from skewcube.kernels.arrays import Bits, Floats
 
 # A tribe any wider is true with a chance that rounds to 0.
 _WIDEST_TRIBE = 1075

@@ -12,13 +12,11 @@ from skewcube.errors import LimitError
 from skewcube.fourier.learner.terms import require_terms
 from skewcube.fourier.spectrum import Spectrum
 from skewcube.fourier.transform import walsh_hadamard
+from skewcube.kernels.arrays import Bits, Floats
 from skewcube.kernels.hadamard import sum_squares
 from skewcube.runtime.memory import require_memory
 from skewcube.runtime.progress import stage
 from skewcube.runtime.threads import parallel_map
-
-Bits = NDArray[np.bool_]
-Floats = NDArray[np.float64]
 
 # Beyond this, the transform's sums outgrow int32.
 MOST_TABLE_VARIABLES = 30

@@ -10,9 +10,10 @@ from numpy.typing import ArrayLike
 from skewcube.errors import InputError
 from skewcube.fourier.bits import as_bits
 from skewcube.fourier.checks import variable_count, variable_set
-from skewcube.fourier.functions.forms import BLOCK_BITS, Bits, Floats, Form, all_inputs, signs
+from skewcube.fourier.functions.forms import BLOCK_BITS, Form, all_inputs, signs
 from skewcube.fourier.spectrum import Spectrum
 from skewcube.fourier.transform import walsh_hadamard
+from skewcube.kernels.arrays import Bits, Floats
 
 _TRIAL_CELLS = 1 << 22
 _TRIAL_ROWS = 1 << 10

@@ -9,9 +9,10 @@ import numpy as np
 from skewcube.errors import InputError, LimitError
 from skewcube.fourier.bits import as_bits
 from skewcube.fourier.checks import variable_set
-from skewcube.fourier.functions.forms import Bits, Form
+from skewcube.fourier.functions.forms import Form
 from skewcube.fourier.functions.formulas import enough_variables
 from skewcube.fourier.spectrum import Spectrum
+from skewcube.kernels.arrays import Bits
 
 # A node's variable, its child for +1 and its child for −1; or None for a leaf.
 Split = Callable[[Any], tuple[int, Any, Any] | None]

@@ -6,8 +6,7 @@ parallel, and an iterative solver that works in this basis needs far fewer steps
 
 import numpy as np
 
-from skewcube.fourier.learner.design import Floats
-from skewcube.fourier.learner.terms import Sets
+from skewcube.kernels.arrays import Floats, Sets
 
 
 class BiasedBasis:

@@ -12,13 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skewcube.fourier.finders.sets import all_sets, binomials
-from skewcube.fourier.learner.terms import Sets
 from skewcube.fourier.transform import walsh_hadamard
+from skewcube.kernels.arrays import Bits, Floats, Sets
 from skewcube.kernels.low_degree import look_up_rows, place_terms, tally_rows
 from skewcube.runtime.memory import require_memory
 from skewcube.runtime.threads import parallel_map, thread_count
-
-Floats = NDArray[np.float64]
 
 _WIDEST_GROUP = 8
 _MOST_SPARE_CELLS = 1 << 24
@@ -43,7 +41,7 @@ def _group_width(n: int, degree: int, rows: int) -> int:
     return min(plans)[2]
 
 
-def _group_codes(bits: NDArray[np.bool_], width: int) -> NDArray[np.uint8]:
+def _group_codes(bits: Bits, width: int) -> NDArray[np.uint8]:
     """For each group, the number that its bits spell on each row."""
     octets = np.packbits(bits, axis=1, bitorder="little").T
     windows = np.array(octets, np.uint16, order="C")
@@ -56,7 +54,7 @@ def _group_codes(bits: NDArray[np.bool_], width: int) -> NDArray[np.uint8]:
 class Design:
     """The (rows, sets) matrix of ±1 whose item is one set's parity on one row."""
 
-    def __init__(self, bits: NDArray[np.bool_], sets: Sets, threads: int | None = None) -> None:
+    def __init__(self, bits: Bits, sets: Sets, threads: int | None = None) -> None:
         self._rows, n = bits.shape
         self._threads = thread_count(threads)
         self._width = _group_width(n, sets.shape[1], self._rows)

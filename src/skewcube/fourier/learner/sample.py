@@ -5,15 +5,13 @@ from functools import cached_property
 from math import log, sqrt
 
 import numpy as np
-from numpy.typing import NDArray
 
 from skewcube.errors import LimitError
 from skewcube.fourier.bits import pack_columns
 from skewcube.fourier.bounds import term_count
 from skewcube.fourier.finders.problem import ROUNDING
-from skewcube.fourier.learner.design import Design, Floats
+from skewcube.fourier.learner.design import Design
 from skewcube.fourier.learner.terms import (
-    Sets,
     as_tuples,
     gram,
     low_degree_sets,
@@ -21,6 +19,7 @@ from skewcube.fourier.learner.terms import (
     require_terms,
 )
 from skewcube.fourier.spectrum import Spectrum
+from skewcube.kernels.arrays import Bits, Floats, Sets
 
 # Fewer rows than this cannot show a bias that would matter.
 _FEWEST_UNIFORM_ROWS = 1000
@@ -38,7 +37,7 @@ class Sample:
     Targets are (outputs, rows): floats, or Booleans that are True for −1.
     """
 
-    bits: NDArray[np.bool_]
+    bits: Bits
     sets: Sets
     threads: int | None = None
 
@@ -55,7 +54,7 @@ class Sample:
     def design(self) -> Design:
         return Design(self.bits, self.sets, self.threads)
 
-    def averages(self, targets: NDArray[np.bool_] | Floats) -> Floats:
+    def averages(self, targets: Bits | Floats) -> Floats:
         """The lecture's estimates (Section 1.4): the mean of each target times each parity."""
         if targets.dtype != bool:
             return np.array([self.design.sums(row) for row in np.asarray(targets)]) / self.rows
@@ -63,7 +62,7 @@ class Sample:
         sums = [parity_sums(self.columns, self.rows, self.sets, y, self.threads) for y in labels]
         return np.array(sums) / self.rows
 
-    def heavy_averages(self, label: NDArray[np.bool_], threshold: float) -> Spectrum:
+    def heavy_averages(self, label: Bits, threshold: float) -> Spectrum:
         """The estimates for one label that reach `threshold` in size, largest first."""
         averages = self.averages(label[None])[0]
         heavy = np.flatnonzero(np.abs(averages) >= threshold * (1 - ROUNDING))

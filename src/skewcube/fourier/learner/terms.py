@@ -6,13 +6,11 @@ A list of sets is a matrix with one set to a row, padded on the left with −1.
 import numpy as np
 from numpy.typing import NDArray
 
-from skewcube.fourier.bits import Words, zero_words
 from skewcube.fourier.bounds import term_count
+from skewcube.kernels.arrays import Floats, Sets, Words, zero_words
 from skewcube.kernels.parity_runs import count_runs
 from skewcube.runtime.memory import require_memory
 from skewcube.runtime.threads import parallel_map
-
-Sets = NDArray[np.int32]
 
 _BYTES_PER_TERM = 400
 _BLOCK_WORDS = 1024
@@ -73,7 +71,7 @@ def parity_sums(
     return rows - 2 * odd
 
 
-def gram(columns: Words, rows: int, sets: Sets, threads: int | None = None) -> NDArray[np.float64]:
+def gram(columns: Words, rows: int, sets: Sets, threads: int | None = None) -> Floats:
     """The mean over the rows of the product of each two sets' parities."""
     first, second = np.triu_indices(len(sets), 1)
     pairs = np.hstack([sets[first], sets[second]])

@@ -9,17 +9,9 @@ from math import ceil
 
 import numpy as np
 
-from skewcube.fourier.bits import Words
-from skewcube.fourier.queries.oracle import (
-    Floats,
-    Oracle,
-    Terms,
-    buckets_of,
-    characters,
-    pack,
-    span,
-)
+from skewcube.fourier.queries.oracle import Oracle, Terms, buckets_of, characters, pack, span
 from skewcube.fourier.transform import walsh_hadamard
+from skewcube.kernels.arrays import Floats, Words
 
 MOST_TERMS = 1024
 _ROUNDS = 12

@@ -10,9 +10,7 @@ from math import ceil, ldexp, log, log2, sqrt
 
 import numpy as np
 
-from skewcube.fourier.bits import Words
 from skewcube.fourier.queries.oracle import (
-    Floats,
     Oracle,
     Terms,
     blocks,
@@ -22,6 +20,7 @@ from skewcube.fourier.queries.oracle import (
     span,
 )
 from skewcube.fourier.transform import walsh_hadamard
+from skewcube.kernels.arrays import Floats, Words
 from skewcube.runtime.memory import require_memory
 
 _SHIFTS = 16  # Shifts of one subspace, over which a bucket's magnitude is averaged.

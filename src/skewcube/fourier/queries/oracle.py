@@ -8,11 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from skewcube.errors import InputError, LimitError
-from skewcube.fourier.bits import Words
 from skewcube.fourier.spectrum import Spectrum
+from skewcube.kernels.arrays import Bits, Floats, Words
 from skewcube.runtime.progress import stage
 
-Floats = NDArray[np.float64]
 Function = Callable[[NDArray[np.int64]], ArrayLike]
 
 # A batch of this many cells stays in cache while f reads it.
@@ -140,7 +139,7 @@ def unpack(points: Words, n: int) -> NDArray[np.uint8]:
     return np.unpackbits(octets, axis=1, count=n, bitorder="little")
 
 
-def pack(bits: NDArray[np.bool_]) -> Words:
+def pack(bits: Bits) -> Words:
     """The inverse of `unpack`."""
     padded = np.zeros((len(bits), -(-bits.shape[1] // 64) * 64), np.bool_)
     padded[:, : bits.shape[1]] = bits
