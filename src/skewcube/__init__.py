@@ -1,9 +1,9 @@
 """List every minimal subgroup of a table that departs from what was expected."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from skewcube.errors import InputError, LimitError, OptionError, SkewcubeError
+from skewcube.runtime.lazy import lazy_names
 
 if TYPE_CHECKING:
     from skewcube import datasets, fourier
@@ -54,16 +54,4 @@ _HOMES = {
     "inspect": "api",
     "load": "findings.result",
 }
-
-
-def __getattr__(name: str) -> Any:
-    if name in ("datasets", "fourier"):
-        return import_module(f"skewcube.{name}")
-    if name not in _HOMES:
-        raise AttributeError(f"module 'skewcube' has no attribute {name!r}")
-    globals()[name] = getattr(import_module(f"skewcube.{_HOMES[name]}"), name)
-    return globals()[name]
-
-
-def __dir__() -> list[str]:
-    return __all__
+__getattr__, __dir__ = lazy_names(__name__, __all__, _HOMES)

@@ -8,11 +8,12 @@ import pytest
 from naive_heavy import fair_bits, plant_parity
 
 from skewcube import InputError, LimitError, OptionError
-from skewcube.fourier import Spectrum, heavy, heavy_coefficients
+from skewcube.fourier import heavy, heavy_coefficients
 from skewcube.fourier.bits import pack_columns
 from skewcube.fourier.finders import choose, hashing, matmul, scan
 from skewcube.fourier.finders.problem import Problem
 from skewcube.fourier.finders.sets import all_sets, ranks
+from skewcube.fourier.spectrum import Spectrum
 
 METHODS = ["auto", "scan", "hashing", "matmul"]
 
