@@ -20,10 +20,10 @@ from naive_paper import (
 
 import skewcube
 from skewcube import InputError
+from skewcube.fourier.bits import all_points
 from skewcube.fourier.constructions import noisy_parity, subcube
 from skewcube.fourier.distributions import (
     Distribution,
-    all_points,
     list_size_bound,
     list_threshold,
     samples_needed,

@@ -16,10 +16,10 @@ from naive_paper import (
 )
 
 from skewcube import InputError, LimitError, OptionError
+from skewcube.fourier.bits import all_points
 from skewcube.fourier.constructions import dual_bch, noisy_parity, subcube, tribes
 from skewcube.fourier.distributions import (
     Distribution,
-    all_points,
     level_weight_bound,
     list_size_bound,
     list_threshold,

@@ -11,6 +11,7 @@ import numpy as np
 from skewcube.anomaly.axes import Axis, Ranges
 from skewcube.anomaly.grid import Grid, spread
 from skewcube.errors import LimitError
+from skewcube.fourier.bits import pack_rows
 from skewcube.kernels.sparsity import likelihood_ratios
 
 MAX_PAIRED_COLUMNS = 5_000
@@ -89,8 +90,7 @@ def _group_bits(grid: Grid, threads: int | None) -> tuple[np.ndarray, np.ndarray
         index, own = grid.varied[column], slice(firsts[column], firsts[column + 1])
         sizes[own] = np.bincount(groups[column], grid.axes[index].counts)
         labels = np.arange(own.stop - own.start, dtype=np.uint8)[:, None]
-        octets = np.packbits(groups[column].take(grid.fitted.codes[index]) == labels, axis=1)
-        bits.view(np.uint8)[own, : octets.shape[1]] = octets
+        bits[own] = pack_rows(groups[column].take(grid.fitted.codes[index]) == labels)
 
     spread("Grouping rows", pack, range(len(groups)), grid.rows, threads)
     return bits, sizes, firsts

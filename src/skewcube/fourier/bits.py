@@ -1,7 +1,7 @@
-"""Reading ±1 values as bits, and packing them by column."""
+"""Bits: reading them from ±1 values, listing every point, and packing them into words."""
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from skewcube.errors import InputError
 from skewcube.kernels.arrays import Bits, Words, read_only, zero_words
@@ -45,6 +45,33 @@ def as_bits(X: ArrayLike, name: str = "X") -> Bits:
         raise InputError(f"{wanted}, but it holds both -1 and 0. Use one coding throughout.")
     place = np.unravel_index(np.argmax(stray), values.shape)
     raise InputError(f"{wanted}, but {name}[{', '.join(map(str, place))}] is {values[place]}.")
+
+
+def signs(bits: Bits) -> NDArray[np.int8]:
+    """Bits as ±1."""
+    return 1 - 2 * bits.astype(np.int8)
+
+
+def all_points(n: int) -> Bits:
+    """The 2ⁿ points, with each column contiguous. Variable i is bit i of the row number."""
+    columns = np.zeros((n, 1 << n), np.bool_)
+    for variable, column in enumerate(columns):
+        column.reshape(-1, 2, 1 << variable)[:, 1] = True
+    return columns.T
+
+
+def pack_rows(bits: Bits) -> Words:
+    """Pack a (rows, n) Boolean array into (rows, words), with no more words than n bits need."""
+    octets = np.packbits(bits, axis=1, bitorder="little")
+    words = np.zeros((len(bits), -(-bits.shape[1] // 64)), np.uint64)
+    words.view(np.uint8)[:, : octets.shape[1]] = octets
+    return words
+
+
+def unpack_rows(words: Words, n: int) -> Bits:
+    """The inverse of `pack_rows`."""
+    octets = np.ascontiguousarray(words).view(np.uint8)
+    return np.unpackbits(octets, axis=1, count=n, bitorder="little").view(np.bool_)
 
 
 def padded_words(rows: int) -> int:

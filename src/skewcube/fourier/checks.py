@@ -7,6 +7,7 @@ from skewcube.errors import LimitError, OptionError
 from skewcube.runtime.arguments import whole
 
 MOST_VARIABLES = 1_000_000
+_MOST_CELLS = 1 << 27
 
 
 def probability(name: str, value: object) -> float:
@@ -32,3 +33,12 @@ def variable_set(variables: object, n: int = MOST_VARIABLES) -> tuple[int, ...]:
     if len(set(chosen)) < len(chosen):
         raise OptionError(f"The set {tuple(chosen)} names a variable twice. Name each once.")
     return tuple(chosen)
+
+
+def require_points(rows: int, n: int) -> None:
+    """Refuse a list of points that is too long."""
+    if rows * n > _MOST_CELLS:
+        raise LimitError(
+            f"About 2^{rows.bit_length() - 1} points of {n} variables are too many to list. "
+            f"Use fewer variables, or draw a sample."
+        )

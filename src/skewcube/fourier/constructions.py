@@ -10,7 +10,10 @@ from numbers import Real
 import numpy as np
 
 from skewcube.errors import LimitError, OptionError
-from skewcube.fourier.distributions import Distribution, all_points
+from skewcube.fourier.bits import all_points
+from skewcube.fourier.checks import require_points
+from skewcube.fourier.distributions import Distribution
+from skewcube.kernels.arrays import Bits
 from skewcube.runtime.arguments import whole
 
 __all__ = ["dual_bch", "noisy_parity", "subcube", "tribes"]
@@ -39,7 +42,7 @@ def tribes(count: int, size: int) -> Distribution:
     >>> tribes(2, 3).skew({0: -1, 3: -1})
     Fraction(-1, 1)
     """
-    points = all_points(whole("count", count, 1, 64) * whole("size", size, 1, 64))
+    points = _listed_points(whole("count", count, 1, 64) * whole("size", size, 1, 64))
     unanimous = ~points.reshape(-1, count, size).any(axis=2)
     return Distribution(points, unanimous.sum(axis=1))
 
@@ -73,6 +76,11 @@ def dual_bch(n: int, distance: int) -> Distribution:
     return Distribution(words)
 
 
+def _listed_points(n: int) -> Bits:
+    require_points(1 << n, n)
+    return all_points(n)
+
+
 def _field_powers(degree: int) -> np.ndarray:
     """1, α, α², ... in GF(2^degree), modulo the first polynomial whose root α generates it."""
     size = 1 << degree
@@ -100,7 +108,7 @@ def noisy_parity(n: int, parity: Iterable[int], noise: float | Fraction) -> Dist
     n = whole("n", n, 1)
     variables = [whole("A variable of the parity", variable, 0, n - 1) for variable in parity]
     rate = Fraction(float(noise)).limit_denominator(10**9)
-    points = all_points(len(variables) + 1)
+    points = _listed_points(len(variables) + 1)
     wrong = np.logical_xor.reduce(points, axis=1)
     counts = np.where(wrong, rate.numerator, rate.denominator - rate.numerator)
     return Distribution(points, counts).extend(n + 1, at=[*variables, n])

@@ -12,8 +12,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from skewcube.errors import InputError, LimitError, OptionError, choices
-from skewcube.fourier.bits import as_bits
+from skewcube.fourier.bits import all_points, as_bits
 from skewcube.fourier.bounds import coefficient_samples, term_count
+from skewcube.fourier.checks import require_points
 from skewcube.kernels.arrays import Bits, Floats
 from skewcube.runtime.arguments import real, whole
 
@@ -27,7 +28,6 @@ __all__ = [
 
 Cube = Mapping[int, int]
 
-_MOST_CELLS = 1 << 27
 _MOST_TOTAL = 1 << 53
 _MOST_STEPS = 1 << 32
 
@@ -90,7 +90,7 @@ class Distribution:
     def points(self) -> Bits:
         """Every point of positive probability, as bits: True is −1."""
         free = sorted(set(range(self.n)) - set(self._listed))
-        _check_size(len(self._bits) << len(free), self.n)
+        require_points(len(self._bits) << len(free), self.n)
         points = np.empty((len(self._bits), 1 << len(free), self.n), np.bool_)
         points[:, :, self._listed] = self._bits[:, None]
         points[:, :, free] = all_points(len(free))
@@ -100,12 +100,12 @@ class Distribution:
     def counts(self) -> NDArray[np.int64]:
         """The count of each of `points`."""
         copies = 1 << self.n - len(self._listed)
-        _check_size(len(self._bits) * copies, self.n)
+        require_points(len(self._bits) * copies, self.n)
         return np.repeat(self._counts, copies)
 
     def rows(self) -> Bits:
         """Each of `points`, as often as its count: a table with exactly this distribution."""
-        _check_size(self._total << self.n - len(self._listed), self.n)
+        require_points(self._total << self.n - len(self._listed), self.n)
         return np.repeat(self.points, self.counts, axis=0)
 
     def sample(self, count: int, seed: int | np.random.Generator | None = None) -> Bits:
@@ -199,24 +199,9 @@ class Distribution:
         return wider._placed(wider.n, (places[variable] for variable in self._listed))
 
 
-def all_points(n: int) -> Bits:
-    """The 2ⁿ points as bits. Variable i is bit i of the row number."""
-    _check_size(1 << n, n)
-    numbers = np.arange(1 << n, dtype="<u4").view(np.uint8).reshape(-1, 4)
-    return np.unpackbits(numbers, axis=1, bitorder="little")[:, :n].astype(np.bool_)
-
-
 def _is_sign(value: object) -> bool:
     """True equals 1, but as a bit it would mean −1."""
     return value in (1, -1) and not isinstance(value, bool | np.bool_)
-
-
-def _check_size(rows: int, n: int) -> None:
-    if rows * n > _MOST_CELLS:
-        raise LimitError(
-            f"About 2^{rows.bit_length() - 1} points of {n} variables are too many to list. "
-            f"Use fewer variables, or draw a sample."
-        )
 
 
 def _keys(bits: Bits) -> NDArray[np.void]:

@@ -11,17 +11,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from skewcube.errors import InputError, OptionError
-from skewcube.fourier.bits import as_bits
+from skewcube.fourier.bits import as_bits, signs
 from skewcube.fourier.bounds import term_count
 from skewcube.fourier.checks import probability, variable_set
-from skewcube.fourier.functions.forms import (
-    Form,
-    TruthTable,
-    positions,
-    require_table,
-    signs,
-    weights_of,
-)
+from skewcube.fourier.functions.forms import Form, TruthTable, positions, require_table, weights_of
 from skewcube.fourier.functions.formulas import sum_of_parities
 from skewcube.fourier.functions.measures import Degree, Measure, Measures, exact_array
 from skewcube.fourier.functions.sampling import Sampler, random_inputs

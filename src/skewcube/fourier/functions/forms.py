@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skewcube.errors import LimitError
+from skewcube.fourier.bits import all_points
 from skewcube.fourier.learner.terms import require_terms
 from skewcube.fourier.spectrum import Spectrum
 from skewcube.fourier.transform import walsh_hadamard
@@ -23,16 +24,6 @@ MOST_TABLE_VARIABLES = 30
 BLOCK_BITS = 16
 _ROW_BITS = 8
 _ROWS_PER_TASK = 1 << 12
-
-
-def signs(bits: Bits) -> NDArray[np.int8]:
-    """Bits as ±1."""
-    return 1 - 2 * bits.astype(np.int8)
-
-
-def all_inputs(n: int) -> Bits:
-    """Every input, in the order of a truth table, with each column contiguous."""
-    return (np.arange(1 << n) >> np.arange(n)[:, None] & 1).astype(bool).T
 
 
 def require_table(n: int, item_bytes: int = 6) -> None:
@@ -70,9 +61,9 @@ class Form:
         low = min(self.n, BLOCK_BITS)
         table = np.empty((1 << (self.n - low), 1 << low), bool)
         inputs = np.empty((1 << low, self.n), bool, order="F")
-        inputs[:, :low] = all_inputs(low)
+        inputs[:, :low] = all_points(low)
         advance = stage("Filling the truth table", len(table))
-        for block, high in enumerate(all_inputs(self.n - low)):
+        for block, high in enumerate(all_points(self.n - low)):
             inputs[:, low:] = high
             table[block] = self.evaluate(inputs)
             advance(1)
@@ -174,8 +165,8 @@ class TruthTable(Form):
         scaled = self.sums / len(self.values)
         low = self.n // 2
         matrix = scaled.reshape(-1, 1 << low)
-        matrix *= rho ** all_inputs(low).sum(axis=1)
-        matrix *= rho ** all_inputs(self.n - low).sum(axis=1, keepdims=True)
+        matrix *= rho ** all_points(low).sum(axis=1)
+        matrix *= rho ** all_points(self.n - low).sum(axis=1, keepdims=True)
         return walsh_hadamard(scaled, inplace=True)
 
 

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from skewcube.errors import InputError
-from skewcube.fourier.bits import as_bits
+from skewcube.fourier.bits import all_points, as_bits, signs
 from skewcube.fourier.checks import variable_count, variable_set
-from skewcube.fourier.functions.forms import BLOCK_BITS, Form, all_inputs, signs
+from skewcube.fourier.functions.forms import BLOCK_BITS, Form
 from skewcube.fourier.spectrum import Spectrum
 from skewcube.fourier.transform import walsh_hadamard
 from skewcube.kernels.arrays import Bits, Floats
@@ -46,7 +46,7 @@ class Oracle(Form):
             raise InputError(f"function must be callable, not {type(function).__name__}.")
         self._function = function
         # A batch of ones alone does not show its coding, so one trial settles it for every batch.
-        trial = self._call(all_inputs(self.n) if self.n <= 10 else _trial_inputs(self.n))
+        trial = self._call(all_points(self.n) if self.n <= 10 else _trial_inputs(self.n))
         self._gives_bits = bool(np.any(trial == 0))
         self._decode(trial)
 
@@ -165,5 +165,5 @@ class Halfspace(Form):
 
     def tabulate(self) -> Bits:
         parts = self._weights[:BLOCK_BITS], self._weights[BLOCK_BITS:]
-        low, high = (signs(all_inputs(len(part))) @ part for part in parts)
+        low, high = (signs(all_points(len(part))) @ part for part in parts)
         return (low < self._least - high[:, None]).reshape(-1)

@@ -9,7 +9,8 @@ from math import ceil
 
 import numpy as np
 
-from skewcube.fourier.queries.oracle import Oracle, Terms, buckets_of, characters, pack, span
+from skewcube.fourier.bits import pack_rows
+from skewcube.fourier.queries.oracle import Oracle, Terms, buckets_of, characters, span
 from skewcube.fourier.transform import walsh_hadamard
 from skewcube.kernels.arrays import Floats, Words
 
@@ -109,7 +110,7 @@ def _peel(oracle: Oracle, fit: Terms, offset: Words) -> Terms | None:
     probes = np.array(_probes(set(buckets.tolist()), len(basis)))
     parts = sums[buckets] * (1.0 - 2.0 * (np.bitwise_count(probes[:, None] & buckets) & 1))
     factors = _flip_factors(oracle, fit, points[probes], parts)
-    sets = pack(factors < 0)
+    sets = pack_rows(factors < 0)
     alone = (np.abs(np.abs(factors) - 1) < 0.01).all(axis=1) & (buckets_of(sets, basis) == buckets)
     return Terms(sets[alone], (sums[buckets] * characters(offset, sets)[0])[alone])
 

@@ -10,15 +10,8 @@ from math import ceil, ldexp, log, log2, sqrt
 
 import numpy as np
 
-from skewcube.fourier.queries.oracle import (
-    Oracle,
-    Terms,
-    blocks,
-    buckets_of,
-    characters,
-    pack,
-    span,
-)
+from skewcube.fourier.bits import pack_rows
+from skewcube.fourier.queries.oracle import Oracle, Terms, blocks, buckets_of, characters, span
 from skewcube.fourier.transform import walsh_hadamard
 from skewcube.kernels.arrays import Floats, Words
 from skewcube.runtime.memory import require_memory
@@ -141,5 +134,7 @@ def _read_sets(oracle: Oracle, terms: Terms, faintest: float, energy: float) -> 
     base = oracle.random(1)
     before = hashing.sums(base)[0, buckets]
     groups = hashing.groups(base ^ oracle.flips(np.arange(oracle.n)))
-    sets = pack(np.vstack([hashing.sums(group)[:, buckets] * before < 0 for group in groups]).T)
+    sets = pack_rows(
+        np.vstack([hashing.sums(group)[:, buckets] * before < 0 for group in groups]).T
+    )
     return sets[buckets_of(sets, hashing.basis) == buckets]

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from skewcube.errors import InputError, LimitError
+from skewcube.fourier.bits import signs, unpack_rows
 from skewcube.fourier.spectrum import Spectrum
-from skewcube.kernels.arrays import Bits, Floats, Words
+from skewcube.kernels.arrays import Floats, Words
 from skewcube.runtime.progress import stage
 
 Function = Callable[[NDArray[np.int64]], ArrayLike]
@@ -45,8 +46,7 @@ class Oracle:
         return np.concatenate([self._ask(points[start : start + step]) for start in starts])
 
     def _ask(self, points: Words) -> Floats:
-        signs = 1 - 2 * unpack(points, self.n).view(np.int8)
-        answer = self._f(signs.astype(np.int64))
+        answer = self._f(signs(unpack_rows(points, self.n)).astype(np.int64))
         values = read_values(answer, len(points), "f")
         largest = float(np.abs(values).max())
         self.bound = max(self.bound, largest)
@@ -112,7 +112,7 @@ class Terms:
         return float(np.abs(self.values).sum())
 
     def spectrum(self, n: int) -> Spectrum:
-        sets = (tuple(np.flatnonzero(bits).tolist()) for bits in unpack(self.sets, n))
+        sets = (tuple(np.flatnonzero(bits).tolist()) for bits in unpack_rows(self.sets, n))
         return Spectrum(zip(sets, self.values.tolist(), strict=True)).largest()
 
 
@@ -131,19 +131,6 @@ def read_values(answer: ArrayLike, count: int, name: str) -> Floats:
         raise InputError(f"{wanted}, but it returned {values[~np.isfinite(values)][0]}.")
     numbers = values.astype(np.float64).ravel()
     return 1 - 2 * numbers if values.dtype == np.bool_ else numbers
-
-
-def unpack(points: Words, n: int) -> NDArray[np.uint8]:
-    """One row of n bits for each packed point or set."""
-    octets = np.ascontiguousarray(points, dtype="<u8").view(np.uint8)
-    return np.unpackbits(octets, axis=1, count=n, bitorder="little")
-
-
-def pack(bits: Bits) -> Words:
-    """The inverse of `unpack`."""
-    padded = np.zeros((len(bits), -(-bits.shape[1] // 64) * 64), np.bool_)
-    padded[:, : bits.shape[1]] = bits
-    return np.packbits(padded, axis=1, bitorder="little").view("<u8")
 
 
 def blocks(points: Words, sets: Words) -> list[Words]:
