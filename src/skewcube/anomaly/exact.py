@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from itertools import combinations
 from math import prod
-from numbers import Real
 
 import numpy as np
 
 from skewcube.anomaly.boxes import Boxes, SparseCube, intervals, sparsity
 from skewcube.anomaly.grid import Grid
-from skewcube.errors import LimitError, OptionError
+from skewcube.errors import LimitError
+from skewcube.runtime.arguments import real
 from skewcube.runtime.progress import stage
 
 MAX_SETS = 200_000
@@ -58,8 +58,7 @@ def all_boxes(grid: Grid, columns: Sequence[int]) -> Boxes:
 
 def sparse_cubes(grid: Grid, depth: int, threshold: float) -> list[SparseCube]:
     """Every nonempty cube with a sparsity of at least `threshold`, sparsest first."""
-    if not isinstance(threshold, Real) or not threshold > 0:
-        raise OptionError(f"threshold must be a number above 0, not {threshold!r}.")
+    threshold = real("threshold", threshold)
     sets = all_sets(grid, depth)
     advance = stage("Listing sparse cubes", len(sets))
     cubes: list[SparseCube] = []

@@ -7,7 +7,6 @@ grid. Scoring a row is one look-up a set.
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 from math import prod
-from numbers import Integral
 
 import numpy as np
 
@@ -18,6 +17,7 @@ from skewcube.anomaly.grid import Grid, Placed, spread
 from skewcube.anomaly.structure import column_weight, linked_pairs
 from skewcube.errors import OptionError, choices
 from skewcube.kernels.sparsity import BLOCK, look_up
+from skewcube.runtime.arguments import whole
 from skewcube.table.load import Table
 
 METHODS = ("blend", "exact")
@@ -184,22 +184,19 @@ class Blend(Scorer):
 
 def fit_scorer(
     table: Table,
-    method: str = "blend",
-    depth: int = 2,
-    bins: int = 16,
-    categorical: Collection[str] = (),
-    threads: int | None = None,
+    method: str,
+    depth: int,
+    bins: int,
+    categorical: Collection[str],
+    threads: int | None,
 ) -> Scorer:
     """Check the options, cut the table's columns and count its cubes."""
     if not isinstance(method, str) or method not in METHODS:
         raise OptionError(f"There is no method {method!r}. {choices(method, METHODS)}")
-    if not isinstance(depth, Integral) or depth < 1:
-        raise OptionError(f"depth must be a whole number of at least 1, not {depth!r}.")
-    if not isinstance(bins, Integral) or not 2 <= bins <= MAX_BINS:
-        raise OptionError(f"bins must be a whole number from 2 to {MAX_BINS}, not {bins!r}.")
+    depth, bins = whole("depth", depth, 1), whole("bins", bins, 2, MAX_BINS)
     if method == "blend" and depth > 2:
         raise OptionError(f"The method 'blend' stops at depth 2. For depth {depth}, use 'exact'.")
-    grid = Grid(table, int(bins), categorical, threads)
+    grid = Grid(table, bins, categorical, threads)
     if method == "exact":
-        return Exact(grid, int(depth), threads)
-    return Blend(grid, int(depth), int(bins), threads)
+        return Exact(grid, depth, threads)
+    return Blend(grid, depth, bins, threads)

@@ -11,6 +11,7 @@ from skewcube.cli.arguments import add_column_arguments
 from skewcube.cli.output import add_output_arguments, csv_text, emit, note, output_format
 from skewcube.cli.reading import add_reading_arguments, read_options
 from skewcube.errors import InputError, OptionError, choices
+from skewcube.runtime.arguments import whole
 from skewcube.runtime.files import write_whole
 from skewcube.runtime.text import spreadsheet_text
 
@@ -55,8 +56,7 @@ def run(args: argparse.Namespace) -> int:
     from skewcube.report.anomalies import anomalies_page
     from skewcube.table.load import load_table
 
-    if args.top < 1:
-        raise OptionError(f"--top must be at least 1, not {args.top}.")
+    whole("--top", args.top, 1)
     table = load_table(args.file, read_options(args))
     for text in table.notes:
         note(text)

@@ -42,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from skewcube.fourier.bounds import term_count
+    from skewcube.fourier.bounds import sampling_margin, term_count
     from skewcube.table.load import load_table
 
     whole("--degree", args.degree, 1)
@@ -60,7 +60,7 @@ def run(args: argparse.Namespace) -> int:
 
     # By Lemma 1, no coefficient of independent fair bits is likely to reach this.
     sets = term_count(len(columns), args.degree)
-    chance = math.sqrt(2 / frame.height * math.log(2 * sets / _CHANCE))
+    chance = sampling_margin(frame.height, _CHANCE / (2 * sets))
     threshold = args.threshold or min(1.0, max(_LEAST_THRESHOLD, math.ceil(100 * chance) / 100))
     spectrum = _spectrum(columns, target, args.degree, threshold, args.threads)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +9,8 @@ import numpy as np
 from skewcube.anomaly.boxes import SparseCube
 from skewcube.anomaly.exact import sparse_cubes
 from skewcube.anomaly.scorers import Scorer, fit_scorer
-from skewcube.errors import InputError, OptionError
+from skewcube.errors import InputError
+from skewcube.runtime.arguments import real
 from skewcube.runtime.optional import require
 from skewcube.table.load import Table, load_table
 
@@ -117,9 +117,7 @@ class PIDScore(OutlierMixin, BaseEstimator):
         return tags
 
     def _fit(self, X: Any) -> np.ndarray:
-        share = self.contamination
-        if not isinstance(share, Real) or not 0 < float(share) <= 0.5:
-            raise OptionError(f"contamination must be above 0 and at most 0.5, not {share!r}.")
+        share = real("contamination", self.contamination, most=0.5)
         table = _load(X)
         names = table.frame.columns
         categorical = _named(self.categorical, names)

@@ -7,6 +7,9 @@ with its unknown constant left out. `BooleanFunction.bounds` sets each beside a 
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
 
 from skewcube.errors import LimitError
 from skewcube.fourier.checks import probability, variable_count
@@ -73,6 +76,11 @@ def coefficient_samples(accuracy: float, delta: float = 0.05, count: int = 1) ->
     delta = real("delta", delta, below=1)
     with _within_floats():
         return math.ceil(2 / accuracy**2 * math.log(2 * whole("count", count, 1) / delta))
+
+
+def sampling_margin(rows: Any, chance: float) -> Any:
+    """How far a mean of `rows` signs may stray to one side, but for this `chance` (Hoeffding)."""
+    return np.sqrt(2 * math.log(1 / chance) / rows)
 
 
 def learner_samples(n: int, degree: int, tau: float, delta: float = 0.05) -> int:
@@ -146,6 +154,13 @@ def majority_noise_sensitivity(epsilon: float) -> float:
     return 2 * math.sqrt(probability("epsilon", epsilon))
 
 
+def parity_sensitivity(rate: float, size: Any) -> Any:
+    """(1 − (1 − 2·rate)^size) / 2, for one size or an array (Section 3.5)."""
+    if rate >= 0.25:
+        return (1 - (1 - 2 * rate) ** size) / 2
+    return -np.expm1(size * math.log1p(-2 * rate)) / 2  # Accurate at tiny rates too.
+
+
 def tail_from_noise_sensitivity(sensitivity: float, epsilon: float, degree: int) -> float:
     """The most weight above `degree` in a function with this noise sensitivity at `epsilon`.
 
@@ -157,5 +172,5 @@ def tail_from_noise_sensitivity(sensitivity: float, epsilon: float, degree: int)
     """
     epsilon = real("epsilon", epsilon, most=0.5)
     size = whole("degree", degree) + 1
-    changed = 1.0 if epsilon == 0.5 else -math.expm1(size * math.log1p(-2 * epsilon))
-    return min(1.0, 2 * probability("sensitivity", sensitivity) / changed)
+    least = float(parity_sensitivity(epsilon, size))
+    return min(1.0, probability("sensitivity", sensitivity) / least)

@@ -1,20 +1,25 @@
-"""Checks of probabilities, and of the variables of a Boolean function."""
+"""Checks of probabilities, variables and points."""
 
 from collections.abc import Iterable
 from numbers import Real
 
-from skewcube.errors import LimitError, OptionError
+from skewcube.errors import InputError, LimitError, OptionError
 from skewcube.runtime.arguments import whole
 
 MOST_VARIABLES = 1_000_000
 _MOST_CELLS = 1 << 27
 
 
+def between(name: str, value: object, least: float, most: float) -> float:
+    """A number from `least` to `most`."""
+    if isinstance(value, Real) and least <= float(value) <= most:
+        return float(value)
+    raise OptionError(f"{name} must be a number from {least} to {most}, not {value!r}.")
+
+
 def probability(name: str, value: object) -> float:
     """A number from 0 to 1."""
-    if isinstance(value, Real) and 0 <= float(value) <= 1:
-        return float(value)
-    raise OptionError(f"{name} must be a number from 0 to 1, not {value!r}.")
+    return between(name, value, 0, 1)
 
 
 def variable_count(n: object, least: int = 0) -> int:
@@ -25,14 +30,27 @@ def variable_count(n: object, least: int = 0) -> int:
     return count
 
 
-def variable_set(variables: object, n: int = MOST_VARIABLES) -> tuple[int, ...]:
-    """Different variables below `n`, sorted."""
+def enough_variables(n: int | None, highest: int) -> int:
+    """The `n` that was given, or else the least that includes variable `highest`."""
+    count = variable_count(highest + 1 if n is None else n)
+    if count <= highest:
+        raise InputError(f"Variable {highest} needs n of at least {highest + 1}, but n is {n}.")
+    return count
+
+
+def variable_list(variables: object, n: int = MOST_VARIABLES) -> list[int]:
+    """Different variables below `n`, in the order given."""
     if not isinstance(variables, Iterable):
         raise OptionError(f"Give a set of variables as a tuple, such as (0, 2), not {variables!r}.")
-    chosen = sorted(whole("A variable", variable, 0, n - 1) for variable in variables)
+    chosen = [whole("A variable", variable, 0, n - 1) for variable in variables]
     if len(set(chosen)) < len(chosen):
         raise OptionError(f"The set {tuple(chosen)} names a variable twice. Name each once.")
-    return tuple(chosen)
+    return chosen
+
+
+def variable_set(variables: object, n: int = MOST_VARIABLES) -> tuple[int, ...]:
+    """Different variables below `n`, sorted."""
+    return tuple(sorted(variable_list(variables, n)))
 
 
 def require_points(rows: int, n: int) -> None:

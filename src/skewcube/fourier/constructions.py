@@ -5,13 +5,12 @@ Each is a `Distribution`. Its `extend` method hides it among more variables.
 
 from collections.abc import Iterable
 from fractions import Fraction
-from numbers import Real
 
 import numpy as np
 
 from skewcube.errors import LimitError, OptionError
 from skewcube.fourier.bits import all_points
-from skewcube.fourier.checks import require_points
+from skewcube.fourier.checks import between, require_points, variable_list
 from skewcube.fourier.distributions import Distribution
 from skewcube.kernels.arrays import Bits
 from skewcube.runtime.arguments import whole
@@ -101,13 +100,9 @@ def noisy_parity(n: int, parity: Iterable[int], noise: float | Fraction) -> Dist
     >>> noisy_parity(100, [4, 70], noise=0.25).coefficient([4, 70, 100])
     Fraction(1, 2)
     """
-    if not isinstance(noise, Real) or not 0 <= float(noise) <= 0.5:
-        raise OptionError(f"noise must be a number from 0 to 0.5, not {noise!r}.")
-    if not isinstance(parity, Iterable):
-        raise OptionError(f"parity must list its variables, as in [0, 3], not {parity!r}.")
     n = whole("n", n, 1)
-    variables = [whole("A variable of the parity", variable, 0, n - 1) for variable in parity]
-    rate = Fraction(float(noise)).limit_denominator(10**9)
+    variables = variable_list(parity, n)
+    rate = Fraction(between("noise", noise, 0, 0.5)).limit_denominator(10**9)
     points = _listed_points(len(variables) + 1)
     wrong = np.logical_xor.reduce(points, axis=1)
     counts = np.where(wrong, rate.numerator, rate.denominator - rate.numerator)

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from skewcube.errors import InputError, LimitError, OptionError, choices
 from skewcube.fourier.bits import all_points, as_bits
 from skewcube.fourier.bounds import coefficient_samples, term_count
-from skewcube.fourier.checks import require_points
+from skewcube.fourier.checks import require_points, variable_list
 from skewcube.kernels.arrays import Bits, Floats
 from skewcube.runtime.arguments import real, whole
 
@@ -66,14 +66,6 @@ class Distribution:
         self.n, self._listed = n, tuple(variables)
         return self
 
-    def _variables(self, variables: Iterable[int]) -> list[int]:
-        if not isinstance(variables, Iterable):
-            raise OptionError(f"Give variables in a list or tuple, not as {variables!r}.")
-        checked = [whole("A variable", variable, 0, self.n - 1) for variable in variables]
-        if len(set(checked)) < len(checked):
-            raise OptionError(f"Name each variable once, not as in {checked}.")
-        return checked
-
     def _columns(self, variables: Iterable[int]) -> list[int]:
         """The columns of those variables that are not uniform by construction."""
         column_of = {variable: column for column, variable in enumerate(self._listed)}
@@ -82,7 +74,7 @@ class Distribution:
     def _inside(self, cube: Cube) -> Bits:
         if not isinstance(cube, Mapping) or not all(map(_is_sign, cube.values())):
             raise OptionError(f"A cube maps variables to +1 or -1, as in {{0: -1}}, not {cube!r}.")
-        columns = self._columns(self._variables(cube))
+        columns = self._columns(variable_list(cube, self.n))
         wanted = [cube[self._listed[column]] < 0 for column in columns]
         return np.asarray((self._bits[:, columns] == wanted).all(axis=1))
 
@@ -138,7 +130,7 @@ class Distribution:
 
     def coefficient(self, variables: Iterable[int]) -> Fraction:
         """The Fourier coefficient of a set: the mean of the product of its variables."""
-        chosen = self._variables(variables)
+        chosen = variable_list(variables, self.n)
         columns = self._columns(chosen)
         if len(columns) < len(chosen):
             return Fraction(0)
@@ -153,7 +145,7 @@ class Distribution:
 
         Variables in `ignoring` do not count towards the degree, as in Corollary 9.
         """
-        ignored = self._columns(self._variables(ignoring))
+        ignored = self._columns(variable_list(ignoring, self.n))
         others = sorted(set(range(len(self._listed))) - set(ignored))
         degree = min(whole("degree", degree), len(others))
         sets = term_count(len(others), degree) << len(ignored)
@@ -179,7 +171,7 @@ class Distribution:
 
     def marginal(self, variables: Iterable[int]) -> "Distribution":
         """The distribution of these variables (Lemma 10), renumbered in the order given."""
-        return self._part(self._inside({}), self._variables(variables))
+        return self._part(self._inside({}), variable_list(variables, self.n))
 
     def _part(self, rows: Bits, variables: list[int]) -> "Distribution":
         columns = self._columns(variables)
@@ -193,7 +185,7 @@ class Distribution:
         The present variables come first, or go to the places listed in `at`.
         """
         wider = Distribution(self._bits, self._counts)._placed(whole("n", n, self.n), ())
-        places = wider._variables(range(self.n) if at is None else at)
+        places = variable_list(range(self.n) if at is None else at, wider.n)
         if len(places) != self.n:
             raise OptionError(f"at must list {self.n} places, not {len(places)}.")
         return wider._placed(wider.n, (places[variable] for variable in self._listed))

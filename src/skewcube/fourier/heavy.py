@@ -2,13 +2,12 @@
 
 from dataclasses import replace
 from math import comb
-from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skewcube.errors import InputError, LimitError, OptionError
+from skewcube.errors import InputError, LimitError
 from skewcube.fourier.bits import as_bits, pack_columns
 from skewcube.fourier.finders import choose
 from skewcube.fourier.finders.matmul import Matmul
@@ -24,7 +23,7 @@ from skewcube.fourier.finders.problem import (
 from skewcube.fourier.finders.sets import all_sets, coefficients
 from skewcube.fourier.spectrum import Spectrum
 from skewcube.kernels.arrays import Words
-from skewcube.runtime.arguments import whole
+from skewcube.runtime.arguments import real, whole
 from skewcube.runtime.threads import parallel_map
 
 _BIAS_WORDS = 1 << 10
@@ -52,17 +51,13 @@ def heavy_coefficients(
     >>> heavy_coefficients(X, degree=3, threshold=0.5)
     {(2, 5, 9): -1.0}
     """
-    whole("degree", degree, 1)
-    whole("seed", seed, 0)
-    if not isinstance(threshold, Real) or not 0 < float(threshold) <= 1:
-        raise OptionError(f"threshold must be above 0 and at most 1, not {threshold!r}.")
+    degree, seed = whole("degree", degree, 1), whole("seed", seed)
+    threshold = real("threshold", threshold, most=1)
     packed, rows = pack_table(X, threads)
-    plans = plan_sizes(
-        rows, len(packed), degree, float(threshold), method, usual_bias(packed, rows)
-    )
+    plans = plan_sizes(rows, len(packed), degree, threshold, method, usual_bias(packed, rows))
     plans = [replace(plan, xp=xp) if isinstance(plan, Matmul) else plan for plan in plans]
     rng = np.random.default_rng(seed)
-    return list_heavy(packed, rows, float(threshold), plans, rng, threads).largest()
+    return list_heavy(packed, rows, threshold, plans, rng, threads).largest()
 
 
 def plan_sizes(

@@ -44,8 +44,7 @@ def learn_parity(
     >>> learn_parity(X, y, size=3, noise=0.1)
     (3, 17, 40)
     """
-    whole("size", size, 1)
-    whole("seed", seed, 0)
+    size, seed = whole("size", size, 1), whole("seed", seed)
     if not isinstance(noise, Real) or not 0 <= float(noise) < 0.5:
         raise OptionError(f"noise must be at least 0 and below 0.5, not {noise!r}.")
     packed, rows = _pack_with_label(X, y, threads)
@@ -55,7 +54,7 @@ def learn_parity(
 
     threshold = (rows - 2 * _most_errors(rows, comb(columns, size), float(noise))) / rows
     background = usual_bias(packed[:-1], rows) ** size
-    problem = Problem(rows, columns, int(size), threshold, MISS / 2, True, background)
+    problem = Problem(rows, columns, size, threshold, MISS / 2, True, background)
     fitted = False
 
     def first_fit(job: Job) -> Sets | None:

@@ -19,6 +19,7 @@ import numpy as np
 
 from skewcube.errors import LimitError
 from skewcube.fourier.bits import padded_words
+from skewcube.fourier.bounds import sampling_margin
 from skewcube.fourier.finders import costs
 from skewcube.fourier.finders.problem import (
     LIST_LIMIT,
@@ -30,7 +31,7 @@ from skewcube.fourier.finders.problem import (
     normal_tails,
 )
 from skewcube.fourier.finders.scan import Scan, as_panels, new_scratch, stem_runs
-from skewcube.fourier.finders.screen import Screen, plan_screen, slack
+from skewcube.fourier.finders.screen import Screen, plan_screen
 from skewcube.fourier.finders.sets import all_sets, binomials, coefficients, ranks
 from skewcube.fourier.heavy import list_heavy, plan_sizes
 from skewcube.kernels.arrays import Floats, Sets, Words
@@ -303,7 +304,7 @@ def _table_samples(request: Request) -> list[Screen]:
         if rows < request.rows / 2:
             ends = np.array([padded_words(int(rows) + 1)])
             cost = seconds(ends[0]) + rows * columns * costs.GATHER_BIT
-            samples.append(Screen(request.rows, ends, slack(64 * ends, miss), cost))
+            samples.append(Screen(request.rows, ends, sampling_margin(64 * ends, miss), cost))
     return samples
 
 

@@ -6,12 +6,12 @@ sqrt(2 ln(1/δ) / m) with probability at most δ.
 """
 
 from dataclasses import dataclass
-from math import log
 
 import numpy as np
 from numpy.typing import NDArray
 
 from skewcube.fourier.bits import padded_words
+from skewcube.fourier.bounds import sampling_margin
 from skewcube.fourier.finders import costs
 from skewcube.fourier.finders.problem import ROUNDING, Problem, normal_tails
 from skewcube.kernels.arrays import Floats, Sets, Words, zero_words
@@ -80,11 +80,6 @@ def sample_rows(packed: Words, rows: NDArray[np.int64], threads: int | None = 1)
     return sample
 
 
-def slack(rows: NDArray[np.int64] | int, miss: float) -> Floats:
-    """How far a coefficient on `rows` sampled rows may stray to one side."""
-    return np.sqrt(2 * log(1 / miss) / rows)
-
-
 def plan_screen(problem: Problem, gaps: Floats, sets: Floats, *, tiled: bool) -> Screen:
     """The cheapest stages when `sets[i]` light sets fall short of their threshold by `gaps[i]`.
 
@@ -100,7 +95,7 @@ def plan_screen(problem: Problem, gaps: Floats, sets: Floats, *, tiled: bool) ->
     if len(ends) == 0:
         return whole
 
-    slacks = slack(64 * ends, problem.miss / len(_ENDS))
+    slacks = sampling_margin(64 * ends, problem.miss / len(_ENDS))
     passing = normal_tails((gaps - slacks[:, None]) * np.sqrt(64 * ends)[:, None]) @ sets
     steps = passing[:-1] * (np.diff(ends) * lone + costs.SURVIVOR)
     climb = np.concatenate([[0.0], np.cumsum(steps)])

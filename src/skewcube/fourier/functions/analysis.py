@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
-from numbers import Real
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -12,8 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from skewcube.errors import InputError, OptionError
 from skewcube.fourier.bits import as_bits, signs
-from skewcube.fourier.bounds import term_count
-from skewcube.fourier.checks import probability, variable_set
+from skewcube.fourier.bounds import parity_sensitivity, term_count
+from skewcube.fourier.checks import between, probability, variable_set
 from skewcube.fourier.functions.forms import Form, TruthTable, positions, require_table, weights_of
 from skewcube.fourier.functions.formulas import sum_of_parities
 from skewcube.fourier.functions.measures import Degree, Measure, Measures, exact_array
@@ -173,14 +172,13 @@ class Analysis:
         if (weights := self._weights) is None:
             values = self._sampler.noise_sensitivity(self._form, rates)
         else:
-            values = exact_array([weights @ _parity_sensitivity(rate, self.n) for rate in rates])
+            sizes = np.arange(self.n + 1)
+            values = exact_array([weights @ parity_sensitivity(rate, sizes) for rate in rates])
         return values if given.ndim else values[0]
 
     def noise_stability(self, rho: float) -> Measure:
         """The mean of f(x)·f(y), where each bit of y has correlation `rho` = 1 − 2ε with x's."""
-        if not isinstance(rho, Real) or not -1 <= float(rho) <= 1:
-            raise OptionError(f"rho must be a number from -1 to 1, not {rho!r}.")
-        rate = (1 - float(rho)) / 2
+        rate = (1 - between("rho", rho, -1, 1)) / 2
         if self._weights is not None:
             return _affine(self.noise_sensitivity(rate), 1, -2)
         finer = replace(self._sampler, accuracy=self._sampler.accuracy / 2)
@@ -247,14 +245,6 @@ class Analysis:
     def _require_same_inputs(self, other: "Analysis") -> None:
         if not isinstance(other, Analysis) or other.n != self.n:
             raise InputError(f"other must be a BooleanFunction with n={self.n}, not {other!r}.")
-
-
-def _parity_sensitivity(rate: float, n: int) -> Floats:
-    """(1 − (1 − 2·rate)^k) / 2 for k from 0 to n (Section 3.5), accurate at tiny rates too."""
-    sizes = np.arange(n + 1)
-    if rate >= 0.25:
-        return (1 - (1 - 2 * rate) ** sizes) / 2
-    return -np.expm1(sizes * np.log1p(-2 * rate)) / 2
 
 
 def _affine(measure: Measure, offset: float, scale: float) -> Measure:

@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 
 from skewcube.errors import InputError
-from skewcube.fourier.checks import variable_set
+from skewcube.fourier.checks import enough_variables, variable_set
 from skewcube.fourier.functions.forms import Form
-from skewcube.fourier.functions.formulas import enough_variables
 from skewcube.kernels.arrays import Bits
 
 _GATES = ("and", "or", "not")

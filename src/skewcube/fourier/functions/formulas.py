@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from skewcube.errors import InputError
 from skewcube.fourier.bits import all_points, as_bits, signs
-from skewcube.fourier.checks import variable_count, variable_set
+from skewcube.fourier.checks import enough_variables, variable_count, variable_set
 from skewcube.fourier.functions.forms import BLOCK_BITS, Form
 from skewcube.fourier.spectrum import Spectrum
 from skewcube.fourier.transform import walsh_hadamard
@@ -25,14 +25,6 @@ def _trial_inputs(n: int) -> Bits:
     """The two constant inputs, and random ones at every bias between them."""
     rows = min(_TRIAL_ROWS, _TRIAL_CELLS // max(n, 1))
     return np.random.default_rng(0).random((rows, n)) < np.linspace(0, 1, rows)[:, None]
-
-
-def enough_variables(n: int | None, highest: int) -> int:
-    """The `n` that was given, or else the least that includes variable `highest`."""
-    count = variable_count(highest + 1 if n is None else n)
-    if count <= highest:
-        raise InputError(f"Variable {highest} needs n of at least {highest + 1}, but n is {n}.")
-    return count
 
 
 class Oracle(Form):

@@ -8,9 +8,8 @@ import numpy as np
 
 from skewcube.errors import InputError, LimitError
 from skewcube.fourier.bits import as_bits
-from skewcube.fourier.checks import variable_set
+from skewcube.fourier.checks import enough_variables, variable_set
 from skewcube.fourier.functions.forms import Form
-from skewcube.fourier.functions.formulas import enough_variables
 from skewcube.fourier.spectrum import Spectrum
 from skewcube.kernels.arrays import Bits
 

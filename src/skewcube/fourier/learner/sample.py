@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from math import log, sqrt
+from math import sqrt
 
 import numpy as np
 
 from skewcube.errors import LimitError
 from skewcube.fourier.bits import pack_columns
-from skewcube.fourier.bounds import term_count
+from skewcube.fourier.bounds import sampling_margin, term_count
 from skewcube.fourier.finders.problem import ROUNDING
 from skewcube.fourier.learner.design import Design
 from skewcube.fourier.learner.terms import (
@@ -97,7 +97,7 @@ class Sample:
 
     def _none_large(self, means: Floats) -> bool:
         """Hoeffding's bound, on each of many means of fair signs."""
-        limit = sqrt(2 / self.rows * log(2 * max(1, len(means)) / _FALSE_ALARM))
+        limit = sampling_margin(self.rows, _FALSE_ALARM / (2 * max(1, len(means))))
         return bool(np.abs(means).max(initial=0) <= limit)
 
     def _only_noise(self, means: Floats) -> bool:
