@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from skewcube.cli.arguments import add_column_arguments
+from skewcube.cli.columns import chosen_columns, require_columns
 from skewcube.cli.output import add_output_arguments, csv_text, emit, note, output_format
 from skewcube.cli.reading import add_reading_arguments, read_options
-from skewcube.errors import InputError, OptionError, choices
+from skewcube.errors import InputError, OptionError
 from skewcube.runtime.arguments import whole
 from skewcube.runtime.files import write_whole
 from skewcube.runtime.text import spreadsheet_text
@@ -61,8 +62,11 @@ def run(args: argparse.Namespace) -> int:
     for text in table.notes:
         note(text)
     names = table.frame.columns
-    scored = replace(table, frame=table.frame[_scored_columns(args, names)])
-    categorical = set(_listed(args.categorical, names)).intersection(scored.frame.columns)
+    used = chosen_columns(args, names, apart="--id")
+    if names and not used:
+        raise OptionError("No column is left to score. Loosen --columns or --exclude.")
+    categorical = set(require_columns("--categorical", args.categorical or [], names)) & set(used)
+    scored = replace(table, frame=table.frame[used])
     scorer = fit_scorer(scored, args.method, args.depth, args.bins, categorical, args.threads)
     grid = scorer.grid
     for name, reason in grid.skipped.items():
@@ -91,23 +95,6 @@ def run(args: argparse.Namespace) -> int:
         write_whole(args.report, anomalies_page(summary, scores, Path(args.file).name))
     emit(_result(summary, output_format(args)), args.output)
     return 0
-
-
-def _listed(given: list[str] | None, names: list[str]) -> list[str]:
-    listed = given or []
-    for name in listed:
-        if name not in names:
-            raise OptionError(f"There is no column {name!r}. {choices(name, names)}")
-    return listed
-
-
-def _scored_columns(args: argparse.Namespace, names: list[str]) -> list[str]:
-    if args.id is not None and args.id not in names:
-        raise OptionError(f"--id names no column {args.id!r}. {choices(args.id, names)}")
-    kept = set(_listed(args.columns, names) or names) - {*_listed(args.exclude, names), args.id}
-    if names and not kept:
-        raise OptionError("No column is left to score. Loosen --columns or --exclude.")
-    return [name for name in names if name in kept]
 
 
 def _result(summary: dict[str, Any], form: str) -> str:

@@ -6,9 +6,10 @@ import math
 from typing import TYPE_CHECKING, Any
 
 from skewcube.cli.arguments import add_column_arguments
+from skewcube.cli.columns import chosen_columns
 from skewcube.cli.output import add_output_arguments, csv_text, emit, note, output_format
 from skewcube.cli.reading import add_reading_arguments, read_options
-from skewcube.errors import InputError, OptionError, choices
+from skewcube.errors import InputError
 from skewcube.runtime.arguments import real, whole
 from skewcube.runtime.text import printable
 
@@ -55,8 +56,9 @@ def run(args: argparse.Namespace) -> int:
         note(text)
     if table.frame.is_empty():
         raise InputError(f"{args.file} has no rows.")
+    names = chosen_columns(args, table.frame.columns, apart="--target")
     frame, target = _with_target(table.frame, args)
-    columns, skipped = _bit_columns(frame, args)
+    columns, skipped = _bit_columns(frame, names, required=bool(args.columns))
 
     # By Lemma 1, no coefficient of independent fair bits is likely to reach this.
     sets = term_count(len(columns), args.degree)
@@ -91,9 +93,6 @@ def _with_target(
     """The rows that have a target, and the target as bits."""
     from skewcube.fourier.columns import bit_column, without_nan
 
-    for name in [args.target, *(args.columns or []), *(args.exclude or [])]:
-        if name is not None and name not in frame.columns:
-            raise OptionError(f"There is no column {name!r}. {choices(name, frame.columns)}")
     if args.target is None:
         return frame, None
     known = frame.filter(without_nan(frame.get_column(args.target)).is_not_null())
@@ -106,21 +105,19 @@ def _with_target(
 
 
 def _bit_columns(
-    frame: "pl.DataFrame", args: argparse.Namespace
+    frame: "pl.DataFrame", names: list[str], required: bool
 ) -> "tuple[list[BitColumn], list[str]]":
     """The columns to use, and why the others cannot be."""
     from skewcube.fourier.columns import bit_column
 
-    wanted = set(args.columns or frame.columns) - {args.target, *(args.exclude or [])}
     columns, skipped = [], []
-    for series in frame.get_columns():
-        if series.name in wanted:
-            try:
-                columns.append(bit_column(series))
-            except InputError as error:
-                skipped.append(str(error))
+    for name in names:
+        try:
+            columns.append(bit_column(frame.get_column(name)))
+        except InputError as error:
+            skipped.append(str(error))
     reasons = _some(skipped) or "none is left"
-    if not columns or (skipped and args.columns):
+    if not columns or (skipped and required):
         raise InputError(
             f"spectrum needs columns of two values with none missing, but {reasons}. "
             "For columns of any kind, use: skewcube find"
