@@ -13,9 +13,9 @@ from skewcube.errors import InputError, LimitError, OptionError
 from skewcube.findings.result import Findings
 from skewcube.fourier.bits import as_bits
 from skewcube.fourier.bounds import coefficient_samples, term_count
-from skewcube.fourier.distributions import list_threshold
 from skewcube.fourier.queries import goldreich_levin
 from skewcube.fourier.queries.oracle import Function, read_values
+from skewcube.fourier.skew_bounds import list_threshold
 from skewcube.kernels.arrays import Bits, Floats
 from skewcube.runtime.arguments import real, whole
 from skewcube.runtime.memory import require_memory

@@ -13,10 +13,11 @@ from skewcube.errors import InputError, OptionError
 from skewcube.fourier.bits import as_bits, signs
 from skewcube.fourier.bounds import parity_sensitivity, term_count
 from skewcube.fourier.checks import between, probability, variable_set
-from skewcube.fourier.functions.forms import Form, TruthTable, positions, require_table, weights_of
+from skewcube.fourier.functions.forms import Form, weights_of
 from skewcube.fourier.functions.formulas import sum_of_parities
 from skewcube.fourier.functions.measures import Degree, Measure, Measures, exact_array
 from skewcube.fourier.functions.sampling import Sampler, random_inputs
+from skewcube.fourier.functions.tables import TruthTable, positions, require_table
 from skewcube.fourier.learner.terms import as_tuples, low_degree_sets, require_terms
 from skewcube.fourier.spectrum import Spectrum
 from skewcube.kernels.arrays import Bits, Floats

@@ -12,8 +12,8 @@ from skewcube.fourier.functions import plots
 from skewcube.fourier.functions.analysis import Analysis
 from skewcube.fourier.functions.circuits import Circuit
 from skewcube.fourier.functions.comparison import Bound, bounds_beside_measures
-from skewcube.fourier.functions.forms import TruthTable, require_table
 from skewcube.fourier.functions.formulas import Halfspace, Oracle, Polynomial
+from skewcube.fourier.functions.tables import TruthTable, require_table
 from skewcube.fourier.functions.trees import Tree
 
 if TYPE_CHECKING:

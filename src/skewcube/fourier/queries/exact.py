@@ -10,17 +10,17 @@ from math import ceil
 import numpy as np
 
 from skewcube.fourier.bits import pack_rows
-from skewcube.fourier.queries.oracle import Oracle, Terms, buckets_of, characters, span
+from skewcube.fourier.queries.oracle import Oracle
+from skewcube.fourier.queries.terms import Terms, buckets_of, characters, span
 from skewcube.fourier.transform import walsh_hadamard
 from skewcube.kernels.arrays import Floats, Words
 
-MOST_TERMS = 1024
+_MOST_TERMS = 1024
 _ROUNDS = 12
 _FIRST_DIMENSION = 6
 _MOST_MATCHED = 14  # Terms whose patterns of signs are few enough to list.
 _TABLE_VARIABLES = 22
 _MOST_REPEATS = 1 << 14
-_BATCH = 1 << 16
 
 
 def exact_terms(
@@ -42,7 +42,7 @@ def exact_terms(
         return oracle.claim() * rarity
 
     fit, offset = Terms.empty(oracle.words), oracle.random(1)
-    for _ in range(_ROUNDS if table_size > MOST_TERMS else 0):
+    for _ in range(_ROUNDS if table_size > _MOST_TERMS else 0):
         found = _peel(oracle, fit, offset)
         if found is None:
             break
@@ -77,9 +77,7 @@ def _truth_table(oracle: Oracle, threshold: float) -> Terms | None:
 
 def _disagreement(oracle: Oracle, fit: Terms, tests: float) -> Words:
     """One of `tests` random points where f differs from the fit, or none."""
-    oracle.afford(tests)
-    for done in range(0, ceil(tests), _BATCH):
-        points = oracle.random(min(_BATCH, ceil(tests) - done))
+    for points in oracle.random_batches(tests):
         differs = np.abs(oracle(points) - fit(points)) > 4 * oracle.rounding
         if differs.any():
             return points[differs][:1]
@@ -95,7 +93,7 @@ def _peel(oracle: Oracle, fit: Terms, offset: Words) -> Terms | None:
         sums = walsh_hadamard(values) / len(values)
         buckets = np.flatnonzero(np.abs(sums) > oracle.rounding)
         count = len(buckets)
-        if count > MOST_TERMS:
+        if count > _MOST_TERMS:
             return None
         # With 4·count² buckets, terms rarely share one. That is worth part of the flips' cost.
         if len(values) >= count * max(8, min(4 * count, oracle.n // 4)):

@@ -11,7 +11,8 @@ from math import ceil, ldexp, log, log2, sqrt
 import numpy as np
 
 from skewcube.fourier.bits import pack_rows
-from skewcube.fourier.queries.oracle import Oracle, Terms, blocks, buckets_of, characters, span
+from skewcube.fourier.queries.oracle import BATCH_POINTS, Oracle
+from skewcube.fourier.queries.terms import Terms, blocks, buckets_of, characters, span
 from skewcube.fourier.transform import walsh_hadamard
 from skewcube.kernels.arrays import Floats, Words
 from skewcube.runtime.memory import require_memory
@@ -20,7 +21,6 @@ _SHIFTS = 16  # Shifts of one subspace, over which a bucket's magnitude is avera
 _LOUD = 2 / 3  # The share of the level from which a bucket counts as occupied.
 _ODDS = 64  # A trial hears a given heavy set with at least these odds.
 _CLARITY = 16  # A term's power over the noise in its bucket, when its set is read.
-_BATCH = 1 << 16
 
 
 def heavy_terms(oracle: Oracle, threshold: float, tolerance: float) -> Terms:
@@ -43,18 +43,13 @@ def heavy_terms(oracle: Oracle, threshold: float, tolerance: float) -> Terms:
             return _estimate(oracle, terms, tolerance, most_energy).reaching(threshold - tolerance)
 
 
-def _batches(oracle: Oracle, queries: float) -> list[int]:
-    oracle.afford(queries)
-    return [min(_BATCH, ceil(queries) - done) for done in range(0, ceil(queries), _BATCH)]
-
-
 def _energy(oracle: Oracle, terms: Terms, level: float) -> tuple[float, float]:
     """The mean square of the residual: an estimate, and an upper bound by Chernoff's."""
     surprise = oracle.claim()
-    sizes = _batches(oracle, 32 * surprise * max(1.0, (oracle.bound + terms.bound()) / level))
-    squares = (((oracle(x) - terms(x)) ** 2).sum() for x in map(oracle.random, sizes))
-    mean = float(sum(squares)) / sum(sizes)
-    unseen = 2 * surprise * (oracle.bound + terms.bound()) ** 2 / sum(sizes)
+    count = 32 * surprise * max(1.0, (oracle.bound + terms.bound()) / level)
+    squares = (((oracle(x) - terms(x)) ** 2).sum() for x in oracle.random_batches(count))
+    mean = float(sum(squares)) / ceil(count)
+    unseen = 2 * surprise * (oracle.bound + terms.bound()) ** 2 / ceil(count)
     return mean, mean + sqrt(mean * unseen) + unseen
 
 
@@ -64,15 +59,15 @@ def _estimate(oracle: Oracle, terms: Terms, tolerance: float, energy: float) -> 
         return terms
     surprise = oracle.claim() + log(2 * len(terms.values))
     reach = 2 * (oracle.bound + terms.bound())
-    sizes = _batches(oracle, 2 * surprise * (energy / tolerance + reach / 3) / tolerance)
+    count = 2 * surprise * (energy / tolerance + reach / 3) / tolerance
     sums = np.zeros(len(terms.values))
-    for points in map(oracle.random, sizes):
+    for points in oracle.random_batches(count):
         values, done = oracle(points), 0
         for block in blocks(points, terms.sets):
             signs = characters(block, terms.sets)
             sums += (values[done : done + len(block)] - signs @ terms.values) @ signs
             done += len(block)
-    return Terms(terms.sets, terms.values + sums / sum(sizes))
+    return Terms(terms.sets, terms.values + sums / ceil(count))
 
 
 class _Hashing:
@@ -90,7 +85,7 @@ class _Hashing:
 
     def groups(self, shifts: Words) -> list[Words]:
         """Cut the shifts into batches of queries."""
-        step = max(1, _BATCH // self.size)
+        step = max(1, BATCH_POINTS // self.size)
         return [shifts[start : start + step] for start in range(0, len(shifts), step)]
 
     def sums(self, shifts: Words) -> Floats:

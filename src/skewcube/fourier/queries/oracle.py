@@ -1,19 +1,20 @@
-"""A function behind a counter, and the terms learned of it. Points and sets are packed bits."""
+"""A user's function behind a counter of queries. Points are packed bits."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from math import log
+from collections.abc import Callable, Iterator
+from math import ceil, log
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from skewcube.errors import InputError, LimitError
 from skewcube.fourier.bits import signs, unpack_rows
-from skewcube.fourier.spectrum import Spectrum
 from skewcube.kernels.arrays import Floats, Words
 from skewcube.runtime.progress import stage
 
 Function = Callable[[NDArray[np.int64]], ArrayLike]
+
+BATCH_POINTS = 1 << 16
+"""The points that a search holds at a time."""
 
 # A batch of this many cells stays in cache while f reads it.
 _BATCH_CELLS = 1 << 17
@@ -73,47 +74,17 @@ class Oracle:
         """Independent uniform points. No set holds the spare bits of the last word."""
         return self.rng.integers(0, 1 << 64, (count, self.words), dtype=np.uint64)
 
+    def random_batches(self, count: float) -> Iterator[Words]:
+        """`count` such points, rounded up, a batch at a time. Refused if they are too many."""
+        self.afford(count)
+        for done in range(0, ceil(count), BATCH_POINTS):
+            yield self.random(min(BATCH_POINTS, ceil(count) - done))
+
     def flips(self, variables: NDArray[np.intp]) -> Words:
         """For each of these variables, the mask that flips it."""
         masks = np.zeros((len(variables), self.words), np.uint64)
         masks[np.arange(len(variables)), variables // 64] = 1 << (variables % 64).astype(np.uint64)
         return masks
-
-
-@dataclass(frozen=True)
-class Terms:
-    """A sum of parities: one packed set and one coefficient for each."""
-
-    sets: Words
-    values: Floats
-
-    @classmethod
-    def empty(cls, words: int) -> "Terms":
-        return cls(np.zeros((0, words), np.uint64), np.zeros(0))
-
-    def __call__(self, points: Words) -> Floats:
-        return np.concatenate(
-            [characters(block, self.sets) @ self.values for block in blocks(points, self.sets)]
-        )
-
-    def __add__(self, other: "Terms") -> "Terms":
-        sets, places = np.unique(np.vstack([self.sets, other.sets]), axis=0, return_inverse=True)
-        values = np.zeros(len(sets))
-        np.add.at(values, places.ravel(), np.concatenate([self.values, other.values]))
-        return Terms(sets, values)
-
-    def reaching(self, size: float) -> "Terms":
-        """The terms of at least this magnitude."""
-        kept = np.abs(self.values) >= size
-        return Terms(self.sets[kept], self.values[kept])
-
-    def bound(self) -> float:
-        """A bound on the magnitude of the sum."""
-        return float(np.abs(self.values).sum())
-
-    def spectrum(self, n: int) -> Spectrum:
-        sets = (tuple(np.flatnonzero(bits).tolist()) for bits in unpack_rows(self.sets, n))
-        return Spectrum(zip(sets, self.values.tolist(), strict=True)).largest()
 
 
 def read_values(answer: ArrayLike, count: int, name: str) -> Floats:
@@ -131,30 +102,3 @@ def read_values(answer: ArrayLike, count: int, name: str) -> Floats:
         raise InputError(f"{wanted}, but it returned {values[~np.isfinite(values)][0]}.")
     numbers = values.astype(np.float64).ravel()
     return 1 - 2 * numbers if values.dtype == np.bool_ else numbers
-
-
-def blocks(points: Words, sets: Words) -> list[Words]:
-    """Cut the points so that each block's table of characters stays small."""
-    step = max(1, _BATCH_CELLS // max(1, len(sets)))
-    return [points[start : start + step] for start in range(0, len(points), step)]
-
-
-def characters(points: Words, sets: Words) -> Floats:
-    """χ_S(x), with a row for each point and a column for each set."""
-    shared = np.zeros((len(points), len(sets)), np.uint64)
-    for word in range(points.shape[1]):
-        shared ^= points[:, word, None] & sets[:, word]
-    return 1.0 - 2.0 * (np.bitwise_count(shared) & 1)
-
-
-def span(basis: Words) -> Words:
-    """Every XOR of basis vectors: row u takes vector j when bit j of u is set."""
-    points = np.zeros((1, basis.shape[1]), np.uint64)
-    for vector in basis:
-        points = np.vstack([points, points ^ vector])
-    return points
-
-
-def buckets_of(sets: Words, basis: Words) -> NDArray[np.int64]:
-    """Where each set lands in the transform of a function restricted to a shift of the span."""
-    return (1 << np.arange(len(basis))) @ (characters(basis, sets) < 0)
