@@ -59,7 +59,7 @@ class Axis(ABC):
         self.counts = np.append(counts, (missing, 0))
 
     @property
-    def missing(self) -> int:
+    def missing_slot(self) -> int:
         """The slot of missing values."""
         return len(self.counts) - 2
 
@@ -76,7 +76,9 @@ class Axis(ABC):
 
     def condition(self, start: int, stop: int) -> Condition:
         """The condition that holds the slots from `start` up to `stop`."""
-        return Missing(self.name) if start == self.missing else self._value_condition(start, stop)
+        return (
+            Missing(self.name) if start == self.missing_slot else self._value_condition(start, stop)
+        )
 
 
 class Ranges(Axis):
@@ -118,8 +120,8 @@ class Ranges(Axis):
 
     def encode(self, table: Table, codes: np.ndarray) -> Strays | None:
         values = read_only(self._numbers(table))
-        bin_values(values, self.edges[1:-1], self.missing, codes)
-        if self.counts[self.missing]:
+        bin_values(values, self.edges[1:-1], self.missing_slot, codes)
+        if self.counts[self.missing_slot]:
             rows = np.flatnonzero((values < self.low) | (values > self.high))
         else:
             rows = np.flatnonzero(~((values >= self.low) & (values <= self.high)))
@@ -137,19 +139,20 @@ class Ranges(Axis):
     def stray_conditions(self, table: Table, rows: np.ndarray) -> list[Condition]:
         def condition(value: float) -> Condition:
             if value < self.low:
-                return Interval(self.name, None, self._bound(self.low))
+                return Interval(self.name, None, self.bound(self.low))
             if value > self.high:
-                return Interval(self.name, self._bound(value), None)
+                return Interval(self.name, self.bound(value), None)
             return Missing(self.name)
 
         return [condition(value) for value in self._numbers(table)[rows].tolist()]
 
     def _value_condition(self, start: int, stop: int) -> Condition:
-        low = self._bound(self.edges.item(start)) if start else None
-        high = self._bound(self.edges.item(stop)) if stop < self.ordered else None
+        low = self.bound(self.edges.item(start)) if start else None
+        high = self.bound(self.edges.item(stop)) if stop < self.ordered else None
         return Interval(self.name, low, high)
 
-    def _bound(self, number: float) -> Value:
+    def bound(self, number: float) -> Value:
+        """A position on the axis, as a value of the column."""
         if self.field.kind == "date":
             return self.field.value_at(ceil(number))
         return int(number) if self.field.dtype.is_integer() and number.is_integer() else number
@@ -175,7 +178,7 @@ class Categories(Axis):
         slots = np.zeros(len(tallies), np.uint16)
         for index, value in values.items():
             # A column of mixed types is read as text, but one row of it alone is not.
-            slots[index] = self.slots.get(value, self.slots.get(str(value), self.missing + 1))
+            slots[index] = self.slots.get(value, self.slots.get(str(value), self.missing_slot + 1))
         codes[:] = slots[indices]
         rows = np.flatnonzero((self.counts == 0)[codes])
         if not len(rows):
@@ -209,7 +212,7 @@ def fit_axis(table: Table, name: str, bins: int, categorical: bool) -> Axis | st
         if first < last and ascending[first] < ascending[last - 1]:
             axis = Ranges(field, ascending, bins)
             try:
-                axis._bound(axis.low), axis._bound(axis.high)
+                axis.bound(axis.low), axis.bound(axis.high)
             except OverflowError:
                 return "its dates lie outside the years 1 to 9999"
             return axis

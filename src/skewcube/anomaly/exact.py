@@ -19,7 +19,7 @@ MAX_CUBES_A_SET = 10_000_000
 MAX_LISTED = 1_000_000
 
 
-def all_sets(grid: Grid, depth: int) -> list[tuple[int, ...]]:
+def column_sets(grid: Grid, depth: int) -> list[tuple[int, ...]]:
     """Every set of 1 to `depth` columns, smaller sets first, unless there is too much to do."""
     slots = grid.shape(grid.varied)
     depth = min(depth, len(slots))
@@ -59,7 +59,7 @@ def all_boxes(grid: Grid, columns: Sequence[int]) -> Boxes:
 def sparse_cubes(grid: Grid, depth: int, threshold: float) -> list[SparseCube]:
     """Every nonempty cube with a sparsity of at least `threshold`, sparsest first."""
     threshold = real("threshold", threshold)
-    sets = all_sets(grid, depth)
+    sets = column_sets(grid, depth)
     advance = stage("Listing sparse cubes", len(sets))
     cubes: list[SparseCube] = []
     for columns in sets:

@@ -22,7 +22,7 @@ _THREADED_WORK = 30_000
 _CUTTING_THREADS = 4
 
 
-def spread(
+def map_with_progress(
     label: str,
     work: Callable[[Item], Result],
     items: Sequence[Item],
@@ -66,11 +66,13 @@ class Grid:
             return fit_axis(table, name, bins, name in categorical)
 
         cutters = min(thread_count(threads), _CUTTING_THREADS)
-        fitted = spread("Cutting columns", fit, names, self.rows, cutters)
+        fitted = map_with_progress("Cutting columns", fit, names, self.rows, cutters)
         self.axes = [axis for axis in fitted if isinstance(axis, Axis)]
         self.varied: list[int] = []
         """The axes that cubes are formed on. A constant one only serves to notice new values."""
-        self.skipped = {n: why for n, why in zip(names, fitted, strict=True) if type(why) is str}
+        self.skipped = {
+            n: why for n, why in zip(names, fitted, strict=True) if isinstance(why, str)
+        }
         for index, axis in enumerate(self.axes):
             if np.count_nonzero(axis.counts) > 1:
                 self.varied.append(index)
@@ -95,7 +97,9 @@ class Grid:
         def encode(index: int) -> Strays | None:
             return self.axes[index].encode(table, codes[index])
 
-        strays = spread("Placing rows", encode, range(len(codes)), codes.shape[1], threads)
+        strays = map_with_progress(
+            "Placing rows", encode, range(len(codes)), codes.shape[1], threads
+        )
         return Placed(codes, {index: found for index, found in enumerate(strays) if found})
 
     def shape(self, columns: Sequence[int]) -> list[int]:

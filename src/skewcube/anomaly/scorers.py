@@ -12,8 +12,8 @@ import numpy as np
 
 from skewcube.anomaly.axes import MAX_BINS
 from skewcube.anomaly.boxes import Boxes, SparseCube, sparsity, windows
-from skewcube.anomaly.exact import all_boxes, all_sets
-from skewcube.anomaly.grid import Grid, Placed, spread
+from skewcube.anomaly.exact import all_boxes, column_sets
+from skewcube.anomaly.grid import Grid, Placed, map_with_progress
 from skewcube.anomaly.structure import column_weight, linked_pairs
 from skewcube.errors import OptionError, choices
 from skewcube.kernels.sparsity import BLOCK, look_up
@@ -48,7 +48,7 @@ class Scorer(ABC):
             entries = self._entries(index, boxes.largest(values))
             self._tables[ends[index] : ends[index + 1]] = entries.ravel()
 
-        spread("Counting cubes", fill, range(len(sets)), grid.rows + effort, threads)
+        map_with_progress("Counting cubes", fill, range(len(sets)), grid.rows + effort, threads)
 
     @abstractmethod
     def _sparsities(self, index: int) -> tuple[Boxes, np.ndarray]:
@@ -117,7 +117,7 @@ class Scorer(ABC):
             part, cells = slice(start, start + step), np.empty(BLOCK, np.uint32)
             look_up(codes, *sets, start, cells, values[part], sources[part])
 
-        spread("Scoring rows", fold, range(0, rows, step), _LOOK_UPS_AN_ITEM, threads)
+        map_with_progress("Scoring rows", fold, range(0, rows, step), _LOOK_UPS_AN_ITEM, threads)
         return values, sources
 
 
@@ -128,7 +128,7 @@ class Exact(Scorer):
 
     def __init__(self, grid: Grid, depth: int, threads: int | None) -> None:
         widest = max(axis.ordered for axis in grid.axes)
-        super().__init__(grid, all_sets(grid, depth), widest ** (2 * min(depth, 4)), threads)
+        super().__init__(grid, column_sets(grid, depth), widest ** (2 * min(depth, 4)), threads)
 
     def _sparsities(self, index: int) -> tuple[Boxes, np.ndarray]:
         boxes = all_boxes(self.grid, self.sets[index])

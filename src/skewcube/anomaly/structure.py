@@ -9,7 +9,7 @@ from math import erfc, log, sqrt
 import numpy as np
 
 from skewcube.anomaly.axes import Axis, Ranges
-from skewcube.anomaly.grid import Grid, spread
+from skewcube.anomaly.grid import Grid, map_with_progress
 from skewcube.errors import LimitError
 from skewcube.fourier.bits import pack_rows
 from skewcube.kernels.sparsity import likelihood_ratios
@@ -25,7 +25,7 @@ _CATEGORY_GROUPS = 8
 
 def column_weight(axis: Axis, columns: int) -> float:
     """Near 0 for a column that looks like uniform or Gaussian noise, and up to 1 otherwise."""
-    if not isinstance(axis, Ranges) or axis.discrete or axis.counts[axis.missing]:
+    if not isinstance(axis, Ranges) or axis.discrete or axis.counts[axis.missing_slot]:
         return 1.0
     counts = axis.counts[: axis.ordered]
     rows = int(counts.sum())
@@ -64,7 +64,7 @@ def linked_pairs(grid: Grid, threads: int | None) -> dict[tuple[int, ...], float
         found[slots[:column] * slots[column] > _MAX_PAIR_CELLS] = 0
         strengths[column, :column] = strengths[:column, column] = found
 
-    spread("Pairing columns", measure, range(1, size), bits.size, threads)
+    map_with_progress("Pairing columns", measure, range(1, size), bits.size, threads)
     pairs: dict[tuple[int, ...], float] = {}
     for column, row in zip(grid.varied, strengths, strict=True):
         for other in np.argsort(-row, kind="stable")[:_PARTNERS].tolist():
@@ -92,7 +92,7 @@ def _group_bits(grid: Grid, threads: int | None) -> tuple[np.ndarray, np.ndarray
         labels = np.arange(own.stop - own.start, dtype=np.uint8)[:, None]
         bits[own] = pack_rows(groups[column].take(grid.fitted.codes[index]) == labels)
 
-    spread("Grouping rows", pack, range(len(groups)), grid.rows, threads)
+    map_with_progress("Grouping rows", pack, range(len(groups)), grid.rows, threads)
     return bits, sizes, firsts
 
 

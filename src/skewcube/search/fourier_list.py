@@ -82,6 +82,11 @@ class Request:
     def scales(self) -> Floats:
         return 2 * np.minimum(self.shares, 1 - self.shares)
 
+    @property
+    def worst_odds(self) -> float:
+        """The most that one column multiplies a coefficient's error by, on its way into a term."""
+        return float(2 / self.scales.min() - 1)
+
     def trial_sets(self) -> Sets:
         """Random sets of the full size, the same on every call. For costs only."""
         draws = np.random.default_rng(0).integers(
@@ -195,7 +200,7 @@ class TabledListing:
         return _ROUNDING + (0.0 if self.sample.exact else float(self.sample.slacks[0]))
 
     def _term_error(self, size: int) -> float:
-        return self._error * _worst_odds(self.request) ** size
+        return self._error * self.request.worst_odds**size
 
     @property
     def _reach(self) -> float:
@@ -248,7 +253,7 @@ class SingleListing:
     """At depth 1 there is nothing to rule out: the recursion counts every column."""
 
     request: Request
-    seconds: float
+    seconds = 0.0
 
     def needed_by_chance(self, sets: Sets) -> Floats:
         return np.zeros(len(sets))
@@ -265,7 +270,7 @@ def plan_listing(request: Request) -> Listing:
     """The cheapest way to make the list."""
     rows, columns, depth = request.rows, request.columns, request.depth
     if depth == 1:
-        return SingleListing(request, 0.0)
+        return SingleListing(request)
     options: list[Listing] = []
     if columns * sum(comb(columns, size) for size in range(depth - 1)) <= TABLE_LIMIT:
         options += [TabledListing(request, sample) for sample in _table_samples(request)]
@@ -281,11 +286,6 @@ def plan_listing(request: Request) -> Listing:
     return min(options, key=lambda option: option.seconds)
 
 
-def _worst_odds(request: Request) -> float:
-    """The most that one column can multiply a coefficient's error by, on its way into a term."""
-    return float(2 / request.scales.min() - 1)
-
-
 def _table_samples(request: Request) -> list[Screen]:
     """All rows, and samples on which a term of 0 would hardly ever be listed."""
     columns, depth = request.columns, request.depth
@@ -299,7 +299,7 @@ def _table_samples(request: Request) -> list[Screen]:
     whole = padded_words(request.rows)
     samples = [Screen.whole(request.rows, seconds(whole))]
     deviations = sqrt(2 * log(1 / miss)) + sqrt(2 * log(2 * terms))
-    enough = (deviations * _worst_odds(request) ** (depth - 1) / request.threshold) ** 2
+    enough = (deviations * request.worst_odds ** (depth - 1) / request.threshold) ** 2
     for rows in (enough, 4 * enough):
         if rows < request.rows / 2:
             ends = np.array([padded_words(int(rows) + 1)])

@@ -27,7 +27,7 @@ def _trial_inputs(n: int) -> Bits:
     return np.random.default_rng(0).random((rows, n)) < np.linspace(0, 1, rows)[:, None]
 
 
-class Oracle(Form):
+class BlackBox(Form):
     """A callable from an (m, n) array of ±1 to m values."""
 
     kind = "callable"

@@ -12,7 +12,7 @@ from skewcube.fourier.functions import plots
 from skewcube.fourier.functions.analysis import Analysis
 from skewcube.fourier.functions.circuits import Circuit
 from skewcube.fourier.functions.comparison import Bound, bounds_beside_measures
-from skewcube.fourier.functions.formulas import Halfspace, Oracle, Polynomial
+from skewcube.fourier.functions.formulas import BlackBox, Halfspace, Polynomial
 from skewcube.fourier.functions.tables import TruthTable, require_table
 from skewcube.fourier.functions.trees import Tree
 
@@ -56,7 +56,7 @@ class BooleanFunction(Analysis):
         >>> BooleanFunction.from_callable(lambda x: x[:, 0] * x[:, 2], n=3).spectrum()
         {(0, 2): 1.0}
         """
-        return cls(Oracle(function, n))
+        return cls(BlackBox(function, n))
 
     @classmethod
     def from_spectrum(
