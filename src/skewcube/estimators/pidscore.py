@@ -127,7 +127,7 @@ class PIDScore(OutlierMixin, BaseEstimator):
         self.offset_ = float(np.quantile(scores, share))
         self.skipped_ = dict(scorer.grid.skipped)
         self.n_features_in_ = len(names)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if _has_names(X, names):
             self.feature_names_in_ = np.array(names, dtype=object)
         return scores
