@@ -191,6 +191,7 @@ def test_contamination_is_the_share_flagged(mixed, share):
         ({"contamination": 0.9}, "contamination"),
         ({"contamination": "auto"}, "contamination"),
         ({"categorical": "aeg"}, "'age'"),
+        ({"categorical": ""}, "'age'"),
         ({"categorical": [9]}, "'age'"),
         ({"threads": 0}, "threads"),
     ],

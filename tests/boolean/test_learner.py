@@ -213,3 +213,14 @@ def test_bad_rows():
         LowDegreeRegressor().fit([[1.0], [np.nan]], [0, 1])
     with pytest.raises(InputError, match="inconsistent"):
         LowDegreeClassifier().fit(signs(4, 2), [0, 1])
+
+
+def test_a_missing_value_among_objects_is_refused():
+    with pytest.raises(InputError, match="y contains NaN"):
+        LowDegreeRegressor(1).fit([[0], [1], [1]], np.array([1.5, None, 2.0]))
+
+
+def test_a_date_column_is_refused():
+    frame = pd.DataFrame({"day": pd.date_range("2020-01-01", periods=4), "bit": [0, 1, 0, 1]})
+    with pytest.raises(InputError, match="DateTime"):
+        LowDegreeClassifier(1).fit(frame, [0, 1, 0, 1])

@@ -2,12 +2,14 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from naive_heavy import fair_bits
 
+import skewcube
 from skewcube import InputError
-from skewcube.fourier.bits import as_bits, pack_columns
+from skewcube.fourier.bits import as_bits, pack_columns, pack_rows, unpack_rows
 
 
 @pytest.mark.parametrize(
@@ -54,6 +56,29 @@ def test_packing_keeps_every_bit_and_pads_with_zeros(shape, layout):
     assert np.array_equal(unpacked[:, : len(bits)].T, bits)
     assert not unpacked[:, len(bits) :].any()
     assert bits.flags.writeable
+
+
+def test_booleans_held_as_objects_stay_bits_when_all_are_true():
+    assert as_bits(pd.DataFrame(np.ones((3, 2), bool)).astype("boolean")).all()
+
+
+def test_masked_values_are_refused():
+    with pytest.raises(InputError, match="masked"):
+        as_bits(np.ma.masked_array([1, -1], [False, True]))
+
+
+@pytest.mark.parametrize("n", [1, 64, 65])
+def test_rows_pack_and_unpack(n):
+    bits = fair_bits(9, n)
+    words = pack_rows(bits)
+    assert (words[:, (n - 1) // 64] >> np.uint64((n - 1) % 64)).tolist() == bits[:, -1].tolist()
+    assert np.array_equal(unpack_rows(words, n), bits)
+
+
+@pytest.mark.parametrize("package", [skewcube, skewcube.fourier])
+def test_every_public_name_loads(package):
+    assert all(hasattr(package, name) for name in dir(package))
+    assert not hasattr(package, "absent")
 
 
 def test_the_package_loads_its_modules_on_demand():

@@ -159,3 +159,8 @@ def test_a_bad_option_is_named(options):
 def test_a_bad_shape_is_refused(X):
     with pytest.raises(InputError, match="2-D"):
         heavy_coefficients(X, 2, 0.5)
+
+
+def test_a_negative_count_of_the_largest_is_refused():
+    with pytest.raises(OptionError, match="count"):
+        Spectrum({(0,): 0.5}).largest(-1)

@@ -196,6 +196,11 @@ def test_a_wide_noisy_parity_takes_no_room():
             too_long()
 
 
+@pytest.mark.parametrize("norm", [np.int64(2), np.float32(2)])
+def test_a_norm_may_be_a_numpy_number(norm):
+    assert list_size_bound(norm, 2, 0.5, 0.5) == list_size_bound(2, 2, 0.5, 0.5)
+
+
 def test_repeated_points_add_up():
     psi = Distribution([[0, 1], [1, 1], [0, 1], [0, 0]], [1, 2, 3, 0])
     assert psi.points.tolist() == [[False, True], [True, True]]
@@ -224,6 +229,9 @@ def test_repeated_points_add_up():
         (lambda: noisy_parity(3, [3], 0.1), OptionError, "from 0 to 2"),
         (lambda: noisy_parity(3, [0], 0.6), OptionError, "noise"),
         (lambda: level_weight_bound(0.5, 2), OptionError, "sup_norm"),
+        (lambda: list_size_bound(float("nan"), 2, 1, 1), OptionError, "sup_norm"),
+        (lambda: subcube(3).sample(5, seed=-1), OptionError, "seed"),
+        (lambda: subcube(3).sample(10**15), LimitError, "Draw fewer"),
         (lambda: list_size_bound(2, 2, 1, 1, "high"), OptionError, "'higher'"),
         (lambda: samples_needed(10, 2, 0.1, confidence=95), OptionError, "confidence"),
     ],

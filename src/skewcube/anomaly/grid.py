@@ -57,7 +57,7 @@ class Grid:
         self, table: Table, bins: int, categorical: Collection[str], threads: int | None
     ) -> None:
         names, self.rows = table.frame.columns, table.frame.height
-        if unknown := min(set(categorical) - set(names), default=None):
+        if (unknown := min(set(categorical) - set(names), default=None)) is not None:
             raise OptionError(f"categorical names no column {unknown!r}. {choices(unknown, names)}")
         if not self.rows or not names:
             raise InputError(f"The table has no {'rows' if names else 'columns'} to fit.")

@@ -27,7 +27,7 @@ require("sklearn", "sklearn")
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin  # noqa: E402
 from sklearn.exceptions import ConvergenceWarning  # noqa: E402
 from sklearn.utils.multiclass import check_classification_targets  # noqa: E402
-from sklearn.utils.validation import check_is_fitted, validate_data  # noqa: E402
+from sklearn.utils.validation import assert_all_finite, check_is_fitted, validate_data  # noqa: E402
 
 _METHODS = ("auto", "fourier", "least_squares")
 # Scores are sums of rounded terms, so anything this close to 0 is a tie.
@@ -40,7 +40,7 @@ def _as_input_error() -> Iterator[None]:
         yield
     except SkewcubeError:
         raise
-    except ValueError as error:
+    except (ValueError, np.exceptions.DTypePromotionError) as error:
         raise InputError(str(error)) from error
 
 
@@ -249,6 +249,7 @@ class LowDegreeRegressor(RegressorMixin, _LowDegree):
         with _as_input_error():
             rows, values = validate_data(self, X, y, accept_sparse="csr", y_numeric=True)
             values = values.astype(np.float64)
+            assert_all_finite(values, input_name="y")  # A None has become NaN since validation.
         self._fit(rows, values[None] - values.mean(), values.mean())
         return self
 

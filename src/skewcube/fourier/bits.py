@@ -23,10 +23,13 @@ def as_bits(X: ArrayLike, name: str = "X") -> Bits:
     wanted = f"{name} must hold only -1 and +1, or only bits (Booleans, or 0 and 1)"
     try:
         values = np.asarray(X)
-        if values.dtype == object:  # A frame with columns of several types.
-            values = values.astype(np.float64)
+        if values.dtype == object:  # A frame with nullable columns, or of several types.
+            boolean = all(isinstance(value, bool | np.bool_) for value in values.flat)
+            values = values.astype(np.bool_ if boolean else np.float64)
     except (TypeError, ValueError) as error:
         raise InputError(f"{wanted}, in a dense array with rows of one length.") from error
+    if np.ma.is_masked(X):
+        raise InputError(f"{wanted}, but some are masked. Fill them, or drop their rows.")
     if values.dtype == np.bool_:
         return values
     if values.dtype.kind not in "iuf":

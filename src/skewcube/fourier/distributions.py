@@ -22,6 +22,7 @@ from skewcube.fourier.skew_bounds import (
 )
 from skewcube.kernels.arrays import Bits, Floats
 from skewcube.runtime.arguments import whole
+from skewcube.runtime.memory import require_memory
 
 __all__ = [
     "Distribution",
@@ -107,8 +108,12 @@ class Distribution:
 
     def sample(self, count: int, seed: int | np.random.Generator | None = None) -> Bits:
         """`count` independent points, as bits. They are fresh ones unless `seed` is a number."""
+        count = whole("count", count)
+        require_memory(count * (2 * self.n + 16), f"A sample of {count:,} points", "Draw fewer.")
+        if not isinstance(seed, np.random.Generator | None):
+            whole("seed", seed)
         rng = np.random.default_rng(seed)
-        drawn = rng.choice(len(self._bits), whole("count", count), p=self._counts / self._total)
+        drawn = rng.choice(len(self._bits), count, p=self._counts / self._total)
         points = rng.integers(0, 2, (count, self.n), dtype=np.bool_)
         points[:, self._listed] = self._bits[drawn]
         return points

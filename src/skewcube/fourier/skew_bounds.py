@@ -1,7 +1,9 @@
 """The paper's bounds on level weights, on the list of minimal cubes, and on samples."""
 
 from fractions import Fraction
-from math import e, log, prod
+from math import e, inf, log, prod
+
+import numpy as np
 
 from skewcube.errors import OptionError, choices
 from skewcube.fourier.bounds import coefficient_samples, term_count
@@ -14,15 +16,17 @@ def level_weight_bound(sup_norm: float | Fraction, degree: int, ignoring: int = 
     >>> round(level_weight_bound(1, degree=3), 2)
     7.39
     """
-    level = _log_of_norm(sup_norm) + 1
+    norm = _exact_norm(sup_norm)
+    level = log(norm.numerator) - log(norm.denominator) + 1
     return prod([e**2, *[2] * whole("ignoring", ignoring), *[level] * whole("degree", degree)])
 
 
-def _log_of_norm(sup_norm: float | Fraction) -> float:
-    if not isinstance(sup_norm, int | float | Fraction) or not 1 <= sup_norm < float("inf"):
+def _exact_norm(sup_norm: object) -> Fraction:
+    """A norm of 2ⁿ can be too large for a float."""
+    number = sup_norm.item() if isinstance(sup_norm, np.generic) else sup_norm
+    if not isinstance(number, int | float | Fraction) or not 1 <= number < inf:
         raise OptionError(f"sup_norm must be a number of at least 1, not {sup_norm!r}.")
-    exact = Fraction(sup_norm)  # A norm of 2ⁿ can be too large for a float.
-    return log(exact.numerator) - log(exact.denominator)
+    return Fraction(number)
 
 
 def list_threshold(depth: int, min_skew: float, margin: float) -> float:
@@ -47,11 +51,12 @@ def list_size_bound(
     >>> round(list_size_bound(2, depth=1, min_skew=0.5, margin=1, direction="higher"))
     50
     """
-    list_threshold(depth, min_skew, margin)
+    norm = _exact_norm(sup_norm)
+    list_threshold(depth, min_skew, margin)  # Checks these three.
     directions = ("both", "higher", "lower")
     if direction not in directions:
         raise OptionError(f"direction cannot be {direction!r}. {choices(direction, directions)}")
-    options, allowed = (sup_norm, depth, min_skew, margin), (1 - margin) * min_skew
+    options, allowed = (norm, depth, min_skew, margin), (1 - margin) * min_skew
     if direction == "both":
         return list_size_bound(*options, "higher") + list_size_bound(*options, "lower")
     if min_skew > (2**depth - 1 if direction == "higher" else 1):
@@ -69,7 +74,7 @@ def list_size_bound(
         reach = high / list_threshold(free, min_skew, margin)
         nodes = 0.0
         for size in range(1, free + 1):
-            sets = level_weight_bound(Fraction(sup_norm) / Fraction(low), size) * reach * reach
+            sets = level_weight_bound(norm / Fraction(low), size) * reach * reach
             nodes += sets * 2 ** (size - 1) * (1 + below[free - size])
         below.append(nodes)
     return below[depth]

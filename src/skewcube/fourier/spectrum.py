@@ -1,5 +1,7 @@
 """The sparse Fourier spectrum that every part of the project returns and takes."""
 
+from skewcube.runtime.arguments import whole
+
 
 class Spectrum(dict[tuple[int, ...], float]):
     """Fourier coefficients, each under the sorted tuple of its columns.
@@ -24,4 +26,4 @@ class Spectrum(dict[tuple[int, ...], float]):
     def largest(self, count: int | None = None) -> "Spectrum":
         """The `count` coefficients of largest magnitude, or all of them, largest first."""
         order = sorted(self.items(), key=lambda item: (-abs(item[1]), len(item[0]), item[0]))
-        return Spectrum(order[:count])
+        return Spectrum(order if count is None else order[: whole("count", count)])
