@@ -24,8 +24,10 @@ def as_bits(X: ArrayLike, name: str = "X") -> Bits:
     try:
         values = np.asarray(X)
         if values.dtype == object:  # A frame with nullable columns, or of several types.
-            boolean = all(isinstance(value, bool | np.bool_) for value in values.flat)
-            values = values.astype(np.bool_ if boolean else np.float64)
+            numbers = values.astype(np.float64)
+            # As numbers, Booleans that are all true would be read as +1.
+            true = (numbers == 1).all() and all(isinstance(v, bool | np.bool_) for v in values.flat)
+            values = numbers.astype(np.bool_) if true else numbers
     except (TypeError, ValueError) as error:
         raise InputError(f"{wanted}, in a dense array with rows of one length.") from error
     if np.ma.is_masked(X):
