@@ -8,11 +8,12 @@ import pytest
 from naive_heavy import fair_bits, plant_parity
 
 from skewcube import InputError, LimitError, OptionError
-from skewcube.fourier import Spectrum, heavy, heavy_coefficients
+from skewcube.fourier import heavy, heavy_coefficients
 from skewcube.fourier.bits import pack_columns
 from skewcube.fourier.finders import choose, hashing, matmul, scan
 from skewcube.fourier.finders.problem import Problem
 from skewcube.fourier.finders.sets import all_sets, ranks
+from skewcube.fourier.spectrum import Spectrum
 
 METHODS = ["auto", "scan", "hashing", "matmul"]
 
@@ -158,3 +159,8 @@ def test_a_bad_option_is_named(options):
 def test_a_bad_shape_is_refused(X):
     with pytest.raises(InputError, match="2-D"):
         heavy_coefficients(X, 2, 0.5)
+
+
+def test_a_negative_count_of_the_largest_is_refused():
+    with pytest.raises(OptionError, match="count"):
+        Spectrum({(0,): 0.5}).largest(-1)

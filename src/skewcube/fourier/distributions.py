@@ -1,4 +1,4 @@
-"""Distributions on {±1}ⁿ in exact arithmetic, and the paper's bounds on them (sections 3 to 5).
+"""Distributions on {±1}ⁿ in exact arithmetic, with the paper's bounds on them (sections 3 to 5).
 
 A cube is a mapping from variables to signs: `{0: +1, 3: -1}` fixes x0 = +1 and x3 = −1.
 """
@@ -6,15 +6,23 @@ A cube is a mapping from variables to signs: `{0: +1, 3: -1}` fixes x0 = +1 and 
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from itertools import combinations
-from math import e, log, prod
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from skewcube.errors import InputError, LimitError, OptionError, choices
-from skewcube.fourier.bits import as_bits
-from skewcube.fourier.bounds import coefficient_samples, term_count
-from skewcube.runtime.arguments import real, whole
+from skewcube.errors import InputError, LimitError, OptionError
+from skewcube.fourier.bits import all_points, as_bits
+from skewcube.fourier.bounds import term_count
+from skewcube.fourier.checks import require_points, variable_list
+from skewcube.fourier.skew_bounds import (
+    level_weight_bound,
+    list_size_bound,
+    list_threshold,
+    samples_needed,
+)
+from skewcube.kernels.arrays import Bits, Floats
+from skewcube.runtime.arguments import whole
+from skewcube.runtime.memory import require_memory
 
 __all__ = [
     "Distribution",
@@ -25,9 +33,7 @@ __all__ = [
 ]
 
 Cube = Mapping[int, int]
-Bits = NDArray[np.bool_]
 
-_MOST_CELLS = 1 << 27
 _MOST_TOTAL = 1 << 53
 _MOST_STEPS = 1 << 32
 
@@ -66,14 +72,6 @@ class Distribution:
         self.n, self._listed = n, tuple(variables)
         return self
 
-    def _variables(self, variables: Iterable[int]) -> list[int]:
-        if not isinstance(variables, Iterable):
-            raise OptionError(f"Give variables in a list or tuple, not as {variables!r}.")
-        checked = [whole("A variable", variable, 0, self.n - 1) for variable in variables]
-        if len(set(checked)) < len(checked):
-            raise OptionError(f"Name each variable once, not as in {checked}.")
-        return checked
-
     def _columns(self, variables: Iterable[int]) -> list[int]:
         """The columns of those variables that are not uniform by construction."""
         column_of = {variable: column for column, variable in enumerate(self._listed)}
@@ -82,7 +80,7 @@ class Distribution:
     def _inside(self, cube: Cube) -> Bits:
         if not isinstance(cube, Mapping) or not all(map(_is_sign, cube.values())):
             raise OptionError(f"A cube maps variables to +1 or -1, as in {{0: -1}}, not {cube!r}.")
-        columns = self._columns(self._variables(cube))
+        columns = self._columns(variable_list(cube, self.n))
         wanted = [cube[self._listed[column]] < 0 for column in columns]
         return np.asarray((self._bits[:, columns] == wanted).all(axis=1))
 
@@ -90,7 +88,7 @@ class Distribution:
     def points(self) -> Bits:
         """Every point of positive probability, as bits: True is −1."""
         free = sorted(set(range(self.n)) - set(self._listed))
-        _check_size(len(self._bits) << len(free), self.n)
+        require_points(len(self._bits) << len(free), self.n)
         points = np.empty((len(self._bits), 1 << len(free), self.n), np.bool_)
         points[:, :, self._listed] = self._bits[:, None]
         points[:, :, free] = all_points(len(free))
@@ -100,23 +98,27 @@ class Distribution:
     def counts(self) -> NDArray[np.int64]:
         """The count of each of `points`."""
         copies = 1 << self.n - len(self._listed)
-        _check_size(len(self._bits) * copies, self.n)
+        require_points(len(self._bits) * copies, self.n)
         return np.repeat(self._counts, copies)
 
     def rows(self) -> Bits:
         """Each of `points`, as often as its count: a table with exactly this distribution."""
-        _check_size(self._total << self.n - len(self._listed), self.n)
+        require_points(self._total << self.n - len(self._listed), self.n)
         return np.repeat(self.points, self.counts, axis=0)
 
     def sample(self, count: int, seed: int | np.random.Generator | None = None) -> Bits:
         """`count` independent points, as bits. They are fresh ones unless `seed` is a number."""
+        count = whole("count", count)
+        require_memory(count * (2 * self.n + 16), f"A sample of {count:,} points", "Draw fewer.")
+        if not isinstance(seed, np.random.Generator | None):
+            whole("seed", seed)
         rng = np.random.default_rng(seed)
-        drawn = rng.choice(len(self._bits), whole("count", count), p=self._counts / self._total)
+        drawn = rng.choice(len(self._bits), count, p=self._counts / self._total)
         points = rng.integers(0, 2, (count, self.n), dtype=np.bool_)
         points[:, self._listed] = self._bits[drawn]
         return points
 
-    def density(self, points: ArrayLike) -> NDArray[np.float64]:
+    def density(self, points: ArrayLike) -> Floats:
         """ψ(x) = 2ⁿ·Pr[x] for each row. It can be passed to `goldreich_levin`."""
         bits = as_bits(points, "points")
         if bits.ndim != 2 or bits.shape[1] != self.n:
@@ -138,7 +140,7 @@ class Distribution:
 
     def coefficient(self, variables: Iterable[int]) -> Fraction:
         """The Fourier coefficient of a set: the mean of the product of its variables."""
-        chosen = self._variables(variables)
+        chosen = variable_list(variables, self.n)
         columns = self._columns(chosen)
         if len(columns) < len(chosen):
             return Fraction(0)
@@ -153,7 +155,7 @@ class Distribution:
 
         Variables in `ignoring` do not count towards the degree, as in Corollary 9.
         """
-        ignored = self._columns(self._variables(ignoring))
+        ignored = self._columns(variable_list(ignoring, self.n))
         others = sorted(set(range(len(self._listed))) - set(ignored))
         degree = min(whole("degree", degree), len(others))
         sets = term_count(len(others), degree) << len(ignored)
@@ -179,7 +181,7 @@ class Distribution:
 
     def marginal(self, variables: Iterable[int]) -> "Distribution":
         """The distribution of these variables (Lemma 10), renumbered in the order given."""
-        return self._part(self._inside({}), self._variables(variables))
+        return self._part(self._inside({}), variable_list(variables, self.n))
 
     def _part(self, rows: Bits, variables: list[int]) -> "Distribution":
         columns = self._columns(variables)
@@ -193,30 +195,15 @@ class Distribution:
         The present variables come first, or go to the places listed in `at`.
         """
         wider = Distribution(self._bits, self._counts)._placed(whole("n", n, self.n), ())
-        places = wider._variables(range(self.n) if at is None else at)
+        places = variable_list(range(self.n) if at is None else at, wider.n)
         if len(places) != self.n:
             raise OptionError(f"at must list {self.n} places, not {len(places)}.")
         return wider._placed(wider.n, (places[variable] for variable in self._listed))
 
 
-def all_points(n: int) -> Bits:
-    """The 2ⁿ points as bits. Variable i is bit i of the row number."""
-    _check_size(1 << n, n)
-    numbers = np.arange(1 << n, dtype="<u4").view(np.uint8).reshape(-1, 4)
-    return np.unpackbits(numbers, axis=1, bitorder="little")[:, :n].astype(np.bool_)
-
-
 def _is_sign(value: object) -> bool:
     """True equals 1, but as a bit it would mean −1."""
     return value in (1, -1) and not isinstance(value, bool | np.bool_)
-
-
-def _check_size(rows: int, n: int) -> None:
-    if rows * n > _MOST_CELLS:
-        raise LimitError(
-            f"About 2^{rows.bit_length() - 1} points of {n} variables are too many to list. "
-            f"Use fewer variables, or draw a sample."
-        )
 
 
 def _keys(bits: Bits) -> NDArray[np.void]:
@@ -236,82 +223,3 @@ def _read_counts(counts: ArrayLike | None, rows: int) -> NDArray[np.int64]:
 
 def _subsets(items: Iterable[int], most: int) -> Iterable[tuple[int, ...]]:
     return (subset for size in range(most + 1) for subset in combinations(items, size))
-
-
-def level_weight_bound(sup_norm: float | Fraction, degree: int, ignoring: int = 0) -> float:
-    """Theorem 5's bound on `level_weight`, or Corollary 9's with `ignoring` variables ignored.
-
-    >>> round(level_weight_bound(1, degree=3), 2)
-    7.39
-    """
-    level = _log_of_norm(sup_norm) + 1
-    return prod([e**2, *[2] * whole("ignoring", ignoring), *[level] * whole("degree", degree)])
-
-
-def _log_of_norm(sup_norm: float | Fraction) -> float:
-    if not isinstance(sup_norm, int | float | Fraction) or not 1 <= sup_norm < float("inf"):
-        raise OptionError(f"sup_norm must be a number of at least 1, not {sup_norm!r}.")
-    exact = Fraction(sup_norm)  # A norm of 2ⁿ can be too large for a float.
-    return log(exact.numerator) - log(exact.denominator)
-
-
-def list_threshold(depth: int, min_skew: float, margin: float) -> float:
-    """εγ / 2^(k−1). Each minimal cube's variables are a union of sets with a coefficient so large.
-
-    >>> list_threshold(depth=3, min_skew=0.5, margin=0.5)
-    0.0625
-    """
-    gap = real("min_skew", min_skew) * real("margin", margin, most=1)
-    return gap / 2 ** (whole("depth", depth, 1, 64) - 1)
-
-
-def list_size_bound(
-    sup_norm: float | Fraction, depth: int, min_skew: float, margin: float, direction: str = "both"
-) -> float:
-    """A bound on the number of minimal skewed cubes that does not depend on n.
-
-    This is Theorem 6 ("higher") and Theorem 7 ("lower") with their constants, for
-    `minimality="fixed"`. It counts the nodes of FindSkew under the corrected thresholds, so it
-    grows as 1/γ² for each level, for either sign.
-
-    >>> round(list_size_bound(2, depth=1, min_skew=0.5, margin=1, direction="higher"))
-    50
-    """
-    list_threshold(depth, min_skew, margin)
-    directions = ("both", "higher", "lower")
-    if direction not in directions:
-        raise OptionError(f"direction cannot be {direction!r}. {choices(direction, directions)}")
-    options, allowed = (sup_norm, depth, min_skew, margin), (1 - margin) * min_skew
-    if direction == "both":
-        return list_size_bound(*options, "higher") + list_size_bound(*options, "lower")
-    if min_skew > (2**depth - 1 if direction == "higher" else 1):
-        return 0.0
-
-    below = [0.0]  # below[m] bounds the cubes under a node that may fix m more variables.
-    for free in range(1, depth + 1):
-        # The range of 1 + skew over the nodes that branch.
-        if free == depth:
-            low, high = 1.0, 1.0
-        elif direction == "higher":
-            low, high = min(1.0, (1 + min_skew) / 2**free), 1 + allowed
-        else:
-            low, high = max(1 - allowed, margin), 2.0 ** (depth - free)
-        reach = high / list_threshold(free, min_skew, margin)
-        nodes = 0.0
-        for size in range(1, free + 1):
-            sets = level_weight_bound(Fraction(sup_norm) / Fraction(low), size) * reach * reach
-            nodes += sets * 2 ** (size - 1) * (1 + below[free - size])
-        below.append(nodes)
-    return below[depth]
-
-
-def samples_needed(n: int, degree: int, tolerance: float, confidence: float = 0.95) -> int:
-    """Samples that estimate every coefficient up to this degree to within the tolerance.
-
-    This is Lemma 20 with Hoeffding's own constants.
-
-    >>> samples_needed(100, 3, tolerance=list_threshold(3, 0.5, 0.5) / 2)
-    32181
-    """
-    risk = 1 - real("confidence", confidence, below=1)
-    return coefficient_samples(real("tolerance", tolerance, below=1), risk, term_count(n, degree))

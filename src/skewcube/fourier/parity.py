@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from skewcube.errors import InputError, OptionError
-from skewcube.fourier.bits import Words, as_bits, pack_columns, zero_words
+from skewcube.fourier.bits import as_bits, pack_columns
 from skewcube.fourier.finders import choose
 from skewcube.fourier.finders.problem import MISS, Job, Problem
 from skewcube.fourier.finders.sets import coefficients
 from skewcube.fourier.heavy import pack_table, usual_bias
-from skewcube.kernels.parity_count import Sets
+from skewcube.kernels.arrays import Sets, Words, zero_words
 from skewcube.runtime.arguments import whole
 from skewcube.runtime.threads import parallel_map
 
@@ -44,8 +44,7 @@ def learn_parity(
     >>> learn_parity(X, y, size=3, noise=0.1)
     (3, 17, 40)
     """
-    whole("size", size, 1)
-    whole("seed", seed, 0)
+    size, seed = whole("size", size, 1), whole("seed", seed)
     if not isinstance(noise, Real) or not 0 <= float(noise) < 0.5:
         raise OptionError(f"noise must be at least 0 and below 0.5, not {noise!r}.")
     packed, rows = _pack_with_label(X, y, threads)
@@ -55,7 +54,7 @@ def learn_parity(
 
     threshold = (rows - 2 * _most_errors(rows, comb(columns, size), float(noise))) / rows
     background = usual_bias(packed[:-1], rows) ** size
-    problem = Problem(rows, columns, int(size), threshold, MISS / 2, True, background)
+    problem = Problem(rows, columns, size, threshold, MISS / 2, True, background)
     fitted = False
 
     def first_fit(job: Job) -> Sets | None:
