@@ -11,7 +11,7 @@ import numpy as np
 
 from skewcube.counting.block import MAX_ROWS, Block
 from skewcube.counting.spill import Spill
-from skewcube.counting.tables import Tables
+from skewcube.counting.tables import Counted
 from skewcube.runtime.scratch import scratch
 from skewcube.runtime.threads import parallel_map, thread_count
 
@@ -29,7 +29,7 @@ class Job(Protocol, Generic[Verdict]):
     """Some tables to count, and what to make of them."""
 
     @property
-    def tables(self) -> Tables: ...
+    def tables(self) -> Counted: ...
 
     @property
     def work(self) -> float:
@@ -68,7 +68,7 @@ def _scaled(advance: Advance, work: float, share: float) -> None:
     advance(work * share)
 
 
-def count_all(tables: Sequence[Tables], block: Block) -> np.ndarray:
+def count_all(tables: Sequence[Counted], block: Block) -> np.ndarray:
     return np.concatenate([own.count(block) for own in tables])
 
 

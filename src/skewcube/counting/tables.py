@@ -1,16 +1,16 @@
 """The tables of many sets of axes, counted block by block."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
 
 from skewcube.counting.block import Block
+from skewcube.kernels.arrays import read_only
 from skewcube.kernels.codes import recode
 from skewcube.kernels.set_counts import (
-    AXIS,
     CHUNK,
     NODE_FIELDS,
-    SLICE,
     SLOTS,
     count_nodes,
     finish_nodes,
@@ -21,19 +21,46 @@ from skewcube.runtime.scratch import scratch
 
 
 @dataclass(frozen=True)
-class Tables:
-    """A request for the tables of some sets, which come back end to end in one array.
+class Counted(ABC):
+    """A request whose sums add over blocks, and give the tables of some sets end to end.
 
-    The array opens with the grand total. Set i starts at `starts[i]`, with its last axis
-    outermost and its measures innermost.
+    Set i starts at `starts[i]`, with its last axis outermost and its measures innermost.
     """
 
     sets: np.ndarray
     widths: np.ndarray
     measures: int
-    nodes: np.ndarray
     starts: np.ndarray
-    length: int
+    length: int  # Of the sums.
+    longest: int  # The length of the largest set's table.
+
+    @abstractmethod
+    def fill(self, block: Block, tables: np.ndarray) -> None:
+        """Add a block's rows to zeros. Plain counts are of other rows, then of events."""
+
+    def unfold(self, sums: np.ndarray) -> np.ndarray:
+        """The sets' tables, from the sums of all blocks."""
+        return sums
+
+    def count(self, block: Block) -> np.ndarray:
+        """The block's part of the sums."""
+        return self.count_in_scratch(block).astype(np.float64)
+
+    def count_in_scratch(self, block: Block) -> np.ndarray:
+        """The same, good until this thread's next count. Plain counts are left as integers."""
+        tables = scratch("tables", (self.length,), np.int32 if block.values is None else np.float64)
+        tables.fill(0)
+        self.fill(block, tables)
+        if block.values is None and self.measures == 2:
+            rows_and_events(tables.view(np.int64))
+        return tables
+
+
+@dataclass(frozen=True)
+class Tables(Counted):
+    """A request that counts each set's own table. Its sums open with the grand total."""
+
+    nodes: np.ndarray
     # If given, axis i of the sets is the block's axis `recodes[i][0]` through that lookup.
     recodes: tuple[tuple[int, np.ndarray], ...] = ()
 
@@ -49,24 +76,12 @@ class Tables:
         sets = np.ascontiguousarray(sets, np.int32)
         nodes = scratch("nodes", (sets.size, NODE_FIELDS), np.int64)
         starts, path = np.empty(len(sets), np.int64), np.empty(sets.shape[1], np.int64)
-        count, length = lay_out(sets, widths, measures, path, nodes, starts)
-        return cls(sets, widths, measures, nodes[:count].copy(), starts, length, recodes)
+        count, length, longest = lay_out(sets, widths, measures, path, nodes, starts)
+        return cls(sets, widths, measures, starts, length, longest, nodes[:count].copy(), recodes)
 
-    @property
-    def longest(self) -> int:
-        """The length of the largest table."""
-        return int((self.nodes[:, SLICE] * self.widths[self.nodes[:, AXIS]]).max(initial=0))
-
-    def count(self, block: Block) -> np.ndarray:
-        """The block's part of the tables."""
-        return self.count_in_scratch(block).astype(np.float64)
-
-    def count_in_scratch(self, block: Block) -> np.ndarray:
-        """The same, good until this thread's next count. Plain counts are left as integers."""
+    def fill(self, block: Block, tables: np.ndarray) -> None:
         block = self._recoded(block) if self.recodes else block
         index, depth, axes = block.index, self.sets.shape[1], len(block.widths)
-        tables = scratch("tables", (self.length,), np.int32 if block.values is None else np.float64)
-        tables.fill(0)
         tables[: self.measures] = block.total[: self.measures]
         count_nodes(
             block.codes,
@@ -86,9 +101,6 @@ class Tables:
             scratch("listed", (axes,), np.int64),
         )
         finish_nodes(index.axes, self.nodes, tables)
-        if block.values is None and self.measures == 2:
-            rows_and_events(tables.view(np.int64))
-        return tables
 
     def table(self, sums: np.ndarray, index: int) -> np.ndarray:
         """One set's table, indexed by its axes in order and then by measure."""
@@ -100,7 +112,14 @@ class Tables:
     def _recoded(self, block: Block) -> Block:
         narrow = Block.blank(self.widths, block.rows, block.events[: block.rows], block.values)
         for (axis, lookup), codes in zip(self.recodes, narrow.codes, strict=True):
-            source = block.codes[axis, : block.rows]
-            source.flags.writeable = False  # The form that `recode` is already compiled for.
-            recode(source, lookup, codes)
+            recode(read_only(block.codes[axis, : block.rows]), lookup, codes)
         return narrow
+
+
+def set_products(sets: np.ndarray, factors: np.ndarray) -> np.ndarray:
+    """The product of each set's axes' factors."""
+    padded = np.append(factors.astype(np.float64), 1.0)
+    products = padded[sets[:, 0]]
+    for position in range(1, sets.shape[1]):
+        products *= padded[sets[:, position]]
+    return products

@@ -7,11 +7,12 @@ from skewcube.kernels.jit import kernel
 
 @kernel
 def next_sets(
-    order: np.ndarray, owners: np.ndarray, smallest: int, path: np.ndarray, sets: np.ndarray
+    order: np.ndarray, owners: np.ndarray, firsts: int, smallest: int, path: np.ndarray, sets: np.ndarray
 ) -> int:
     """Fill `sets` with the next sets of axes in depth-first order, and return how many.
 
-    A set takes its axes in the given order, no two from one column, and is padded with -1.
+    A set takes its axes in the given order, no two from one column, and is padded with -1. It
+    opens with one of the `firsts` earliest axes.
     `path` holds the walk's place between calls: all -1 at first.
     """
     depth = path.size
@@ -21,7 +22,7 @@ def next_sets(
     filled = 0
     while filled < sets.shape[0]:
         path[level] += 1
-        if path[level] >= order.size:
+        if path[level] >= (order.size if level else firsts):
             if level == 0:
                 break
             path[level] = -1

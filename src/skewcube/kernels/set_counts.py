@@ -37,12 +37,13 @@ def lay_out(
     path: np.ndarray,
     nodes: np.ndarray,
     starts: np.ndarray,
-) -> tuple[int, int]:
+) -> tuple[int, int, int]:
     """List the nodes that the sets need, and where each set's table starts.
 
-    Returns the number of nodes and the length of all tables, the first being the grand total.
+    Returns the number of nodes, the length of all tables, of which the first is the grand total,
+    and the length of the largest.
     """
-    count, length, known = 0, measures, 0
+    count, length, longest, known = 0, measures, 0, 0
     for index in range(sets.shape[0]):
         start, size, level = 0, measures, 0
         while level < sets.shape[1] and sets[index, level] >= 0:
@@ -60,12 +61,12 @@ def lay_out(
             start = nodes[path[level], START]
             size *= widths[axis]
             level += 1
-        starts[index] = start
-    return count, length
+        starts[index], longest = start, max(longest, size)
+    return count, length, longest
 
 
 @inline
-def _add_row(table: Any, cell: int, values: Any, row: int) -> None:
+def add_row(table: Any, cell: int, values: Any, row: int) -> None:
     if values is None:
         table[cell] += np.int32(1)
     else:
@@ -223,11 +224,11 @@ def count_nodes(
                     listed[axis] = _list_uncommon(source, size, axes[axis, COMMON], some)
                 for index in range(listed[axis]):
                     at = np.int64(some[index])
-                    _add_row(table, cells[at] + source[at] * step, values, first + at)
+                    add_row(table, cells[at] + source[at] * step, values, first + at)
             else:
                 cells = pointer(row_cells, numbered * CHUNK)
                 for row in range(size):
-                    _add_row(table, np.int64(cells[row]), values, first + row)
+                    add_row(table, np.int64(cells[row]), values, first + row)
 
 
 @kernel

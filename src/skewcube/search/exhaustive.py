@@ -16,12 +16,12 @@ MAX_WORK = 2e12
 _SETS_AT_ONCE = 1 << 14
 
 
-def all_sets(space: Space, smallest: int, largest: int) -> Iterator[np.ndarray]:
+def all_sets(space: Space, smallest: int, largest: int, firsts: int) -> Iterator[np.ndarray]:
     """Every set of these sizes, many at a time, with sets that share a prefix adjacent."""
     path = np.full(largest, -1)
     while True:
         sets = np.empty((_SETS_AT_ONCE, largest), np.int32)
-        filled = next_sets(space.order, space.encoded.layout.owners, smallest, path, sets)
+        filled = next_sets(space.order, space.encoded.layout.owners, firsts, smallest, path, sets)
         if filled:
             padded = np.full((filled, space.depth), -1, np.int32)
             padded[:, :largest] = sets[:filled]

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from skewcube.counting.block import MAX_ROWS
-from skewcube.counting.tables import Tables
+from skewcube.counting.covers import NUMBER_COST, Covering, pass_cost
+from skewcube.counting.tables import Counted, Tables, set_products
 from skewcube.kernels.judge import judge_sets, scratch_sizes
 from skewcube.kernels.rule import Rule
 from skewcube.runtime.scratch import scratch
@@ -20,13 +21,15 @@ from skewcube.search.space import Axes, Space
 _JOB_NUMBERS = 1 << 18
 _LEAST_WORK, _MOST_WORK = 4e5, 3e7
 _JOBS_PER_THREAD = 6
+# On fewer rows, choosing covers costs more than they save.
+LEAST_COVERED_ROWS = 1 << 13
 
 
 @dataclass(frozen=True)
 class Job:
     """Sets to count and judge."""
 
-    tables: Tables
+    tables: Counted
     work: float
     rule: Rule
     levels: np.ndarray
@@ -37,6 +40,8 @@ class Job:
         depth, kinds = sets.shape[1], self.axes.conditions.shape[1]
         longest, done = self.tables.longest, 0
         lines = longest // int(self.axes.table[sets[:, 0], 0].min())
+
+        sums = self.tables.unfold(sums)
 
         def fill(room: Found) -> tuple[bool, bool, int, int]:
             nonlocal done
@@ -61,35 +66,56 @@ class Job:
         return list(gathered(fill, depth, rule.measures))
 
 
-def set_products(sets: np.ndarray, factors: np.ndarray) -> np.ndarray:
-    """The product of each set's axes' factors."""
-    padded = np.append(factors.astype(np.float64), 1.0)
-    products = padded[sets[:, 0]]
-    for position in range(1, sets.shape[1]):
-        products *= padded[sets[:, position]]
-    return products
+def counting_work(space: Space, cells: Any) -> Any:
+    """Rough nanoseconds to count one block into tables of these sizes, each on its own."""
+    plain, rows = space.encoded.measure.counts_rows, min(space.encoded.store.rows, MAX_ROWS)
+    one_pass = 0.8 * pass_cost(rows, space.rule.measures, plain)
+    return np.minimum(one_pass, 5e-4 * rows * cells) if plain else one_pass + 0 * cells
+
+
+def judging_work(cells: Any, cubes: Any) -> Any:
+    """Rough nanoseconds to judge tables with these many cells and cubes."""
+    return 150 + 0.5 * cubes + 2 * cells
 
 
 def set_work(space: Space, cells: Any, cubes: Any) -> Any:
-    """Rough nanoseconds to count one block for sets of these sizes, and to judge them."""
-    per_row = (
-        np.minimum(0.5, 5e-4 * cells)
-        if space.encoded.measure.counts_rows
-        else 0.4 * space.rule.measures
-    )
-    return 150 + 1.5 * cubes + 2 * cells + per_row * min(space.encoded.store.rows, MAX_ROWS)
+    return counting_work(space, cells) + judging_work(cells, cubes)
 
 
-def jobs_for(space: Space, sets: np.ndarray, cells: np.ndarray, total_work: float) -> Iterator[Job]:
-    """Share sets, whose tables have these many cells, out among jobs."""
-    table = space.axes.table
-    work = set_work(space, cells, set_products(sets, table[:, 2] - table[:, 1]))
-    share = total_work / (_JOBS_PER_THREAD * thread_count(space.encoded.store.threads))
+def jobs_for(
+    space: Space, sets: np.ndarray, cells: np.ndarray, total_work: float, order: np.ndarray | None
+) -> Iterator[Job]:
+    """Share sets, whose tables have these many cells, out among jobs.
+
+    If all take their axes in one `order`, they may be counted through covers.
+    """
+    encoded, measures, table = space.encoded, space.rule.measures, space.axes.table
+    rows, plain = min(encoded.store.rows, MAX_ROWS), encoded.measure.counts_rows
+    counting = counting_work(space, cells)
+    judging = judging_work(cells, set_products(sets, table[:, 2] - table[:, 1]))
+    work = counting + judging
+    share = total_work / (_JOBS_PER_THREAD * thread_count(encoded.store.threads))
     budget = min(max(share, _LEAST_WORK), _MOST_WORK)
-    load = np.cumsum(np.maximum(work / budget, cells * (space.rule.measures / _JOB_NUMBERS)))
-    start = 0
-    while start < len(sets):
+    if order is not None and rows >= LEAST_COVERED_ROWS:
+        widths = encoded.layout.widths
+        covering = Covering.of(sets, cells, counting, widths, order, rows, measures, plain)
+        saved = np.bincount(covering.owners, work[covering.held], len(covering.covers))
+        needed = np.bincount(covering.owners, judging[covering.held], len(covering.covers))
+        needed = needed + pass_cost(rows, measures, plain) + NUMBER_COST * covering.lengths
+        budget = max(budget * needed.sum() / max(saved.sum(), 1), _LEAST_WORK)
+        for first, end in _shares(needed / budget, covering.lengths):
+            covers = covering.request(sets, cells, first, end)
+            yield Job(covers, float(saved[first:end].sum()), space.rule, space.levels, space.axes)
+        sets, cells, work = (np.delete(own, covering.held, axis=0) for own in (sets, cells, work))
+    for first, end in _shares(work / budget, cells * measures):
+        tables = Tables.of(sets[first:end], encoded.layout.widths, measures)
+        yield Job(tables, float(work[first:end].sum()), space.rule, space.levels, space.axes)
+
+
+def _shares(work: np.ndarray, numbers: np.ndarray) -> Iterator[tuple[int, int]]:
+    """Runs of items that each fill a job, by work as a share of a job's or by their tables."""
+    load, start = np.maximum(work, numbers / _JOB_NUMBERS).cumsum(), 0
+    while start < len(load):
         end = max(start + 1, int(load.searchsorted(1 + (load[start - 1] if start else 0))))
-        tables = Tables.of(sets[start:end], space.encoded.layout.widths, space.rule.measures)
-        yield Job(tables, float(work[start:end].sum()), space.rule, space.levels, space.axes)
+        yield start, end
         start = end

@@ -10,9 +10,9 @@ from math import prod
 
 import numpy as np
 
-from skewcube.counting.tables import Tables
+from skewcube.counting.tables import Tables, set_products
 from skewcube.kernels.rule import BINOMIAL
-from skewcube.search.judging import Job, set_products, set_work
+from skewcube.search.judging import Job, set_work
 from skewcube.search.space import Axes, Space, large
 
 # An axis with this many unordered codes is wide.

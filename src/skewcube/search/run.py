@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from skewcube.counting.tables import set_products
 from skewcube.errors import LimitError, OptionError
 from skewcube.runtime.progress import stage
 from skewcube.search.exhaustive import MAX_CELLS, MAX_WORK, all_sets, work_by_size
 from skewcube.search.found import Found
-from skewcube.search.judging import Job, jobs_for, set_products
+from skewcube.search.judging import Job, jobs_for
 from skewcube.search.narrowing import Narrower, needs_narrowing
 from skewcube.search.routes import fourier_sets, prefers_fourier
 from skewcube.search.space import Space
@@ -67,9 +68,7 @@ def search(space: Space, started: float) -> Outcome:
     if reachable < space.depth and deadline == inf:
         raise LimitError(_too_large(space, work, reachable))
     space = replace(space, depth=reachable) if reachable < space.depth else space
-    outcome = _by_depth(
-        space, lambda low, high: all_sets(space, low, high), work, deadline, _EXHAUSTIVE
-    )
+    outcome = _by_depth(space, None, work, deadline, _EXHAUSTIVE)
     if outcome.stop is None and reachable < min(options.depth, space.columns):
         return replace(outcome, stop=f"the next depth needs tables of over {MAX_CELLS:,} numbers")
     return outcome
@@ -82,7 +81,7 @@ def _by_depth(
     depth, measures = space.depth, space.rule.measures
     if deadline == inf:
         try:
-            parts = _walk(space, sets_of(1, depth), sum(work[1 : depth + 1]), inf, 0, "Searching")
+            parts = _walk(space, sets_of, 1, depth, work, inf, 0, "Searching")
             return Outcome(Found.join(parts, depth, measures), route, depth)
         except _Stopped:
             pass
@@ -91,7 +90,7 @@ def _by_depth(
         listed, label = sum(len(part.sums) for part in parts), f"Searching depth {size}"
         try:
             parts += _walk(
-                space, sets_of(size, size), work[size], deadline if size > 1 else inf, listed, label
+                space, sets_of, size, size, work, deadline if size > 1 else inf, listed, label
             )
         except _Stopped as stop:
             return Outcome(Found.join(parts, depth, measures), route, size - 1, str(stop))
@@ -100,12 +99,12 @@ def _by_depth(
 
 def _walk(
     space: Space,
-    groups: Iterable[np.ndarray],
-    work: float,
+    sets_of, low, high, works,
     deadline: float,
     listed: int,
     label: str,
 ) -> list[Found]:
+    work = sum(works[low:high+1])
     progress, held = stage(label, work), [listed]
 
     def advance(amount: float) -> None:
@@ -121,7 +120,7 @@ def _walk(
             if big.any():
                 yield from narrower.jobs(sets[big])
                 sets, cells = sets[~big], cells[~big]
-            yield from jobs_for(space, sets, cells, work)
+            yield from jobs_for(space, sets, cells, work, None if sets_of else space.order)
 
     parts: list[Found] = []
 
@@ -131,7 +130,22 @@ def _walk(
         if held[0] > MAX_LISTED:
             raise _Stopped(f"the findings and their parents passed {MAX_LISTED:,}")
 
-    space.encoded.store.run(jobs(), advance, keep)
+    import os
+    from skewcube.search.growth import Growth
+    from skewcube.counting.store import LocalStore
+    firsts = len(space.order)
+    if sets_of is None and space.encoded.measure.counts_rows and isinstance(space.encoded.store, LocalStore) and not os.environ.get("NOGROW"):
+        table = space.axes.table
+        plain = [a for a in space.order.tolist() if not table[a, 3]]
+        own = space.encoded.layout.owners
+        sign = int(os.environ.get("SIGN", 1))
+        plain.sort(key=lambda a: (sign * space.column_conditions[own[a]], a))
+        if plain:
+            assert Growth(space, plain).run(low, high, works, advance, keep) == high
+        firsts -= len(plain)
+    groups = sets_of(low, high) if sets_of else all_sets(space, low, high, firsts)
+    if firsts:
+        space.encoded.store.run(jobs(), advance, keep)
     return parts
 
 

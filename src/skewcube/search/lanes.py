@@ -1,0 +1,34 @@
+"""Laying out the conditions of columns with no intervals as lanes."""
+
+import numpy as np
+
+from skewcube.kernels.stems import WIDTH, Lanes
+from skewcube.search.space import Space
+
+
+def lanes_of(space: Space, axes: list[int]) -> tuple[Lanes, np.ndarray]:
+    """The lanes of these axes, and the axis and codes that each lane reads."""
+    table, owners = space.axes.table.tolist(), space.encoded.layout.owners.tolist()
+    codes = space.runs[:, 1].tolist()
+    rows = space.encoded.single_sums(space.runs)[:, 0].tolist()
+    spans, names, sources = [], [], []
+    for axis in axes:
+        (width, first, end, _), start = table[axis], len(sources)
+        paired = width == end - first == 2
+        if paired:
+            # The rarer value is the one counted, since its rows fill fewer words.
+            one, other = sorted((first, first + 1), key=rows.__getitem__)
+            names += [one, other]
+            sources.append((axis, codes[one], codes[other]))
+        else:
+            names += [name for own in range(first, end) for name in (own, -1)]
+            sources += [(axis, code, -1) for code in codes[first:end]]
+        spans.append([start, len(sources), 0, paired])
+    ends = {owners[axis]: span[1] for axis, span in zip(axes, spans, strict=True)}
+    for axis, span in zip(axes, spans, strict=True):
+        span[2] = ends[owners[axis]]
+    items = np.array(names + [-1] * (-len(names) % (2 * WIDTH)))
+    shares = space.axes.shares[items]
+    marks = np.packbits((items >= 0).reshape(-1, 8, 2), axis=1, bitorder="little").ravel()
+    by_lane = np.ascontiguousarray(shares.reshape(-1, 2).T)
+    return Lanes(np.array(spans), items, shares, by_lane, marks, len(sources)), np.array(sources)
