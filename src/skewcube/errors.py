@@ -27,7 +27,8 @@ class MissingPackageError(SkewcubeError, ImportError):
 def choices(wanted: object, known: Iterable[object], most: int = 20) -> str:
     """End a message about an unknown name with the nearest match and the names that exist."""
     names = [str(name) for name in known]
-    close = get_close_matches(str(wanted), names, n=1)
+    recased = [name for name in names if name.casefold() == str(wanted).casefold()]
+    close = recased or get_close_matches(str(wanted), names, n=1)
     hint = f"Did you mean {close[0]!r}? " if close else ""
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return f"{hint}Choose from: {', '.join(map(repr, names[:most]))}{more}."

@@ -7,7 +7,7 @@ from math import inf
 from typing import Any, NamedTuple
 
 from skewcube.kernels.jit import inline
-from skewcube.kernels.vectors import larger, smaller, where
+from skewcube.kernels.vectors import larger, where
 
 BINOMIAL, FISHER, MEAN, CALIBRATION = range(4)
 RELATIVE, FIXED, NONE = range(3)
@@ -69,7 +69,7 @@ def is_skewed(rule: Rule, skew: Any) -> Any:
 def is_minimal(rule: Rule, skew: Any, parent: Any) -> Any:
     """Whether a parent's skew leaves the cube's unexplained."""
     inherited = where(skew > 0.0, parent, 0.0 - parent)
-    own = where(rule.minimality == RELATIVE, larger(skew, 0.0 - skew), rule.min_skew)
+    own = where(rule.minimality == RELATIVE, where(skew > 0.0, skew, 0.0 - skew), rule.min_skew)
     allowed = where(rule.margin == 1.0, 0.0, (1.0 - rule.margin) * own)
     within = (inherited < inf) & (inherited <= allowed + TOLERANCE * (rule.min_skew + allowed))
     return within | (rule.minimality == NONE)
@@ -80,9 +80,9 @@ def share_bounds(rule: Rule, parent: Any) -> tuple[Any, Any]:
     """The least and the most observed / base at which a child of this parent could pass."""
     loose = 1.0 - 1e3 * TOLERANCE
     reach = loose / max(1.0 - rule.margin, 1e-3) if rule.minimality == RELATIVE else 0.0
-    inherited = smaller(parent, 1e100) * reach
+    inherited = where(parent < 1e100, parent, 1e100) * reach
     up = rule.rate * (1.0 + larger(inherited, rule.min_skew * loose))
-    down = rule.rate * (1.0 + smaller(inherited, -rule.min_skew * loose))
+    down = rule.rate * (1.0 - larger(0.0 - inherited, rule.min_skew * loose))
     possible = down >= 0.0
     if rule.overlap:
         up, down = up / (1.0 + up), down / (1.0 + down)

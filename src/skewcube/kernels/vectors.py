@@ -12,7 +12,9 @@ from llvmlite import ir
 from numba import types
 from numba.core.cgutils import get_or_insert_function
 from numba.core.typing.templates import AbstractTemplate, infer_global
-from numba.extending import intrinsic, lower_builtin, models, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from skewcube.kernels.jit import inline
 
 # The float64 values, or the 64-bit words, in one vector.
 LANES = 8
@@ -94,34 +96,29 @@ for _sign, _name in {"<": "lt", "<=": "le", ">": "gt", ">=": "ge", "!=": "ne"}.i
     _define([getattr(operator, _name)], "fcmp_ordered", "icmp_unsigned", _sign)
 
 
-@intrinsic
-def where(_context: Any, flags: Any, chosen: Any, other: Any) -> Any:
-    """`chosen if flags else other` for reals, lane by lane and with no branch."""
-    kind = _common(chosen, other)
-    kind = _Vector(types.float64) if isinstance(flags, _Vector) else kind
-
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pairs = zip(arguments[1:], signature.args[1:], strict=True)
-        return builder.select(arguments[0], *(_as(context, builder, *own, kind) for own in pairs))
-
-    return kind(flags, chosen, other), build
+def where(flags: Any, chosen: Any, other: Any) -> Any:
+    """One of two reals, lane by lane and with no branch."""
+    return chosen if flags else other
 
 
-def _extreme(sign: str) -> Any:
-    def extreme(_context: Any, one: Any, other: Any) -> Any:
-        kind = _common(one, other)
+@type_callable(where)
+def _type_where(_context: Any) -> Any:
+    def result(flags: Any, chosen: Any, other: Any) -> Any:
+        return _Vector(types.float64) if isinstance(flags, _Vector) else _common(chosen, other)
 
-        def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            pairs = zip(arguments, signature.args, strict=True)
-            both = [_as(context, builder, *pair, kind) for pair in pairs]
-            return builder.select(builder.fcmp_ordered(sign, *both), *both)
-
-        return kind(one, other), build
-
-    return intrinsic(extreme)
+    return result
 
 
-larger, smaller = _extreme(">"), _extreme("<")
+@lower_builtin(where, types.Any, types.Any, types.Any)
+def _build_where(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    pairs = zip(arguments[1:], signature.args[1:], strict=True)
+    both = (_as(context, builder, *pair, signature.return_type) for pair in pairs)
+    return builder.select(arguments[0], *both)
+
+
+@inline
+def larger(one: Any, other: Any) -> Any:
+    return where(one > other, one, other)
 
 
 @intrinsic

@@ -122,6 +122,11 @@ def _with_arrays(
                 "y_pred has two columns, and must have one. From predict_proba, give the "
                 "event's column, such as [:, 1]."
             )
+        if _is_reordered(data, given):
+            raise InputError(
+                f"{role} has the table's index in another order. To match rows by index, give "
+                f"{role}.loc[table.index]. To match them by position, give {role}.to_numpy()."
+            )
         series = load_column(np.ones(frame.height) if given is None else given, array_name(role))
         if len(series) != frame.height:
             raise InputError(
@@ -131,6 +136,17 @@ def _with_arrays(
         notes += tuple(f"Column {name!r} was not searched: it is {role} itself." for name in copies)
         frame = pl.DataFrame([*(own for own in frame if own.name not in copies), series])
     return Source([HeldPart("the table", replace(table, frame=frame))], False, notes, frame.height)
+
+
+def _is_reordered(data: Any, given: Any) -> bool:
+    """Whether pandas would pair a series with the table's rows otherwise than by position."""
+    ours: Any = getattr(data, "index", None)
+    theirs: Any = getattr(given, "index", None)
+    if not (hasattr(ours, "symmetric_difference") and hasattr(theirs, "symmetric_difference")):
+        return False
+    if (ours.nlevels, len(ours)) != (theirs.nlevels, len(theirs)) or ours.equals(theirs):
+        return False
+    return ours.symmetric_difference(theirs, sort=False).empty
 
 
 def _is_copy(column: pl.Series, array: pl.Series, role: str, given: Any) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from skewcube.errors import InputError, choices
-from skewcube.questions.question import CONDITIONAL, Question
+from skewcube.questions.question import CONDITIONAL, Question, quoted_name
 from skewcube.table.cells import Cells
 from skewcube.table.fields import Field
 from skewcube.table.load import Table
@@ -31,13 +31,13 @@ def settle_target(question: Question, field: Field, summary: Any) -> Question:
     counts = target_counts(summary)
     if len(counts) == 1:
         raise InputError(
-            f"The target {name!r} is always {next(iter(counts))!r}, so no subgroup can differ. "
-            "Choose a column that varies."
+            f"{quoted_name(name, 'The target')} is always {next(iter(counts))!r}, "
+            "so no subgroup can differ. Choose a column that varies."
         )
     if question.event is None and len(counts) > 2:
         raise InputError(
-            f"The target {name!r} has {len(counts):,} values, so name the one to look for with "
-            f"event. {choices(None, sorted(counts, key=str))}"
+            f"{quoted_name(name, 'The target')} has {len(counts):,} values, "
+            f"so name the one to look for with event. {choices(None, sorted(counts, key=str))}"
         )
     return replace(question, event=_chosen(question.event, field, counts))
 
@@ -54,7 +54,7 @@ def _chosen(event: Any, field: Field, counts: dict[Any, float]) -> Any:
         if known == value:
             return known
     known = choices(event, sorted(counts, key=str))
-    raise InputError(f"The event {event!r} never occurs in {field.name!r}. {known}")
+    raise InputError(f"The event {event!r} never occurs in {quoted_name(field.name)}. {known}")
 
 
 def label_columns(question: Question) -> list[str]:
@@ -96,9 +96,9 @@ def _refuse_scores(cells: Cells, name: str) -> None:
     series = cells.series(name)
     if series.dtype.is_float() and (series.fill_nan(None) % 1 != 0).any():
         raise InputError(
-            f"Column {name!r} holds fractions, and this metric needs classes there. Threshold "
-            "probabilities, or give them as y_pred to metric 'calibration' or 'log_loss'. For "
-            "amounts, use 'absolute_error' or 'squared_error'."
+            f"{quoted_name(name, 'Column')} holds fractions, and this metric needs classes there. "
+            "Threshold probabilities, or give them as y_pred to metric 'calibration' or "
+            "'log_loss'. For amounts, use 'absolute_error' or 'squared_error'."
         )
 
 
@@ -108,11 +108,14 @@ def check_labels(question: Question, labels: Labels) -> list[dict[Any, float]]:
     seen = [{k: n for k, n in own.counts.items() if k is not None} for own in labels.summaries]
     for name, counts in zip(names, seen, strict=True):
         if not counts:
-            raise InputError(f"Column {name!r} has no values, so there is nothing to audit.")
+            raise InputError(
+                f"{quoted_name(name, 'Column')} has no values, so there is nothing to audit."
+            )
     if len(seen) == 2 and _mismatched(*seen):
         shown = [", ".join(map(repr, sorted(own, key=str)[:6])) for own in seen]
         raise InputError(
-            f"Column {names[0]!r} holds {shown[0]}, but {names[1]!r} holds {shown[1]}. "
+            f"{quoted_name(names[0], 'Column')} holds {shown[0]}, "
+            f"but {quoted_name(names[1])} holds {shown[1]}. "
             "Write truth and prediction with the same labels."
         )
     return seen
@@ -124,7 +127,9 @@ def check_event(event: Any, field: Field, seen: Collection[Any]) -> None:
         return
     if len(seen) > 1 or str(event).strip().lower() in {str(own).strip().lower() for own in seen}:
         known = choices(event, sorted(seen, key=str))
-        raise InputError(f"The saved event {event!r} never occurs in {field.name!r}. {known}")
+        raise InputError(
+            f"The saved event {event!r} never occurs in {quoted_name(field.name)}. {known}"
+        )
 
 
 def settle_labels(question: Question, field: Field, labels: Labels) -> Question:
@@ -146,8 +151,8 @@ def settle_labels(question: Question, field: Field, labels: Labels) -> Question:
                 event, counts = 1, counts | {1: 0.0}
         elif len(seen) < len(question.outcomes):
             raise InputError(
-                f"Say with event which class of {field.name!r} the probabilities are for. "
-                f"{choices(None, sorted(counts, key=str))}"
+                f"Say with event which class of {quoted_name(field.name)} the probabilities are "
+                f"for. {choices(None, sorted(counts, key=str))}"
             )
     event = _chosen(event, field, counts)
     # The rows that a metric covers are saved in the words of the column that selects them.

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from skewcube.errors import InputError
-from skewcube.questions.question import CONDITIONAL, Question
+from skewcube.questions.question import CONDITIONAL, Question, quoted_name
 from skewcube.table.cells import Cells, dictionary_of, numbers_of
 from skewcube.table.fields import Field
 from skewcube.table.load import Table
@@ -80,13 +80,19 @@ def _missing(cells: Cells, name: str) -> np.ndarray | None:
 def _reals(cells: Cells, name: str, role: str) -> np.ndarray:
     field = Field.of(cells.table, name)
     if field.kind not in ("number", "boolean", "empty"):
-        raise InputError(f"Column {name!r} holds {field.holds}, but {role} must be a number.")
+        raise InputError(
+            f"{quoted_name(name, 'Column')} holds {field.holds}, but {role} must be a number."
+        )
     values, missing = numbers_of(cells.series(name))
     if missing is not None:
-        raise InputError(f"Column {name!r} has missing values, but each row needs {role}.")
+        raise InputError(
+            f"{quoted_name(name, 'Column')} has missing values, but each row needs {role}."
+        )
     values = values.astype(np.float64, copy=False)
     if len(values) and max(-values.min(), values.max()) > LARGEST:
-        raise InputError(f"Column {name!r} holds an infinity, or a value over {LARGEST:g} in size.")
+        raise InputError(
+            f"{quoted_name(name, 'Column')} holds an infinity, or a value over {LARGEST:g} in size."
+        )
     return values
 
 
@@ -95,7 +101,7 @@ def amounts(cells: Cells, name: str, role: str) -> np.ndarray:
     values = _reals(cells, name, role)
     if len(values) and values.min() < 0:
         raise InputError(
-            f"Column {name!r} holds {values.min():g}, but {role} cannot be negative. "
+            f"{quoted_name(name, 'Column')} holds {values.min():g}, but {role} cannot be negative. "
             "Clip, shift or threshold the column first."
         )
     return values
@@ -105,7 +111,8 @@ def _counts(cells: Cells, name: str) -> np.ndarray:
     counts = amounts(cells, name, "a count")
     if np.any(counts != np.rint(counts)):
         raise InputError(
-            f"Column {name!r} holds fractions, but counts must be whole. Use weights for those."
+            f"{quoted_name(name, 'Column')} holds fractions, but counts must be whole. "
+            "Use weights for those."
         )
     return counts
 
@@ -157,8 +164,8 @@ def _audited(question: Question, piece: Piece) -> list[Piece]:
     chances = _reals(cells, y_pred, "a probability")
     if chances.min() < 0 or chances.max() > 1:
         raise InputError(
-            f"Metric {metric!r} needs probabilities from 0 to 1, but {y_pred!r} runs from "
-            f"{chances.min():g} to {chances.max():g}."
+            f"Metric {metric!r} needs probabilities from 0 to 1, but {quoted_name(y_pred)} runs "
+            f"from {chances.min():g} to {chances.max():g}."
         )
     if metric == "calibration":
         return [replace(piece, outcome=truth, predicted=chances)]

@@ -51,6 +51,11 @@ def spoken_name(name: str) -> str:
     return name.strip("<>") if name in map(array_name, ROLES) else name
 
 
+def quoted_name(name: str, noun: str = "") -> str:
+    """A column in an error message, as "Column 'age'", where an array goes by its role alone."""
+    return spoken if (spoken := spoken_name(name)) != name else f"{noun} {name!r}".lstrip()
+
+
 @dataclass(frozen=True)
 class Question:
     """What to measure. The fields named in ROLES are column names."""

@@ -6,6 +6,7 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from skewcube.errors import InputError, OptionError
 from skewcube.questions.question import Question
@@ -110,6 +111,8 @@ def _joined(current: Field, baseline: Field) -> Field:
             f"Column {current.name!r} holds {current.holds} in the current table but "
             f"{baseline.holds} in the baseline. Give it one type in both, or exclude it."
         )
+    if current.dtype == pl.Float64 and baseline.dtype == pl.Float32:
+        current = replace(current, dtype=baseline.dtype)
     if (current.kind, current.declared) == (baseline.kind, baseline.declared):
         return current
     declared = tuple(dict.fromkeys(current.declared + baseline.declared))

@@ -94,7 +94,8 @@ class OrderedColumn:
     def encode(self, cells: Cells, out: np.ndarray) -> None:
         values, missing = self.field.numbers(cells)
         cuts = self.cuts
-        if cells.series(self.field.name).dtype == pl.Float32:
+        dtype = cells.series(self.field.name).dtype
+        if dtype.is_float() and pl.Float32 in (dtype, self.field.dtype):
             # As in NumPy, pandas and Polars, a 32-bit 0.7 is not below 0.7.
             cuts = [float(np.float32(cut)) if abs(cut) < 3e38 else cut for cut in cuts]
         # A stretch at a time, so that the values stay in cache from one cut to the next.

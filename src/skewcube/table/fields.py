@@ -68,6 +68,9 @@ class Field:
     def numbers(self, cells: Cells) -> tuple[np.ndarray, np.ndarray | None]:
         """The values of a column that is cut, and which are missing if any are."""
         series = cells.series(self.name)
+        if self.dtype == pl.Float32 and series.dtype == pl.Float64:
+            # Beside a 32-bit table, 0.1 must be one value and not two.
+            series = series.cast(pl.Float32)
         if self.kind != "ordered":
             return numbers_of(series)
         ranks = {level: rank for rank, level in enumerate(self.declared)}
