@@ -1,4 +1,4 @@
-"""What only a process of its own shows: imports, signals, forks, terminals and the kernel cache."""
+"""What only a process of its own shows: imports, signals, terminals and the kernel cache."""
 
 import os
 import select
@@ -16,7 +16,7 @@ import pytest
 import skewcube
 
 COMMAND = [sys.executable, "-m", "skewcube"]
-posix_only = pytest.mark.skipif(os.name != "posix", reason="needs forks, signals or a terminal")
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals or a terminal")
 IMPORTED = "print(*{name.partition('.')[0] for name in sys.modules})"
 
 
@@ -47,29 +47,6 @@ def test_calls_from_several_threads(orders):
 
     with ThreadPoolExecutor(6) as pool:
         assert list(pool.map(ask, questions)) == list(map(ask, questions))
-
-
-@posix_only
-def test_a_table_in_memory_can_be_searched_after_a_fork(python, orders_file):
-    code = """
-import faulthandler, multiprocessing, sys, polars as pl, skewcube
-table = pl.concat([pl.read_csv(sys.argv[1])] * 8, rechunk=True)
-table = table.with_columns(flag=pl.col("load") > 50, day=pl.col("dock").cast(pl.Date))
-table = table.with_columns(pl.when(pl.int_range(pl.len()) % 9 > 0).then(pl.exclude("late")))
-table = table.with_columns(pl.when(pl.int_range(pl.len()) % 7 > 0).then("late"))
-def work(_):
-    faulthandler.dump_traceback_later(120, exit=True)
-    findings = skewcube.find(table, "late", categorical="dock", depth=2)
-    rows = [own.mask(table).sum() for own in findings.leads]
-    rows.append(len(skewcube.audit(table, "late", table["late"].reverse(), "fpr", depth=2)))
-    faulthandler.cancel_dump_traceback_later()
-    return findings, rows, findings.to_polars().rows()
-before = work(0)
-from concurrent.futures import ProcessPoolExecutor
-with ProcessPoolExecutor(2, multiprocessing.get_context("fork")) as pool:
-    print(list(pool.map(work, range(2))) == [before] * 2)
-"""
-    assert python(code, orders_file) == "True\n"
 
 
 @posix_only

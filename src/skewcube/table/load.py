@@ -7,12 +7,13 @@ import polars as pl
 from skewcube.errors import OptionError
 from skewcube.table.options import ReadOptions
 from skewcube.table.reading.columns import convert
-from skewcube.table.reading.datasets import Dataset, lazy_part
 from skewcube.table.reading.frames import from_memory
-from skewcube.table.reading.paths import is_files, list_files
+from skewcube.table.reading.opening import needs_reading, read_whole
 from skewcube.table.reading.table import Table, Wanted, every_column
 
-__all__ = ["Table", "load_column", "load_table"]
+__all__ = ["Table", "load_column", "load_table", "settings"]
+
+_DEFAULTS = ReadOptions()
 
 
 def load_table(data: Any, read: ReadOptions | None = None, wanted: Wanted | None = None) -> Table:
@@ -24,11 +25,7 @@ def load_table(data: Any, read: ReadOptions | None = None, wanted: Wanted | None
     {'age': [31, None], '7': ['a', 'nan']}
     """
     read, wanted = settings(read, wanted)
-    if is_files(data):
-        return Dataset(list_files(data), read, wanted).whole()
-    if isinstance(data, pl.LazyFrame):
-        return lazy_part(data, wanted).whole()
-    return from_memory(data, read, wanted)
+    return (read_whole if needs_reading(data) else from_memory)(data, read, wanted)
 
 
 def load_column(values: Any, name: str) -> pl.Series:
@@ -50,6 +47,3 @@ def settings(read: ReadOptions | None, wanted: Wanted | None) -> tuple[ReadOptio
     if not isinstance(read, ReadOptions | None):
         raise OptionError(f"read must be a skewcube.ReadOptions, not a {type(read).__name__}.")
     return read or _DEFAULTS, wanted or every_column
-
-
-_DEFAULTS = ReadOptions()

@@ -1,30 +1,15 @@
 """Tables as parts that yield batches, so that one larger than memory can be read."""
 
-from dataclasses import dataclass
 from typing import Any
 
-import polars as pl
-
-from skewcube.table.load import load_table, settings
+from skewcube.table.load import settings
 from skewcube.table.options import ReadOptions
-from skewcube.table.reading.datasets import Dataset, lazy_part
-from skewcube.table.reading.parts import HeldPart, Part
-from skewcube.table.reading.paths import is_files, list_files
+from skewcube.table.reading.frames import from_memory
+from skewcube.table.reading.opening import needs_reading, read_parts
+from skewcube.table.reading.parts import Part, Source
 from skewcube.table.reading.table import Wanted
 
 __all__ = ["Part", "Source", "open_source"]
-
-
-@dataclass(frozen=True)
-class Source:
-    """A table in parts. Every batch has the same columns and types, and there is at least one."""
-
-    parts: list[Part]
-    streamed: bool
-    """False if the table is in memory, as one part with one batch."""
-    notes: tuple[str, ...]
-    size: int | None
-    """The number of rows, where it is known."""
 
 
 def open_source(
@@ -40,15 +25,6 @@ def open_source(
     [2]
     """
     read, wanted = settings(read, wanted)
-    if isinstance(data, pl.LazyFrame):
-        return Source([lazy_part(data, wanted)], True, (), None)
-    if is_files(data):
-        listing = list_files(data)
-        dataset = Dataset(listing, read, wanted)
-        if dataset.is_large(frugal):
-            parts, notes, rows = dataset.parts()
-            return Source(parts, True, notes, rows)
-        name, table = listing.files[0].name, dataset.whole()
-    else:
-        name, table = "the table", load_table(data, read, wanted)
-    return Source([HeldPart(name, table)], False, table.notes, table.frame.height)
+    if needs_reading(data):
+        return read_parts(data, read, wanted, frugal)
+    return Source.holding("the table", from_memory(data, read, wanted))

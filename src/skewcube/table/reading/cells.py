@@ -1,4 +1,4 @@
-"""What one cell of text can mean: a number, a date, a Boolean, a gap or a word."""
+"""What one cell of text can mean: a number, a date, a duration, a Boolean, a gap or a word."""
 
 import datetime as dt
 import re
@@ -45,7 +45,7 @@ _MONTHS = {
     for length in (3, 4, None)
 }
 _CLOCK = r"(?P<H>\d\d?):(?P<M>\d\d)(?::(?P<S>\d\d)(?:[.,](?P<f>\d+))?)?(?: ?(?P<p>[AaPp][Mm]))?"
-_TIME = re.compile(_CLOCK, re.ASCII)
+_TIME = re.compile(rf"(?:(?P<days>-?\d{{1,6}}) days?,? \+?)?{_CLOCK}", re.ASCII)
 _DATES = [
     re.compile(
         rf"{day}(?:(?:T|,? +){_CLOCK}(?P<z> ?(?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?))?)?", re.ASCII
@@ -171,10 +171,15 @@ def _clock(parts: dict[str, Any]) -> dt.time:
 
 
 def _time(text: str) -> Cell | None:
+    """A time of day, or a duration as pandas writes it: 1 days 12:00:00."""
     if not (match := _TIME.fullmatch(text)):
         return None
     try:
         value = _clock(match.groupdict())
     except ValueError:
         return None
-    return Cell("time", "", "", value, value)
+    if match["days"] is None:
+        return Cell("time", "", "", value, value)
+    length = dt.datetime.combine(dt.date.min, value) - dt.datetime.min
+    length += dt.timedelta(days=int(match["days"]))
+    return Cell("duration", "", "", length, length)

@@ -8,12 +8,11 @@ from skewcube.errors import InputError, OptionError, choices
 from skewcube.runtime.memory import machine_bytes
 from skewcube.table.options import ReadOptions
 from skewcube.table.reading.delimited import DelimitedGrid
-from skewcube.table.reading.files import blaming
 from skewcube.table.reading.grids import Grid
-from skewcube.table.reading.parts import GridPart, HeldPart, Keys, LazyPart, Part, with_keys
+from skewcube.table.reading.parts import GridPart, HeldPart, Keys, LazyPart, Part, Source, with_keys
 from skewcube.table.reading.paths import Listing
 from skewcube.table.reading.survey import Survey, typed_columns
-from skewcube.table.reading.table import Table, Wanted, check_width, nulls
+from skewcube.table.reading.table import Table, Wanted, nulls
 from skewcube.table.reading.typed import common_schema, open_typed
 from skewcube.table.reading.workbook import sheet_grid
 
@@ -22,14 +21,6 @@ LOADED_BYTES = 1 << 28
 
 PART_ROWS = 1 << 22
 _PACKING_RATIO = 8
-
-
-def lazy_part(frame: pl.LazyFrame, wanted: Wanted) -> LazyPart:
-    with blaming("the lazy frame"):
-        schema = frame.collect_schema()
-    check_width(len(schema))
-    types = {name: dtype if wanted(name) else pl.Null for name, dtype in schema.items()}
-    return LazyPart("the lazy frame", frame, types)
 
 
 class Dataset:
@@ -86,10 +77,9 @@ class Dataset:
         else:
             tables = [part.whole() for part in self._typed_parts(None)]
         frame = pl.concat([table.frame for table in tables], rechunk=False)
-        return Table(frame, notes=tuple(dict.fromkeys(self._notes + notes)))
+        return Table(frame, tables[0].ordered, tuple(dict.fromkeys(self._notes + notes)))
 
-    def parts(self) -> tuple[list[Part], tuple[str, ...], int]:
-        """The parts, the notes and the number of rows."""
+    def streamed(self) -> Source:
         notes: list[str] = []
         parts: list[Part]
         if self._grids:
@@ -102,9 +92,14 @@ class Dataset:
             parts, rows = [*self._typed_parts(PART_ROWS)], sum(file.rows for file in self._typed)
             if not rows:
                 parts = [HeldPart(parts[0].name, self.whole())]
-        return parts, tuple(dict.fromkeys(self._notes + notes)), rows
+        return Source(parts, True, tuple(dict.fromkeys(self._notes + notes)), rows)
 
     def _typed_parts(self, most: int | None) -> list[LazyPart]:
+        ordered = frozenset(
+            name
+            for name, dtype in self._schema.items()
+            if isinstance(dtype, pl.Enum) and any(name in file.ordered for file in self._typed)
+        )
         parts = [
             LazyPart(
                 file.name,
@@ -112,6 +107,7 @@ class Dataset:
                 self._schema,
                 range(file.rows)[start : start + (most or file.rows)],
                 keys,
+                ordered,
             )
             for file, keys in zip(self._typed, self._keys, strict=True)
             for start in range(0, file.rows, most or file.rows or 1)

@@ -12,7 +12,7 @@ from skewcube.table.reading.cells import MISSING, interpret
 MOST_ODD_CELLS = 1000
 """A column with more words than this is text, however long it is."""
 
-VALUED = ("number", "date", "time", "truth", "code", "word")
+VALUED = ("number", "date", "time", "duration", "truth", "code", "word")
 """The families of cell that are not missing."""
 
 # Beside these, NA is Namibia or North America.

@@ -16,7 +16,7 @@ from skewcube.table.reading.table import Wanted, check_width, listed, unique_nam
 
 SAMPLE_ROWS = 200
 
-_VALUES = ("number", "code", "date", "time")
+_VALUES = ("number", "code", "date", "time", "duration")
 _LOOKED_AT_COLUMNS = 200
 _MOST_DETAIL_ROWS = 20
 _TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt)( .*|:)?", re.IGNORECASE)

@@ -27,9 +27,9 @@ Keys = Mapping[str, pl.Series]
 """The one value of each key=value folder above a file."""
 
 
-def with_keys(frame: pl.DataFrame, keys: Keys) -> Table:
+def with_keys(frame: pl.DataFrame, keys: Keys, ordered: frozenset[str] = frozenset()) -> Table:
     columns = [key.new_from_index(0, frame.height) for key in keys.values()]
-    return Table(frame.hstack(columns) if columns else frame)
+    return Table(frame.hstack(columns) if columns else frame, ordered)
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,22 @@ class HeldPart:
 
     def batches(self) -> Iterator[Table]:
         yield self.table
+
+
+@dataclass(frozen=True)
+class Source:
+    """A table in parts. Every batch has the same columns and types, and there is at least one."""
+
+    parts: list[Part]
+    streamed: bool
+    """False if the table is in memory, as one part with one batch."""
+    notes: tuple[str, ...]
+    size: int | None
+    """The number of rows, where it is known."""
+
+    @classmethod
+    def holding(cls, name: str, table: Table) -> "Source":
+        return cls([HeldPart(name, table)], False, table.notes, table.frame.height)
 
 
 @dataclass(frozen=True)
@@ -63,6 +79,7 @@ class LazyPart:
     """The types to give. Null columns are not read."""
     rows: range | None = None
     keys: Keys = field(default_factory=dict)
+    ordered: frozenset[str] = frozenset()
 
     def batches(self) -> Iterator[Table]:
         query = self._query()
@@ -97,4 +114,4 @@ class LazyPart:
         used = [column for column in frame if self.schema.get(column.name, pl.Null) != pl.Null]
         columns = pl.DataFrame({column.name: cast(column) for column in used})
         full = filled_out(columns, list(self.schema), frame.height)
-        return with_keys(from_polars(full).frame, self.keys)
+        return with_keys(from_polars(full).frame, self.keys, self.ordered)

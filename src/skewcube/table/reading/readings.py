@@ -16,7 +16,12 @@ from skewcube.table.reading.table import listed, nulls
 
 _FAMILIES: dict[Any, str] = {pl.Time(): "time", pl.Boolean(): "truth"}
 _LEAST_TO_OUTVOTE = 20
-_STORED: dict[str, Any] = {"date": pl.Datetime("us"), "time": pl.Time, "truth": pl.Boolean}
+_STORED: dict[str, Any] = {
+    "date": pl.Datetime("us"),
+    "time": pl.Time,
+    "duration": pl.Duration("us"),
+    "truth": pl.Boolean,
+}
 
 
 @dataclass(frozen=True)
@@ -198,9 +203,8 @@ class _Judge:
                 name, f"times with a zone ({details['zone']!r})", f"without ({bare!r})"
             )
         zone = "UTC" if "zone" in details else None
-        return day_first is not False, pl.Date if details.keys() == {""} else pl.Datetime(
-            "us", zone
-        )
+        dtype = pl.Date if details.keys() == {""} else pl.Datetime("us", zone)
+        return day_first is not False, dtype
 
     def _convention(
         self, name: str, styles: dict[str, str], usual: str, other: str, asked: bool | None

@@ -9,9 +9,15 @@ import polars as pl
 
 from skewcube.errors import InputError
 from skewcube.table.options import ReadOptions
+from skewcube.table.reading.categories import (
+    arrow_with_orders,
+    has_pyarrow,
+    ordered_in_parquet,
+    parquet_orders,
+)
 from skewcube.table.reading.files import File, blaming
 from skewcube.table.reading.records import read_json
-from skewcube.table.reading.table import Wanted, check_same_columns, check_width
+from skewcube.table.reading.table import Wanted, check_same_columns, check_width, listed
 
 _PANDAS_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
 
@@ -23,6 +29,7 @@ class TypedFile:
     schema: dict[str, pl.DataType]
     rows: int
     notes: Sequence[str] = ()
+    ordered: frozenset[str] = frozenset()
 
     def is_null(self, column: str) -> bool:
         with blaming(self.name):
@@ -32,26 +39,48 @@ class TypedFile:
 
 def open_typed(file: File, kind: str, read: ReadOptions, wanted: Wanted) -> TypedFile:
     notes: list[str] = []
+    orders: dict[str, pl.Enum] = {}
     with blaming(file.name):
         if kind == "parquet":
-            frame = pl.scan_parquet(file.whole(), glob=False, hive_partitioning=False)
+            frame, orders, notes = _parquet(file, wanted)
         elif kind == "arrow":
-            frame = _arrow(file)
+            frame, orders = _arrow(file)
         else:
             loaded, notes = read_json(file, read, wanted)
             frame = loaded.lazy()
-        schema = dict(frame.collect_schema())
+        schema = dict(frame.collect_schema()) | orders
         check_width(len(schema))
         rows = frame.select(pl.len()).collect().item()
     schema = {name: dtype for name, dtype in schema.items() if not _PANDAS_INDEX.fullmatch(name)}
-    return TypedFile(file.name, frame, schema, rows, notes)
+    return TypedFile(file.name, frame, schema, rows, notes, frozenset(orders))
 
 
-def _arrow(file: File) -> pl.LazyFrame:
+def _parquet(file: File, wanted: Wanted) -> tuple[pl.LazyFrame, dict[str, pl.Enum], list[str]]:
+    content = file.whole()
+    frame = pl.scan_parquet(content, glob=False, hive_partitioning=False)
+    categorical = [name for name in _categorical(frame) if wanted(name)]
+    declared = ordered_in_parquet(content) if categorical else []
+    if not (ordered := [name for name in categorical if name in declared]):
+        return frame, {}, []
+    if has_pyarrow():
+        return frame, parquet_orders(file.name, content, ordered), []
+    note = f"Read {listed(ordered)} as unordered. Install pyarrow to read the categories' order."
+    return frame, {}, [note]
+
+
+def _arrow(file: File) -> tuple[pl.LazyFrame, dict[str, pl.Enum]]:
+    content = file.whole()
     with file.open() as stream:
         if stream.read(4) == b"\xff\xff\xff\xff":
-            return pl.read_ipc_stream(file.whole()).lazy()
-    return pl.scan_ipc(file.whole(), glob=False, hive_partitioning=False)
+            return pl.read_ipc_stream(content).lazy(), {}
+    frame = pl.scan_ipc(content, glob=False, hive_partitioning=False)
+    if _categorical(frame) and has_pyarrow() and (held := arrow_with_orders(file.name, content)):
+        return held[0].lazy(), held[1]
+    return frame, {}
+
+
+def _categorical(frame: pl.LazyFrame) -> list[str]:
+    return [name for name, dtype in frame.collect_schema().items() if dtype == pl.Categorical]
 
 
 def common_schema(files: Sequence[TypedFile], wanted: Wanted) -> dict[str, Any]:

@@ -1,32 +1,38 @@
 """One sheet of a workbook as a grid of text."""
 
-import io
-import zipfile
-from pathlib import Path
+from collections.abc import Callable
+from datetime import timedelta
+from functools import cache, partial
 from typing import Any
 
 import polars as pl
 
-from skewcube.errors import InputError, LimitError, OptionError, choices
+from skewcube.errors import InputError, OptionError, choices
 from skewcube.runtime.optional import require
 from skewcube.table.options import ReadOptions, spelled
+from skewcube.table.reading.extent import check_extent, check_size
 from skewcube.table.reading.files import File, blaming
 from skewcube.table.reading.grids import HeldGrid, null_rows, tidied
 from skewcube.table.reading.layout import SAMPLE_ROWS, find_layout
 from skewcube.table.reading.table import Wanted, listed
 
-MAX_WORKBOOK_BYTES = 2 << 30
+_MOMENT = r"^\d{4}-\d\d-\d\d "
+# A sheet counts from 1900 or from 1904, so these moments may stand for lengths of time.
+_EARLY_MOMENT = r"^(18\d|190)\d-\d\d-\d\d "
+_DAY = timedelta(days=1)
 
 
 def sheet_grid(file: File, read: ReadOptions, wanted: Wanted) -> HeldGrid:
     fastexcel = require("fastexcel", "excel")
-    content = file.whole()
+    with file.open() as stream:
+        content = stream.read()
     with blaming(file.name, fastexcel.FastExcelError):
-        _check_size(file.name, content)
+        check_size(file.name, content)
         # By content, because the library would otherwise trust the file's ending.
-        book = fastexcel.read_excel(content.read_bytes() if isinstance(content, Path) else content)
-        sheet = _chosen(book, file.name, read.sheet)
-        cells = tidied(_cells(book, sheet))
+        book = fastexcel.read_excel(content)
+        sheet = _chosen(book, file.name, content, read.sheet)
+        check_extent(file.name, content, sheet)
+        cells = tidied(_cells(partial(book.load_sheet, sheet, header_row=None)))
     head = cells.head(min(cells.height, SAMPLE_ROWS + (read.header_row or 0)))
     layout = find_layout(file.name, head.fill_null("").rows(), read, wanted)
     if not layout.names:
@@ -42,19 +48,7 @@ def sheet_grid(file: File, read: ReadOptions, wanted: Wanted) -> HeldGrid:
     return HeldGrid(file.name, layout, pl.DataFrame(columns), notes=list(layout.notes))
 
 
-def _check_size(name: str, content: Path | bytes) -> None:
-    source = content if isinstance(content, Path) else io.BytesIO(content)
-    if zipfile.is_zipfile(source):
-        with zipfile.ZipFile(source) as archive:
-            size = sum(member.file_size for member in archive.infolist())
-        if size > MAX_WORKBOOK_BYTES:
-            raise LimitError(
-                f"{name} unpacks to {size / 2**30:,.1f} GiB, and the limit for a workbook is "
-                f"{MAX_WORKBOOK_BYTES >> 30} GiB. Save the sheet as CSV."
-            )
-
-
-def _chosen(book: Any, source: str, asked: str | int | None) -> str:
+def _chosen(book: Any, source: str, content: bytes, asked: str | int | None) -> str:
     names: list[str] = book.sheet_names
     if asked in names:
         return str(asked)
@@ -64,6 +58,8 @@ def _chosen(book: Any, source: str, asked: str | int | None) -> str:
         raise OptionError(f"{source} has no sheet {asked!r}. {choices(asked, names)}")
     if len(names) == 1:
         return names[0]
+    for name in names:
+        check_extent(source, content, name)
     sheets = (book.load_sheet(name, header_row=None, n_rows=1, dtypes="string") for name in names)
     filled = [sheet.name for sheet in sheets if sheet.width and sheet.visible == "visible"]
     if len(filled) > 1:
@@ -74,24 +70,47 @@ def _chosen(book: Any, source: str, asked: str | int | None) -> str:
     return (filled or names)[0]
 
 
-def _cells(book: Any, sheet: str) -> pl.DataFrame:
-    """Every cell as text. The library rounds numbers as it prints them, so they are read twice."""
+def _cells(load: Callable[..., Any]) -> pl.DataFrame:
+    """Every cell as text. The library's own text rounds numbers, and shows durations as dates."""
 
-    def load(dtype: str) -> pl.DataFrame:
-        loaded = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=dtype)
+    @cache
+    def view(dtype: str) -> pl.DataFrame:
+        loaded = load(skip_rows=0, dtypes=dtype)
         return pl.DataFrame(loaded) if loaded.width else pl.DataFrame()
 
-    def exact(text: pl.Series, number: pl.Series) -> pl.Series:
-        rounded = text.cast(pl.Float64, strict=False) != number
-        return number.cast(pl.String).zip_with(rounded.fill_null(False), text)
+    @cache
+    def kinds(row: int) -> list[str]:
+        loaded = load(skip_rows=row, n_rows=1, schema_sample_rows=1)
+        return [column.dtype for column in loaded.selected_columns]
 
-    return pl.DataFrame([exact(*pair) for pair in zip(load("string"), load("float"), strict=True)])
+    def exact(place: int, text: pl.Series) -> pl.Series:
+        number = view("float").to_series(place)
+        rounded = text.cast(pl.Float64, strict=False) != number
+        text = number.cast(pl.String).zip_with(rounded.fill_null(False), text)
+        early = text.str.contains(_EARLY_MOMENT).fill_null(False)
+        if not early.any():
+            return text
+        lengths = view("duration").to_series(place)
+        in_first_day = ((lengths >= timedelta()) & (lengths < _DAY)).fill_null(False)
+        # Times of day that run past midnight are lengths too, whatever their format.
+        overflows = in_first_day.any() and (early == lengths.is_not_null()).all()
+        overflows = overflows and in_first_day.sum() < lengths.count()
+        if overflows or kinds(early.arg_true()[0])[place] == "duration":
+            return _duration_text(lengths).zip_with(lengths.is_not_null(), text)
+        return text.str.slice(len("1899-12-31 ")).zip_with(in_first_day, text)
+
+    return pl.DataFrame([exact(place, text) for place, text in enumerate(view("string"))])
+
+
+def _duration_text(lengths: pl.Series) -> pl.Series:
+    milliseconds, day = lengths.dt.total_milliseconds(), _DAY // timedelta(milliseconds=1)
+    clock = (milliseconds % day * 1_000_000).cast(pl.Time).dt.to_string("%H:%M:%S%.f")
+    return (milliseconds // day).cast(pl.String) + " days " + clock
 
 
 def _plain_dates(cells: pl.Series) -> pl.Series:
-    """A sheet stores a date as its midnight, and a time of day on a day before 1900."""
-    if not cells.str.contains(r"^\d{4}-\d\d-\d\d ").any():
-        return cells
-    cells = cells.str.replace(r"^1899-12-3[01] ", "")
-    has_clock = cells.str.contains(r"^\d{4}-\d\d-\d\d ") & ~cells.str.ends_with(" 00:00:00")
-    return cells if has_clock.any() else cells.str.strip_suffix(" 00:00:00")
+    """A sheet stores a date as its midnight."""
+    moments = cells.filter(cells.str.contains(_MOMENT))
+    if len(moments) and moments.str.ends_with(" 00:00:00").all():
+        return cells.str.replace(f"({_MOMENT.rstrip()}) 00:00:00$", "$1")
+    return cells
