@@ -38,3 +38,16 @@ def test_stated_shares_name_narrow_floats(kind):
 def test_both_columns_of_predict_proba_get_the_way_out():
     with pytest.raises(skewcube.InputError, match=r"such as \[:, 1\]"):
         skewcube.audit(DOSES, "sick", np.full((3000, 2), 0.5), "log_loss")
+
+
+def test_explain_reads_an_unsearched_column_with_a_backslash_in_its_name():
+    table = {"dose": STEP, "sick": STEP == 1, "a\\b": STEP > 0}
+    findings = skewcube.find(table, "sick", columns=["dose"])
+    assert findings.explain({"a\\b": True}, table).rows == 2000
+
+
+def test_the_page_says_why_a_group_was_not_assessed(tmp_path):
+    truth = (STEP > 0) | (np.arange(3000) == 0)
+    findings = skewcube.audit({"x": STEP}, truth, STEP == 1, "fnr", event=True)
+    findings.to_html(tmp_path / "page.html")
+    assert "covers too few of their rows" in (tmp_path / "page.html").read_text(encoding="utf-8")

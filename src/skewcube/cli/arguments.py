@@ -12,6 +12,7 @@ _PASSED = (
     *("columns", "exclude", "categorical", "counts", "weights", "threads", "memory_limit"),
     *("depth", "min_skew", "margin", "alpha", "min_support", "minimality", "direction"),
     *("method", "seed", "time_limit", "client"),
+    *("baseline", "target", "event", "y_true", "y_pred", "metric"),
 )
 
 
@@ -87,6 +88,16 @@ def add_row_arguments(parser: argparse.ArgumentParser) -> None:
     add("--memory-limit", metavar="SIZE", help="for encoded rows, such as 2GB; the rest go to disk")
     add("--scheduler", dest="client", metavar="ADDRESS", help="run on this Dask scheduler")
     add_reading_arguments(parser)
+
+
+def add_saved_arguments(parser: argparse.ArgumentParser, rows: str) -> None:
+    add = parser.add_argument
+    add("saved", metavar="SAVED", help="findings, as --format json wrote them")
+    add("file", metavar="FILE", help=rows)
+    add("--baseline", metavar="FILE", help="for a comparison: the baseline's rows")
+    add("--target", metavar="NAME", help="the target's column, if it has another name here")
+    add("--y-true", metavar="NAME", help="the truth's column, likewise")
+    add("--y-pred", metavar="NAME", help="the prediction's column, likewise")
 
 
 def library_options(args: argparse.Namespace) -> dict[str, Any]:

@@ -36,7 +36,4 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from skewcube.api import audit
 
-    options = library_options(args)
-    return deliver(
-        audit(args.file, args.y_true, args.y_pred, args.metric, event=args.event, **options), args
-    )
+    return deliver(audit(args.file, **library_options(args)), args)

@@ -17,4 +17,4 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from skewcube.api import compare
 
-    return deliver(compare(args.current, args.baseline, **library_options(args)), args)
+    return deliver(compare(args.current, **library_options(args)), args)

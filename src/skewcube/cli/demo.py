@@ -6,6 +6,12 @@ from skewcube.cli.arguments import add_search_arguments, library_options
 from skewcube.cli.output import note
 from skewcube.cli.results import add_result_arguments, deliver
 
+_CREDIT = (
+    "",
+    "Data: a sample of nycflights13 (CC0; Hadley Wickham, from the US Bureau of Transportation",
+    "Statistics). Late is over 15 minutes. For your own table: skewcube find FILE --target NAME",
+)
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_search_arguments(parser)
@@ -17,11 +23,6 @@ def run(args: argparse.Namespace) -> int:
     from skewcube.datasets import flights
 
     status = deliver(find(flights(), target="late", **library_options(args)), args)
-    note("")
-    note(
-        "Data: a sample of nycflights13 (CC0; Hadley Wickham, from the US Bureau of Transportation"
-    )
-    note(
-        "Statistics). Late is over 15 minutes. For your own table: skewcube find FILE --target NAME"
-    )
+    for line in _CREDIT:
+        note(line)
     return status

@@ -1,11 +1,9 @@
 """Give any subgroup's numbers, and say why it was or was not reported."""
 
 import argparse
-import json
 
-from skewcube.cli.arguments import add_row_arguments
-from skewcube.cli.check import add_saved_arguments, saved_options
-from skewcube.cli.output import add_output_arguments, csv_text, emit, output_format
+from skewcube.cli.arguments import add_row_arguments, add_saved_arguments, library_options
+from skewcube.cli.output import add_output_arguments, csv_text, emit, json_text, output_format
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,10 +19,10 @@ def run(args: argparse.Namespace) -> int:
     from skewcube.findings.result import load
     from skewcube.table.conditions import describe
 
-    own = load(args.saved).explain(args.subgroup, args.file, **saved_options(args))
+    own = load(args.saved).explain(args.subgroup, args.file, **library_options(args))
     form, text = output_format(args), repr(own)
     if form == "json":
-        text = json.dumps(own.to_dict(), indent=1, allow_nan=False)
+        text = json_text(own.to_dict())
     elif form == "csv":
         rows = [
             {"subgroup": describe(one.conditions), **one.score(), "reason": ""}

@@ -32,9 +32,7 @@ def run(args: argparse.Namespace) -> int:
     from skewcube.api import find
 
     reference = _reference(args.reference)
-    return deliver(
-        find(args.file, args.target, args.event, reference, **library_options(args)), args
-    )
+    return deliver(find(args.file, reference=reference, **library_options(args)), args)
 
 
 def _reference(text: str | None) -> Any:

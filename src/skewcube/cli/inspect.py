@@ -1,10 +1,9 @@
 """Show how each column is read and cut, and which are skipped."""
 
 import argparse
-import json
 
 from skewcube.cli.arguments import add_binning_arguments, add_row_arguments, library_options
-from skewcube.cli.output import add_output_arguments, csv_text, emit, note, output_format
+from skewcube.cli.output import add_output_arguments, csv_text, emit, json_text, note, output_format
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,7 +19,7 @@ def run(args: argparse.Namespace) -> int:
 
     inspection, form = inspect(args.file, **library_options(args)), output_format(args)
     if form == "json":
-        text = json.dumps(inspection, indent=1, allow_nan=False)
+        text = json_text(inspection)
     elif form == "csv":
         text = csv_text([own | {"bins": "; ".join(own["bins"])} for own in inspection["columns"]])
     else:

@@ -23,7 +23,7 @@ COMMANDS = (
     "anomalies",
     "spectrum",
 )
-BAD_INPUT, CLOSED_PIPE = 2, 141
+_BAD_INPUT, _CLOSED_PIPE = 2, 141
 
 
 class _Version(argparse.Action):
@@ -34,7 +34,7 @@ class _Version(argparse.Action):
         parser.exit()
 
 
-def build_parser() -> argparse.ArgumentParser:
+def _build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="skewcube",
         description="List every minimal subgroup of a table that departs from what was expected.",
@@ -53,7 +53,7 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    args = build_parser().parse_args(argv)
+    args = _build_parser().parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -62,14 +62,14 @@ def main(argv: Sequence[str] | None = None) -> int:
             return args.run(args)
     except SkewcubeError as error:
         note(f"skewcube: {error}")
-        return BAD_INPUT
+        return _BAD_INPUT
     except MemoryError:
         note("skewcube: Memory ran out. Search fewer columns, or set --memory-limit.")
-        return BAD_INPUT
+        return _BAD_INPUT
     except KeyboardInterrupt:
         note("skewcube: Interrupted.")
         return INTERRUPTED
     except BrokenPipeError:
         # The reader has gone, as `head` does. Python would fail again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return CLOSED_PIPE
+        return _CLOSED_PIPE

@@ -3,6 +3,7 @@
 import argparse
 import csv
 import io
+import json
 import os
 import sys
 from collections.abc import Mapping, Sequence
@@ -68,6 +69,10 @@ def emit(text: str, output: str | None) -> None:
 def note(text: str) -> None:
     """Tell the user something on standard error."""
     print(printable(text), file=sys.stderr)
+
+
+def json_text(data: object) -> str:
+    return json.dumps(data, indent=1, allow_nan=False)
 
 
 def csv_text(rows: Sequence[Mapping[str, object]], header: Sequence[str] | None = None) -> str:

@@ -8,7 +8,7 @@ from skewcube.cli.output import add_output_arguments, csv_text, emit, note, outp
 if TYPE_CHECKING:
     from skewcube.findings.result import Findings
 
-FINDINGS, INCOMPLETE = 1, 3
+_FINDINGS, _INCOMPLETE = 1, 3
 
 
 def add_result_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,6 +41,6 @@ def deliver(findings: "Findings", args: argparse.Namespace) -> int:
     if written := [path for path in (args.output, args.report) if path]:
         note(f"Wrote {' and '.join(written)}.")
     if not findings.complete:
-        return INCOMPLETE
+        return _INCOMPLETE
     standing = header["check"]["holding"] if "check" in header else len(findings)
-    return FINDINGS if args.fail_on_findings and standing else 0
+    return _FINDINGS if args.fail_on_findings and standing else 0

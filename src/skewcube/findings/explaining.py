@@ -13,7 +13,7 @@ from skewcube.findings.written import written_conditions
 from skewcube.kernels.rule import Rule, is_minimal, is_skewed
 from skewcube.report.terminal import explanation_text
 from skewcube.search.space import large, log_multiplier
-from skewcube.table.conditions import Condition, Equals, Interval, Missing, to_json
+from skewcube.table.conditions import Condition, Interval, Missing, lies_within, overlap, to_json
 
 
 @dataclass(frozen=True, repr=False)
@@ -54,9 +54,11 @@ def explain_subgroup(
     options, search = header["options"], header["search"]
     searched = {own["column"] for own in search["columns"]}
     written = str(getattr(subgroup, "conditions", subgroup))
-    question, feed = reopen(
-        header, data, lambda name: name in searched or name in written, arguments
-    )
+
+    def wanted(name: str) -> bool:
+        return name in searched or name in written or repr(name) in written
+
+    question, feed = reopen(header, data, wanted, arguments)
     ranked = {own["column"] for own in search["columns"] if own["kind"] == "ordered"}
     with feed:
         cube = written_conditions(subgroup, feed.samples[0], ranked)
@@ -92,30 +94,17 @@ def explain_subgroup(
 
 def _same_rows(own: Subgroup, finding: Finding) -> bool:
     """Whether a subgroup is this finding, perhaps put otherwise: age = 20 for age < 30."""
-    theirs = {condition.column: condition for condition in finding.conditions}
     if set(own.conditions) == set(finding.conditions):
         return True
+    theirs = {condition.column: condition for condition in finding.conditions}
     return (
         (own.rows, own.observed) == (finding.rows, finding.observed)
         and isclose(own.expected, finding.expected)
         and theirs.keys() == {condition.column for condition in own.conditions}
         and (
-            all(_within(mine, theirs[mine.column]) for mine in own.conditions)
-            or all(_within(theirs[mine.column], mine) for mine in own.conditions)
+            all(lies_within(mine, theirs[mine.column]) for mine in own.conditions)
+            or all(lies_within(theirs[mine.column], mine) for mine in own.conditions)
         )
-    )
-
-
-def _within(inner: Any, outer: Any) -> bool:
-    if not isinstance(outer, Interval) or isinstance(inner, Missing):
-        return inner == outer
-    is_value = isinstance(inner, Equals)
-    if outer.levels is not None:
-        return set([inner.value] if is_value else inner.levels or ()) <= set(outer.levels)
-    start, end = (inner.value, inner.value) if is_value else (inner.start, inner.below)
-    return (outer.start is None or (start is not None and start >= outer.start)) and (
-        outer.below is None
-        or (end is not None and (end < outer.below if is_value else end <= outer.below))
     )
 
 
@@ -178,18 +167,8 @@ def _outside_search(cube: tuple[Condition, ...], header: Mapping[str, Any]) -> s
 def _restated(own: Subgroup, findings: Sequence[Finding]) -> str:
     mine = {condition.column: condition for condition in own.conditions}
     for one in findings:
-        alike = {c.column for c in one.conditions} == mine.keys() and (one.skew > 0) == (
-            own.skew > 0
-        )
-        if alike and all(_overlap(c, mine[c.column]) for c in one.conditions):
+        same_side = (one.skew > 0) == (own.skew > 0)
+        alike = same_side and {c.column for c in one.conditions} == mine.keys()
+        if alike and all(overlap(c, mine[c.column]) for c in one.conditions):
             return f"It restates a stronger finding on the same columns: {one}."
     return "It passes every rule on these rows, so they are not the rows that were searched."
-
-
-def _overlap(one: Any, other: Any) -> bool:
-    if not isinstance(one, Interval) or not isinstance(other, Interval):
-        return _within(one, other) or _within(other, one)
-    if one.levels is not None and other.levels is not None:
-        return not set(one.levels).isdisjoint(other.levels)
-    ends: list[Any] = [(one.start, other.below), (other.start, one.below)]
-    return all(start is None or below is None or start < below for start, below in ends)

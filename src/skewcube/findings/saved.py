@@ -13,7 +13,7 @@ from skewcube.findings.listing import FORMAT
 from skewcube.questions.inputs import checked_reference
 from skewcube.questions.question import ROLES, Question
 from skewcube.search.options import Options
-from skewcube.table.conditions import Condition, Interval, condition_from_dict
+from skewcube.table.conditions import Condition, Equals, Interval, condition_from_dict
 
 # A shape is a type, a name in _RANGES, a tuple of shapes to choose from, a list of one shape, or a
 # dict of shapes whose keys are optional if they end in "?".
@@ -182,16 +182,17 @@ def _check_header(saved: dict[str, Any]) -> None:
 
 
 def _check_bounds(header: dict[str, Any], findings: list[Finding]) -> None:
-    """Reports set a column's bounds against each other, so they must be of one kind."""
+    """Reports set a column's bounds and values against each other, so they must be of one kind."""
     cells = [cell for pair in header["pairs"] for side in pair["cells"] for cell in side]
+    used = {*_conditions(cells), *(own for finding in findings for own in finding.conditions)}
     kinds: dict[str, set[Any]] = defaultdict(set)
-    for own in {*_conditions(cells), *(own for finding in findings for own in finding.conditions)}:
+    for own in used:
         if isinstance(own, Interval):
-            kinds[own.column] |= {
-                _kind(end) if not own.levels else "level"
-                for end in (own.start, own.below)
-                if end is not None
-            }
+            ends = [end for end in (own.start, own.below) if end is not None]
+            kinds[own.column] |= {"level" if own.levels else _kind(end) for end in ends}
+    for own in used:
+        if isinstance(own, Equals) and kinds[own.column]:
+            kinds[own.column].add(_kind(own.value))
     for column, seen in kinds.items():
         _require(len(seen) <= 1, f"the bounds of {column!r} differ in type")
 

@@ -11,7 +11,7 @@ from skewcube.table.conditions import Condition, Equals, Interval, Missing, cond
 from skewcube.table.fields import Field
 from skewcube.table.load import Table
 
-MAX_CONDITIONS = 12
+_MAX_CONDITIONS = 12
 _FORMS = (
     "'sex = Female', 'age < 30', 'age >= 50', '30 <= age < 50' or 'job is missing', joined by 'and'"
 )
@@ -38,8 +38,8 @@ def written_conditions(
     except (TypeError, KeyError, AttributeError) as error:
         raise InputError(f"A subgroup is a dict, or text such as {_FORMS}.") from error
     typed = [_typed(own, Field.of(table, own.column), ranked) for own in _merged(conditions)]
-    if not 0 < len(typed) <= MAX_CONDITIONS:
-        raise InputError(f"A subgroup needs 1 to {MAX_CONDITIONS} conditions, such as {_FORMS}.")
+    if not 0 < len(typed) <= _MAX_CONDITIONS:
+        raise InputError(f"A subgroup needs 1 to {_MAX_CONDITIONS} conditions, such as {_FORMS}.")
     return tuple(sorted(typed, key=lambda own: names.index(own.column)))
 
 

@@ -1,21 +1,19 @@
 """Anomalous rows and sparse cubes, for a terminal or as a page."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from skewcube.report.pages import render
-from skewcube.report.phrases import counted, value_text
+from skewcube.report.phrases import Saved, counted, value_text
 from skewcube.runtime.text import printable
 from skewcube.table.conditions import show
-
-Entry = Mapping[str, Any]
 
 _BARS = 60
 
 
-def anomalies_text(entries: Sequence[Entry]) -> str:
+def anomalies_text(entries: Sequence[Saved]) -> str:
     """Rows or cubes as aligned lines, with the reason last since it may be long."""
     keys = [key for key in ("row", "id", "score", "sparsity") if key in entries[0]]
     lines = [[*keys, "seen", "expected", "reason" if "row" in keys else "cube"]]
@@ -27,7 +25,7 @@ def anomalies_text(entries: Sequence[Entry]) -> str:
     return "\n".join("  ".join([*map(str.rjust, line, widths), line[-1]]) for line in lines)
 
 
-def anomalies_page(summary: Entry, scores: np.ndarray, source: str) -> str:
+def anomalies_page(summary: Saved, scores: np.ndarray, source: str) -> str:
     """One self-contained page: how the scores are spread, and the top rows with their reasons."""
     return render(
         "anomalies.html",
@@ -46,7 +44,7 @@ def _cell(key: str, value: Any) -> str:
     return f"{value:,}" if key == "seen" else printable("" if value is None else show(value))
 
 
-def _values_text(entry: Entry) -> str:
+def _values_text(entry: Saved) -> str:
     """The row's own values, where its conditions give only a range."""
     ranges = [condition["column"] for condition in entry["conditions"] if "from" in condition]
     values = entry.get("values", {})

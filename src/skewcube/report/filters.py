@@ -26,7 +26,9 @@ _LABEL = re.compile(r"[(\[].+, .+[)\]]|\d{4}[-Q]\d.*|-?[\d.]+(e[-+]\d+)?|True|Fa
 
 def finding_filter(saved: Saved, conditions: Sequence[Condition], dialect: str) -> str:
     """The filter of a cube among the rows that the saved question counts."""
-    writer, dtypes = _dialect(dialect), column_types(saved)
+    if not isinstance(dialect, str) or dialect not in DIALECTS:
+        raise OptionError(f"Unknown dialect {dialect!r}. {choices(dialect, DIALECTS)}")
+    writer, dtypes = DIALECTS[dialect], column_types(saved)
     clauses = [writer.clause(condition, dtypes) for condition in conditions]
     return writer.whole(clauses + writer.covered(saved))
 
@@ -37,7 +39,7 @@ def column_types(saved: Saved) -> dict[str, str]:
     return {**saved["question"]["dtypes"], **searched}
 
 
-class Dialect(ABC):
+class _Dialect(ABC):
     """How one language spells a filter: `opening`, clauses parted by `joiner`, and `closing`."""
 
     everything = "df"
@@ -115,7 +117,7 @@ class Dialect(ABC):
         """What keeps NaN out of a range with no upper bound, where NaN is above every number."""
 
 
-class _Pandas(Dialect):
+class _Pandas(_Dialect):
     # One step for each column, since pandas cannot join a nullable mask with an Arrow one.
     opening, joiner, closing = "(\n    df\n    .loc[lambda d: ", "]\n    .loc[lambda d: ", "]\n)"
 
@@ -155,7 +157,7 @@ class _Pandas(Dialect):
         return []
 
 
-class _Polars(Dialect):
+class _Polars(_Dialect):
     opening, joiner, closing = "df.filter(\n    ", ",\n    ", ",\n)"
 
     def column(self, condition: Condition, dtype: str) -> str:
@@ -197,7 +199,7 @@ class _Polars(Dialect):
         return [f"{column}.is_not_nan()"]
 
 
-class _Sql(Dialect):
+class _Sql(_Dialect):
     everything = "SELECT * FROM df"
     opening, joiner, closing = f"{everything}\nWHERE ", "\n  AND ", ""
     equals = "="
@@ -238,13 +240,7 @@ class _Sql(Dialect):
         return [f"NOT isnan({column})"]
 
 
-DIALECTS: dict[str, Dialect] = {"pandas": _Pandas(), "polars": _Polars(), "sql": _Sql()}
-
-
-def _dialect(name: str) -> Dialect:
-    if name not in DIALECTS:
-        raise OptionError(f"Unknown dialect {name!r}. {choices(name, DIALECTS)}")
-    return DIALECTS[name]
+DIALECTS: dict[str, _Dialect] = {"pandas": _Pandas(), "polars": _Polars(), "sql": _Sql()}
 
 
 def _values(condition: Condition) -> Sequence[Value | None]:

@@ -53,7 +53,7 @@ def ratio_of(score: Saved) -> float:
 
 def condition_texts(conditions: Sequence[Saved]) -> list[str]:
     """Saved conditions in words."""
-    return [printable(str(condition_from_dict(dict(one)))) for one in conditions]
+    return [printable(str(condition_from_dict(one))) for one in conditions]
 
 
 def lead_chart(saved: Saved, positions: Sequence[int], steps: int) -> LeadChart:

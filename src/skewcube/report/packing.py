@@ -13,7 +13,7 @@ from skewcube.report.leads import ratio_of
 from skewcube.report.phrases import Saved, p_text, ratio_text, score_phrase, value_text
 from skewcube.report.scales import Scale, log_scale
 from skewcube.runtime.text import printable
-from skewcube.table.conditions import Condition, Equals, Interval, condition_from_dict, show
+from skewcube.table.conditions import Condition, Equals, condition_from_dict, lies_within, show
 
 
 def packed_findings(saved: Saved) -> str:
@@ -41,7 +41,7 @@ class _Packer:
             "cubes": self.cubes,
             "conditions": [[printable(c.column), printable(str(c))] for c in self.conditions],
             "dialects": self._dialects(),
-            "maps": [self._heat_map(_upright(pair)) for pair in self.saved.get("pairs", [])],
+            "maps": [self._heat_map(_upright(pair)) for pair in self.saved["pairs"]],
             "axes": {"across": _ticks(across), "up": _ticks(up), "even": up.place(1)},
         }
 
@@ -80,7 +80,7 @@ class _Packer:
         key = repr(saved)
         if key not in self.condition_ids:
             self.condition_ids[key] = len(self.conditions)
-            self.conditions.append(condition_from_dict(dict(saved)))
+            self.conditions.append(condition_from_dict(saved))
         return self.condition_ids[key]
 
     def _dialects(self) -> dict[str, Any]:
@@ -114,7 +114,7 @@ class _Packer:
             cells = [condition_from_dict(cell) for cell in side]
             sides.append(
                 {
-                    position: [at for at, cell in enumerate(cells) if _lies_inside(cell, condition)]
+                    position: [at for at, cell in enumerate(cells) if lies_within(cell, condition)]
                     for position, condition in enumerate(self.conditions)
                     if condition.column == column
                 }
@@ -132,7 +132,7 @@ def _upright(pair: Saved) -> Saved:
 
 def _label(cell: Saved) -> str:
     """The heading of a map's row or column. The map's corner names the columns."""
-    condition = condition_from_dict(dict(cell))
+    condition = condition_from_dict(cell)
     return printable(show(condition.value) if isinstance(condition, Equals) else str(condition))
 
 
@@ -140,18 +140,6 @@ def _heat_cell(rows: float | None, skew: float | None) -> list[Any] | None:
     if rows is None or (skew is None and not rows):
         return None
     return [round(rows), _rounded(skew), ratio_text({"skew": skew, "observed": rows})]
-
-
-def _lies_inside(cell: Condition, outer: Condition) -> bool:
-    if not (isinstance(cell, Interval) and isinstance(outer, Interval)):
-        return cell == outer
-    if cell.levels and outer.levels:
-        return set(cell.levels) <= set(outer.levels)
-    bounds: list[Any] = [outer.start, cell.start, cell.below, outer.below]
-    start, cell_start, cell_below, below = bounds
-    return (start is None or (cell_start is not None and cell_start >= start)) and (
-        below is None or (cell_below is not None and cell_below <= below)
-    )
 
 
 def _ticks(scale: Scale) -> list[tuple[float, str]]:

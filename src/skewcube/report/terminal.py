@@ -11,6 +11,7 @@ from skewcube.report.phrases import (
     empty_phrase,
     incomplete_phrase,
     is_higher,
+    notes,
     p_text,
     score_phrase,
     searched_phrase,
@@ -89,15 +90,14 @@ def remarks(header: Saved) -> Iterator[str]:
         by_reason[own["reason"]].append(own["column"])
     for reason, columns in by_reason.items():
         yield f"Skipped {_some(columns)}: {reason}."
-    yield from header["notes"]
-    yield from (f"New rows: {note}" for note in header.get("check", {}).get("notes", ()))
+    yield from notes(header)
 
 
-def _some(names: list[str]) -> str:
-    more = f", and {len(names) - _MOST_NAMED:,} more (see the JSON output)" * (
-        len(names) > _MOST_NAMED
-    )
-    return ", ".join(names[:_MOST_NAMED]) + more
+def _some(
+    names: list[str], joiner: str = ", ", rest: str = "and {:,} more (see the JSON output)"
+) -> str:
+    more = [rest.format(len(names) - _MOST_NAMED)] if len(names) > _MOST_NAMED else []
+    return joiner.join(names[:_MOST_NAMED] + more)
 
 
 def explanation_text(saved: Saved, question: Saved) -> str:
@@ -131,10 +131,7 @@ def inspection_text(inspection: Saved) -> str:
     for own in inspection["columns"]:
         name = own["column"]
         bins = [cell.removeprefix(f"{name} = ") for cell in own["bins"]]
-        shown = "; ".join(bins[:_MOST_NAMED]) + f"; {len(bins) - _MOST_NAMED:,} more" * (
-            len(bins) > _MOST_NAMED
-        )
-        use = f"skipped: {own['skipped']}" if own["skipped"] else shown
+        use = f"skipped: {own['skipped']}" if own["skipped"] else _some(bins, "; ", "{:,} more")
         rows.append((printable(name), own["kind"], value_text(own["missing"], "share"), use))
     width = min(max(len(row[0]) for row in rows), 40)
     lines = [

@@ -1,5 +1,6 @@
-"""Conditions: what each says, and how it is saved."""
+"""Conditions: what each says, how two relate, and how each is saved."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from typing import Any
@@ -92,7 +93,7 @@ def _type_of(value: Value | None) -> dict[str, str]:
     return {"type": name} if name in _READERS else {}
 
 
-def condition_from_dict(saved: dict[str, Any]) -> Condition:
+def condition_from_dict(saved: Mapping[str, Any]) -> Condition:
     """The inverse of `to_dict`."""
 
     def read(value: Any) -> Any:
@@ -106,6 +107,30 @@ def condition_from_dict(saved: dict[str, Any]) -> Condition:
     return Interval(saved["column"], read(saved["from"]), read(saved["below"]), levels)
 
 
+def lies_within(inner: Any, outer: Condition) -> bool:
+    """Whether all that meets one condition meets another on the same column."""
+    if not isinstance(outer, Interval) or isinstance(inner, Missing):
+        return inner == outer
+    is_value = isinstance(inner, Equals)
+    if outer.levels is not None:
+        return set([inner.value] if is_value else inner.levels or ()) <= set(outer.levels)
+    start, end = (inner.value, inner.value) if is_value else (inner.start, inner.below)
+    return (outer.start is None or (start is not None and start >= outer.start)) and (
+        outer.below is None
+        or (end is not None and (end < outer.below if is_value else end <= outer.below))
+    )
+
+
+def overlap(one: Condition, other: Condition) -> bool:
+    """Whether some value meets both of two conditions on one column."""
+    if not isinstance(one, Interval) or not isinstance(other, Interval):
+        return lies_within(one, other) or lies_within(other, one)
+    if one.levels is not None and other.levels is not None:
+        return not set(one.levels).isdisjoint(other.levels)
+    ends: list[Any] = [(one.start, other.below), (other.start, one.below)]
+    return all(start is None or below is None or start < below for start, below in ends)
+
+
 def show(value: Value) -> str:
     """A value as people read it. Nothing is rounded, so a printed bound is the exact bound."""
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
@@ -115,6 +140,6 @@ def show(value: Value) -> str:
     return str(value)
 
 
-def describe(conditions: tuple[Condition, ...] | list[Condition]) -> str:
+def describe(conditions: Sequence[Condition]) -> str:
     """A cube in words."""
     return " and ".join(map(str, conditions)) or "all rows"
