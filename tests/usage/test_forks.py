@@ -56,6 +56,25 @@ with multiprocessing.get_context("fork").Pool(1) as pool:
     print(pool.apply_async(work, ["child"]).get(400) == before)
 """
 
+PANDAS = """
+import multiprocessing, sys, pandas as pd, polars as pl, skewcube
+pl.read_csv(sys.argv[1])
+table = pd.concat([pd.read_csv(sys.argv[1])] * 50, ignore_index=True)
+table = table.assign(
+    dock=table.dock.astype("Int64"),
+    level=pd.Categorical(table.depot, ordered=True),
+    moment=pd.to_datetime(table.dock, unit="D", utc=True).dt.tz_convert("Europe/Paris"),
+).drop(index=range(0, len(table), 9)).reindex(table.index)
+
+def work():
+    findings = skewcube.find(table, "late", depth=1, exclude="load")
+    return findings, findings[0].mask(table).sum()
+
+before = work()
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    print(pool.apply_async(work).get(200) == before)
+"""
+
 IMPORTED_LATE = """
 import faulthandler, os, sys, polars as pl
 pl.read_csv(sys.argv[1])
@@ -75,6 +94,11 @@ os.wait()
 
 def test_every_call_gives_the_parents_result(python, orders_file, tmp_path):
     assert python(EVERY_CALL, orders_file, tmp_path) == "True\n"
+
+
+def test_a_pandas_frame_gives_the_parents_result(python, orders_file):
+    pytest.importorskip("pandas")
+    assert python(PANDAS, orders_file) == "True\n"
 
 
 @pytest.mark.skipif(not os.path.exists("/proc/self/stat"), reason="only Linux tells of the fork")

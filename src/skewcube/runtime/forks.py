@@ -44,6 +44,12 @@ def polars_is_stranded() -> bool:
     return _stranded
 
 
+def require_polars_threads(what: str) -> None:
+    """Refuse work that cannot move to a fresh process, and would hang in this one."""
+    if _stranded:
+        raise InputError(f"A forked process cannot read {what}. {_REMEDY}")
+
+
 def in_fresh_process(
     work: Callable[[Any], Iterable[Any]], callback: Callable[[Any], Any] | None = None
 ) -> Generator[Any, None, None]:

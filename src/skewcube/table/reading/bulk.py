@@ -8,6 +8,7 @@ import re
 import polars as pl
 
 from skewcube.table.reading.cells import interpret
+from skewcube.table.reading.table import where
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)?)?")
 _LOCAL = re.compile(r"\d\d?([-/.])\d\d?\1\d{4}( \d\d?:\d\d(:\d\d)?)?")
@@ -39,11 +40,6 @@ def read_like(cells: pl.Series, example: str) -> pl.Series | None:
         return where(alike, cells.str.to_date(form, strict=False))
     moments = cells.str.to_datetime(form, time_unit="us", strict=False)
     return where(alike, moments.dt.replace_time_zone(None) if "%z" in form else moments)
-
-
-def where(keep: pl.Series, values: pl.Series) -> pl.Series:
-    """`values`, with null where `keep` is false."""
-    return values if keep.all() else values.zip_with(keep, values.clear(1))
 
 
 def _numbers(cells: pl.Series, style: str) -> pl.Series | None:

@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from skewcube.errors import InputError
+from skewcube.table.reading.table import where
 
 _PLAIN = (str, bool, int, float, dt.datetime, dt.date, dt.time, dt.timedelta)
 
@@ -95,7 +96,7 @@ def _from_numpy(array: np.ndarray, name: str) -> pl.Series:
 def _blanked(series: pl.Series, absent: np.ndarray) -> pl.Series:
     if not absent.any() or series.dtype in (pl.Object, pl.Null):
         return series
-    return series.zip_with(pl.Series(~absent), series.clear(1))
+    return where(pl.Series(~absent), series)
 
 
 def _from_pandas(array: Any, name: str) -> Column:
@@ -120,7 +121,7 @@ def _from_pandas(array: Any, name: str) -> Column:
 
 def _zoned(utc: pl.Series, zone: object) -> pl.Series:
     """Naive UTC times in their zone. Polars knows named zones only, so an offset stays UTC."""
-    utc = utc.dt.replace_time_zone("UTC")
+    utc = utc.cast(pl.Datetime(getattr(utc.dtype, "time_unit", "us"), "UTC"))
     try:
         return utc.dt.convert_time_zone(str(zone))
     except pl.exceptions.ComputeError:

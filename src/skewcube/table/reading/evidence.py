@@ -8,6 +8,7 @@ import polars as pl
 
 from skewcube.table.reading.bulk import read_like
 from skewcube.table.reading.cells import MISSING, interpret
+from skewcube.table.reading.table import where
 
 MOST_ODD_CELLS = 1000
 """A column with more words than this is text, however long it is."""
@@ -108,7 +109,7 @@ class Examiner:
         if model is None or values is None:
             return cells, found + self._tally(cells)
         if self.missing:
-            values = values.zip_with(~cells.is_in(self.missing), values.clear(1))
+            values = where(~cells.is_in(self.missing), values)
         found.add(self._kind(model), values.count(), model)
         if values.count() == cells.count():
             return values, found

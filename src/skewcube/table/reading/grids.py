@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, Protocol
 
 import polars as pl
 
-from skewcube.table.reading.bulk import where
 from skewcube.table.reading.layout import Layout
+from skewcube.table.reading.table import where
 
 
 class Direct(NamedTuple):

@@ -6,12 +6,13 @@ from typing import Any, Protocol
 
 import polars as pl
 
+from skewcube.runtime.forks import require_polars_threads
 from skewcube.table.reading.columns import plain
 from skewcube.table.reading.files import blaming
 from skewcube.table.reading.frames import from_polars
 from skewcube.table.reading.grids import Grid
 from skewcube.table.reading.survey import Plan
-from skewcube.table.reading.table import Table, batch_rows, filled_out
+from skewcube.table.reading.table import Table, batch_rows, filled_out, nulls
 
 
 class Part(Protocol):
@@ -97,6 +98,7 @@ class LazyPart:
             return self._table(self._query().collect())
 
     def _query(self) -> pl.LazyFrame:
+        require_polars_threads(self.name)
         places = {name: place for place, name in enumerate(self.frame.collect_schema())}
         used = [places[name] for name, dtype in self.schema.items() if dtype != pl.Null]
         # By place, since Polars takes some names for patterns. One column gives the height.
@@ -108,7 +110,7 @@ class LazyPart:
             if column.dtype == dtype:
                 return column
             if not column.count():
-                return pl.Series(column.name, dtype=dtype).clear(len(column))
+                return nulls(column.name, len(column), dtype)
             return plain(column).cast(dtype)
 
         used = [column for column in frame if self.schema.get(column.name, pl.Null) != pl.Null]

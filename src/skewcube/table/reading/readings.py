@@ -9,10 +9,10 @@ import polars as pl
 
 from skewcube.errors import InputError
 from skewcube.table.options import ReadOptions, spelled
-from skewcube.table.reading.bulk import read_like, where
+from skewcube.table.reading.bulk import read_like
 from skewcube.table.reading.cells import MISSING, TRUTHS, interpret
 from skewcube.table.reading.evidence import MOST_ODD_CELLS, VALUED, Evidence
-from skewcube.table.reading.table import listed, nulls
+from skewcube.table.reading.table import listed, nulls, where
 
 _FAMILIES: dict[Any, str] = {pl.Time(): "time", pl.Boolean(): "truth"}
 _LEAST_TO_OUTVOTE = 20
@@ -63,7 +63,7 @@ class Reading:
         if meanings.count():
             rest = cells.replace_strict(texts, meanings, default=None, return_dtype=stored)
         else:
-            rest = meanings.clear(len(cells)).alias(cells.name)
+            rest = nulls(cells.name, len(cells), stored)
         return rest if values is None else values.cast(stored).zip_with(values.is_not_null(), rest)
 
     def _value(self, text: str) -> object:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import polars as pl
 
@@ -118,9 +119,14 @@ def _label_text(label: object) -> str:
     return f"{text} " if is_pattern(text) else text
 
 
-def nulls(name: str, height: int) -> pl.Series:
-    """The stand-in for a column that nobody will use."""
-    return pl.Series(name, dtype=pl.Null).extend_constant(None, height)
+def nulls(name: str, height: int, dtype: Any = pl.Null) -> pl.Series:
+    """A column of missing values. `Series.clear` would wait forever in a forked process."""
+    return pl.Series(name, [None], dtype).new_from_index(0, height)
+
+
+def where(keep: pl.Series, values: pl.Series) -> pl.Series:
+    """`values`, with null where `keep` is false."""
+    return values if keep.all() else values.zip_with(keep, nulls("", 1, values.dtype))
 
 
 def filled_out(frame: pl.DataFrame, names: list[str], height: int) -> pl.DataFrame:

@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from skewcube.errors import InputError
+from skewcube.runtime.forks import require_polars_threads
 from skewcube.table.options import ReadOptions
 from skewcube.table.reading.categories import (
     arrow_with_orders,
@@ -32,6 +33,7 @@ class TypedFile:
     ordered: frozenset[str] = frozenset()
 
     def is_null(self, column: str) -> bool:
+        require_polars_threads(self.name)
         with blaming(self.name):
             filled = self.frame.select(pl.selectors.by_name(column).count())
             return not filled.collect(engine="streaming").item()
