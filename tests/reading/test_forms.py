@@ -72,7 +72,10 @@ def after_line_5(frame, extra):
 
 
 def spaced(frame):
-    rows = [frame.columns, *frame.cast(pl.String).fill_null("").rows()]
+    rows = [
+        frame.columns,
+        *zip(*(c.alias("").cast(pl.String).fill_null("") for c in frame), strict=True),
+    ]
     quoted = [
         [f'"{c.replace(chr(34), chr(34) * 2)}"' if {*c} & {*',"'} else c for c in r] for r in rows
     ]
@@ -115,7 +118,7 @@ FORMS = {
     "blank line.csv": lambda f: after_line_5(f, b"") + b"\n\n",
     "line of spaces.csv": lambda f: after_line_5(f, b"   "),
     "empty row.csv": lambda f: after_line_5(f, b"," * (f.width - 1)),
-    "repeated header.csv": lambda f: after_line_5(f, text(f.clear()).strip()),
+    "repeated header.csv": lambda f: after_line_5(f, text(f[:0]).strip()),
     "trailing separator.csv": lambda f: text(f, line_terminator=",\n"),
     "trailing in data.csv": lambda f: text(f, line_terminator=",\n").replace(b",\n", b"\n", 1),
     "spaces.csv": spaced,
@@ -143,6 +146,29 @@ def test_form_gives_the_clean_frame(clean, name, tmp_path):
     path = tmp_path / name.replace("*", "*" if os.name == "posix" else "")
     path.write_bytes(FORMS[name](clean))
     assert_frame_equal(load_table(path).frame, clean, check_exact=True)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "plain.csv",
+        "empty row.csv",
+        "repeated header.csv",
+        "missing 0.csv",
+        "spaces.csv",
+        "dots.csv",
+        "semicolons.csv",
+        "table.parquet",
+        "table.arrow",
+        "table.jsonl",
+        "table.json",
+    ],
+)
+def test_names_that_polars_takes_for_patterns(name, tmp_path):
+    clean = made_up().rename(lambda column: f"^{column}$")
+    (tmp_path / name).write_bytes(FORMS[name](clean))
+    frame = load_table(tmp_path / name).frame
+    assert frame.to_dict(as_series=False) == clean.to_dict(as_series=False)
 
 
 @pytest.mark.parametrize("position", ["A1", "C4"])

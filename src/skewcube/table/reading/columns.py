@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from skewcube.errors import InputError
-from skewcube.table.reading.table import where
+from skewcube.table.reading.table import anonymous, where
 
 _PLAIN = (str, bool, int, float, dt.datetime, dt.date, dt.time, dt.timedelta)
 
@@ -59,7 +59,7 @@ def needs_cast(dtype: pl.DataType) -> bool:
 def plain(series: pl.Series) -> pl.Series:
     """Decimals and half floats as ordinary floats, and extension types as what they store."""
     if isinstance(series.dtype, pl.Extension):
-        series = series.ext.storage()
+        series = anonymous(series).ext.storage().alias(series.name)
     if isinstance(series.dtype, pl.Decimal):
         # By way of text, so that 0.10 becomes the float nearest to it.
         return series.cast(pl.String).cast(pl.Float64)
@@ -121,11 +121,14 @@ def _from_pandas(array: Any, name: str) -> Column:
 
 def _zoned(utc: pl.Series, zone: object) -> pl.Series:
     """Naive UTC times in their zone. Polars knows named zones only, so an offset stays UTC."""
-    utc = utc.cast(pl.Datetime(getattr(utc.dtype, "time_unit", "us"), "UTC"))
+    name, utc = (
+        utc.name,
+        anonymous(utc).cast(pl.Datetime(getattr(utc.dtype, "time_unit", "us"), "UTC")),
+    )
     try:
-        return utc.dt.convert_time_zone(str(zone))
+        return utc.dt.convert_time_zone(str(zone)).alias(name)
     except pl.exceptions.ComputeError:
-        return utc
+        return utc.alias(name)
 
 
 def _from_arrow(array: Any, name: str) -> Column:
@@ -148,7 +151,7 @@ def _declared(codes: pl.Series, categories: Sequence[object], ordered: bool) -> 
     levels = {
         label: value for label, value in zip(labels, values, strict=True) if label is not None
     }
-    series = pl.Series(codes.name, labels, dtype=pl.Enum(list(levels))).gather(codes)
+    series = pl.Series(labels, dtype=pl.Enum(list(levels))).gather(codes).alias(codes.name)
     all_text = all(isinstance(value, str) for value in levels.values())
     return Column(series, ordered, None if all_text else tuple(levels.values()))
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from skewcube.table.reading.bulk import read_like
 from skewcube.table.reading.cells import MISSING, interpret
-from skewcube.table.reading.table import where
+from skewcube.table.reading.table import anonymous, where
 
 MOST_ODD_CELLS = 1000
 """A column with more words than this is text, however long it is."""
@@ -89,7 +89,7 @@ class Examiner:
 
         The block comes back as values if it was all read in bulk, and otherwise as it was.
         """
-        found = Evidence()
+        cells, found = anonymous(cells), Evidence()
         found.add(("empty", "", ""), cells.null_count(), "")
         if cells.dtype == pl.Boolean:
             found.add(("truth", "true", ""), cells.count(), "true")

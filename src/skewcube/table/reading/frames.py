@@ -14,8 +14,6 @@ from skewcube.table.reading.table import (
     Table,
     Wanted,
     check_width,
-    every_column,
-    is_pattern,
     nulls,
     unique_names,
 )
@@ -56,8 +54,6 @@ def from_memory(data: Any, read: ReadOptions, wanted: Wanted) -> Table:
 def from_polars(frame: pl.DataFrame) -> Table:
     """A Polars frame, untouched unless it holds decimals or the like."""
     check_width(frame.width)
-    if any(map(is_pattern, frame.columns)):
-        return _from_columns(frame.columns, frame, ReadOptions(), every_column)
     table = Table(frame)
     if any(map(needs_cast, table.dtypes.values())):
         return Table(pl.DataFrame([plain(series) for series in frame]))

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol
 import polars as pl
 
 from skewcube.table.reading.layout import Layout
-from skewcube.table.reading.table import where
+from skewcube.table.reading.table import anonymous, where
 
 
 class Direct(NamedTuple):
@@ -55,18 +55,19 @@ def tidied(cells: pl.DataFrame, strip: bool = True, compose: bool = True) -> pl.
     def tidy(column: pl.Series) -> pl.Series:
         if column.dtype != pl.String:
             return column
+        column = anonymous(column)
         if compose and not column.str.len_bytes().equals(column.str.len_chars()):
             column = column.str.normalize("NFC").str.strip_chars()
         elif strip:
             column = column.str.strip_chars()
         return where(column != "", column)
 
-    return pl.DataFrame([tidy(column) for column in cells])
+    return pl.DataFrame({column.name: tidy(column) for column in cells})
 
 
 def null_rows(cells: pl.DataFrame) -> pl.Series | None:
     """The rows in which every cell is null, or None if there are none."""
     if not cells.width or not all(column.has_nulls() for column in cells):
         return None
-    rows = reduce(and_, (column.is_null() for column in cells))
+    rows = reduce(and_, (anonymous(column).is_null() for column in cells))
     return rows if rows.any() else None

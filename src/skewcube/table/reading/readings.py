@@ -12,7 +12,7 @@ from skewcube.table.options import ReadOptions, spelled
 from skewcube.table.reading.bulk import read_like
 from skewcube.table.reading.cells import MISSING, TRUTHS, interpret
 from skewcube.table.reading.evidence import MOST_ODD_CELLS, VALUED, Evidence
-from skewcube.table.reading.table import listed, nulls, where
+from skewcube.table.reading.table import anonymous, listed, nulls, where
 
 _FAMILIES: dict[Any, str] = {pl.Time(): "time", pl.Boolean(): "truth"}
 _LEAST_TO_OUTVOTE = 20
@@ -42,9 +42,10 @@ class Reading:
         return dtype == pl.String or self.family == family
 
     def apply(self, cells: pl.Series) -> pl.Series:
-        """A block of text, or of values that it `accepts`, as the column's type."""
+        """A block of text, or of values that it `accepts`, as the column's type, with no name."""
         if self.family == "empty":
-            return nulls(cells.name, len(cells))
+            return nulls("", len(cells))
+        cells = anonymous(cells)
         if cells.dtype == pl.String:
             if self.missing:
                 cells = where(~cells.is_in(self.missing), cells)
@@ -63,7 +64,7 @@ class Reading:
         if meanings.count():
             rest = cells.replace_strict(texts, meanings, default=None, return_dtype=stored)
         else:
-            rest = nulls(cells.name, len(cells), stored)
+            rest = nulls("", len(cells), stored)
         return rest if values is None else values.cast(stored).zip_with(values.is_not_null(), rest)
 
     def _value(self, text: str) -> object:

@@ -24,7 +24,14 @@ from skewcube.table.reading.grids import Block, Direct, Grid, null_rows, tidied
 from skewcube.table.reading.layout import footer_label
 from skewcube.table.reading.readings import Reading, decide
 from skewcube.table.reading.scan import IrregularError
-from skewcube.table.reading.table import Wanted, batch_rows, check_same_columns, filled_out
+from skewcube.table.reading.table import (
+    Wanted,
+    anonymous,
+    batch_rows,
+    check_same_columns,
+    filled_out,
+    nulls,
+)
 
 _BATCH_BLOCKS = 16
 
@@ -46,7 +53,7 @@ class Plan:
 
         def typed(block: Block) -> pl.DataFrame:
             cells, empty, _ = _data_rows(block(self.direct), grid)
-            columns = {name: _without_nan(cells[name]) for name in self.readings}
+            columns = {name: _without_nan(anonymous(cells[name])) for name in self.readings}
             return self.typed(columns, cells.height, empty)
 
         try:
@@ -66,11 +73,9 @@ class Plan:
         """A block of the wanted columns as the whole table's types."""
         values = {name: self.readings[name].apply(cells) for name, cells in columns.items()}
         frame = filled_out(pl.DataFrame(values), self.names, height)
-        return (
-            pl.concat([frame, frame.clear(empty_rows)])
-            if empty_rows and self.keep_empty_rows
-            else frame
-        )
+        if not (empty_rows and self.keep_empty_rows):
+            return frame
+        return pl.concat([frame, pl.DataFrame([nulls(c.name, empty_rows, c.dtype) for c in frame])])
 
     def no_rows(self) -> pl.DataFrame:
         return self.typed({name: pl.Series(name, dtype=pl.String) for name in self.readings}, 0, 0)
@@ -89,7 +94,7 @@ class _Seen:
 
 @dataclass
 class Survey:
-    """The first pass over the grids of one table. With `keep`, the cells are held for `frame`."""
+    """The first pass over the grids of one table. With `keep`, the cells are held for `frames`."""
 
     read: ReadOptions
     wanted: Wanted
@@ -249,9 +254,9 @@ def _data_rows(cells: pl.DataFrame, grid: Grid) -> tuple[pl.DataFrame, int, int]
         cells, empty = cells.filter(~rows), int(rows.sum())
     named = [column for column in cells if column.name not in grid.layout.unnamed]
     if len(named) > 1 and all(column.dtype == pl.String for column in named):
-        rows = named[-1].eq_missing(named[-1].name)
+        rows = anonymous(named[-1]).eq_missing(named[-1].name)
         for column in named[:-1] if rows.any() else ():
-            rows &= column.eq_missing(column.name)
+            rows &= anonymous(column).eq_missing(column.name)
         if headers := int(rows.sum()):
             cells = cells.filter(~rows)
     return cells, empty, headers

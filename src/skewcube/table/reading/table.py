@@ -107,16 +107,15 @@ def unique_names(labels: Iterable[object], read: ReadOptions, wanted: Wanted) ->
     return names
 
 
-def is_pattern(name: str) -> bool:
-    """Whether Polars would take a name for a regular expression, even on a lone series."""
-    return name.startswith("^") and name.endswith("$")
+def anonymous(series: pl.Series) -> pl.Series:
+    """A series to compute on. Polars takes a name such as ^x$ for a pattern, even on a lone one."""
+    return series.alias("")
 
 
 def _label_text(label: object) -> str:
     # A tuple holds the levels of a pandas MultiIndex.
     levels = label if isinstance(label, tuple) else (label,)
-    text = ".".join(filter(None, map(str, levels))).encode(errors="backslashreplace").decode()
-    return f"{text} " if is_pattern(text) else text
+    return ".".join(filter(None, map(str, levels))).encode(errors="backslashreplace").decode()
 
 
 def nulls(name: str, height: int, dtype: Any = pl.Null) -> pl.Series:
