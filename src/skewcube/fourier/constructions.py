@@ -5,12 +5,14 @@ Each is a `Distribution`. Its `extend` method hides it among more variables.
 
 from collections.abc import Iterable
 from fractions import Fraction
-from numbers import Real
 
 import numpy as np
 
 from skewcube.errors import LimitError, OptionError
-from skewcube.fourier.distributions import Distribution, all_points
+from skewcube.fourier.bits import all_points
+from skewcube.fourier.checks import between, require_points, variable_list
+from skewcube.fourier.distributions import Distribution
+from skewcube.kernels.arrays import Bits
 from skewcube.runtime.arguments import whole
 
 __all__ = ["dual_bch", "noisy_parity", "subcube", "tribes"]
@@ -39,7 +41,7 @@ def tribes(count: int, size: int) -> Distribution:
     >>> tribes(2, 3).skew({0: -1, 3: -1})
     Fraction(-1, 1)
     """
-    points = all_points(whole("count", count, 1, 64) * whole("size", size, 1, 64))
+    points = _listed_points(whole("count", count, 1, 64) * whole("size", size, 1, 64))
     unanimous = ~points.reshape(-1, count, size).any(axis=2)
     return Distribution(points, unanimous.sum(axis=1))
 
@@ -73,6 +75,11 @@ def dual_bch(n: int, distance: int) -> Distribution:
     return Distribution(words)
 
 
+def _listed_points(n: int) -> Bits:
+    require_points(1 << n, n)
+    return all_points(n)
+
+
 def _field_powers(degree: int) -> np.ndarray:
     """1, α, α², ... in GF(2^degree), modulo the first polynomial whose root α generates it."""
     size = 1 << degree
@@ -93,14 +100,10 @@ def noisy_parity(n: int, parity: Iterable[int], noise: float | Fraction) -> Dist
     >>> noisy_parity(100, [4, 70], noise=0.25).coefficient([4, 70, 100])
     Fraction(1, 2)
     """
-    if not isinstance(noise, Real) or not 0 <= float(noise) <= 0.5:
-        raise OptionError(f"noise must be a number from 0 to 0.5, not {noise!r}.")
-    if not isinstance(parity, Iterable):
-        raise OptionError(f"parity must list its variables, as in [0, 3], not {parity!r}.")
     n = whole("n", n, 1)
-    variables = [whole("A variable of the parity", variable, 0, n - 1) for variable in parity]
-    rate = Fraction(float(noise)).limit_denominator(10**9)
-    points = all_points(len(variables) + 1)
+    variables = variable_list(parity, n)
+    rate = Fraction(between("noise", noise, 0, 0.5)).limit_denominator(10**9)
+    points = _listed_points(len(variables) + 1)
     wrong = np.logical_xor.reduce(points, axis=1)
     counts = np.where(wrong, rate.numerator, rate.denominator - rate.numerator)
     return Distribution(points, counts).extend(n + 1, at=[*variables, n])
