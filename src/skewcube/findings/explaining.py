@@ -10,7 +10,8 @@ import numpy as np
 from skewcube.findings.finding import Finding, Subgroup, Tested, parent_subsets
 from skewcube.findings.rescoring import reopen, rescore
 from skewcube.findings.written import written_conditions
-from skewcube.kernels.rule import Rule, is_minimal, is_skewed
+from skewcube.kernels.rule import Rule
+from skewcube.kernels.verdicts import minimal_beside, skewed_enough
 from skewcube.report.terminal import explanation_text
 from skewcube.search.space import large, log_multiplier
 from skewcube.table.conditions import Condition, Interval, Missing, lies_within, overlap, to_json
@@ -120,11 +121,11 @@ def _failed_rule(
         return "It has no rows that the question covers."
     if not is_large:
         return f"It is too small: its support is under min_support ({options['min_support']:g})."
-    if not is_skewed.py_func(rule._replace(higher=True, lower=True), own.skew):  # type: ignore[attr-defined]
+    if not skewed_enough(rule._replace(higher=True, lower=True), own.skew):
         return f"Its skew, {own.skew:+.3g}, is smaller than min_skew ({rule.min_skew:g})."
-    if not is_skewed.py_func(rule, own.skew):  # type: ignore[attr-defined]
+    if not skewed_enough(rule, own.skew):
         return f"Only {options['direction']} subgroups were asked for."
-    hiding = [one for one in parents if not is_minimal.py_func(rule, own.skew, one.skew)]  # type: ignore[attr-defined]
+    hiding = [one for one in parents if not minimal_beside(rule, own.skew, one.skew)]
     if hiding:
         parent = max(hiding, key=lambda one: (-len(one.conditions), abs(one.skew)))
         return (
