@@ -1,16 +1,17 @@
-"""A text file of any encoding as chunks of UTF-8."""
+"""A text file of any encoding as chunks of UTF-8, or as lines."""
 
 import codecs
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from itertools import islice
 from typing import IO
 
-from skewcube.errors import InputError
+from skewcube.errors import InputError, LimitError
 from skewcube.table.options import spelled
 from skewcube.table.reading.files import File
 
+MAX_LINE_CHARACTERS = 16_000_000
 FIRST_CHUNK_BYTES = 1 << 18
 CHUNK_BYTES = 1 << 23
 
@@ -61,6 +62,21 @@ class Decoder:
                     decoder.decode(b"", final=True)
             except UnicodeError as error:
                 raise self._unreadable(f"is not all {self.encoding} text") from error
+
+    def lines(self) -> Generator[str, None, None]:
+        """Each line with its ending, which may be a bare carriage return."""
+        decoder, rest = codecs.getincrementaldecoder("utf-8")(), ""
+        for chunk in self.chunks():
+            lines = io.StringIO(rest + decoder.decode(chunk), newline="").readlines()
+            if max(map(len, lines), default=0) > MAX_LINE_CHARACTERS:
+                raise LimitError(
+                    f"{self.file.name} has a line past the limit of {MAX_LINE_CHARACTERS:,} "
+                    "characters. Check that it is a table with one row to a line."
+                )
+            rest = lines.pop() if lines and not lines[-1].endswith("\n") else ""
+            yield from lines
+        if rest:
+            yield rest
 
     def _recoded(self, chunk: bytes, decoder: codecs.IncrementalDecoder) -> bytes:
         if self.encoding != "utf-8":

@@ -2,31 +2,26 @@
 
 import codecs
 import csv
-import io
 import re
 from collections import deque
 from collections.abc import Generator, Iterator, Mapping
 from contextlib import closing, suppress
 from functools import partial
 from itertools import islice
-from pathlib import PurePath
 
 import numpy as np
 import polars as pl
 
-from skewcube.errors import InputError, LimitError
+from skewcube.errors import InputError
 from skewcube.table.options import ReadOptions, spelled
 from skewcube.table.reading.decoding import Decoder
+from skewcube.table.reading.dialect import find_dialect
 from skewcube.table.reading.files import File
 from skewcube.table.reading.grids import Block, Direct, null_rows, tidied
 from skewcube.table.reading.layout import SAMPLE_ROWS, find_layout
 from skewcube.table.reading.scan import IrregularError, scan
 from skewcube.table.reading.table import MAX_CELL_CHARACTERS, Wanted, check_width, listed, long_cell
 
-MAX_LINE_CHARACTERS = 16_000_000
-
-_SEPARATORS = ",;\t|"
-_DIALECT_LINES, _DIALECT_CHARACTERS = 40, 1 << 13
 _SAMPLE_CHARACTERS = 1 << 20
 _CAREFUL_CELLS = 1 << 19
 
@@ -38,7 +33,7 @@ class DelimitedGrid:
         self.name, self._read = file.name, read
         self._decoder = Decoder(file, read.encoding)
         self._dropped = 0
-        self._separator, self._quote, self._escape = self._dialect()
+        self._separator, self._quote, self._escape = find_dialect(self._decoder, read)
         self.decimal = "." if self._separator in ("", ",") else None
         self._separator = self._separator or ","
         rows, ends = self._sample()
@@ -61,54 +56,6 @@ class DelimitedGrid:
             return iter(())
         return self._careful_blocks() if self.careful else self._strict_blocks()
 
-    def _dialect(self) -> tuple[str, str, str | None]:
-        read = self._read
-        with closing(self._lines()) as lines:
-            skipped = max((read.header_row or 1) - 1, 0)
-            head = _up_to(
-                islice((x for x in islice(lines, skipped, None) if x.strip()), _DIALECT_LINES)
-            )
-        quote = '"' if read.quote is None else read.quote
-        sample = "".join(line[:_DIALECT_CHARACTERS].rstrip("\r\n") + "\n" for line in head)
-        if stated := re.match(r'"?sep=([ -~\t])"?\n', sample):
-            return read.separator or stated[1], quote, None
-        # A separator divides most lines. The commas in a title, or in a few values, do not.
-        common = [c for c in _SEPARATORS if 2 * sum(c in line for line in head) > len(head)]
-        present = [c for c in _SEPARATORS if head and c in head[0]]
-        candidates = [read.separator] if read.separator else common or present
-        if len(candidates) <= 1 and not re.search(r"""\\["',]|^'""", sample):
-            return "".join(candidates), quote, None
-
-        from clevercsv import Detector
-
-        dialect = Detector().detect(sample.replace("\0", ""), delimiters=candidates)
-        separator = dialect.delimiter if dialect else ""
-        if len(candidates) > 1 and not separator:
-            if ".tsv" not in PurePath(self.name.lower()).suffixes or "\t" not in candidates:
-                raise InputError(
-                    f"The cells of {self.name} may be separated by any of {listed(candidates)}. "
-                    f"Say which, as in {spelled('separator', candidates[0])}."
-                )
-            separator = "\t"
-        if read.quote is None and dialect and dialect.quotechar == "'" and sample.startswith("'"):
-            quote = "'"
-        escaped = dialect and dialect.escapechar == "\\" and re.search(r'\\"[^,;\t|\n]', sample)
-        return separator or "".join(candidates), quote, "\\" if escaped else None
-
-    def _lines(self) -> Generator[str, None, None]:
-        decoder, rest = codecs.getincrementaldecoder("utf-8")(), ""
-        for chunk in self._decoder.chunks():
-            lines = io.StringIO(rest + decoder.decode(chunk), newline="").readlines()
-            if max(map(len, lines), default=0) > MAX_LINE_CHARACTERS:
-                raise LimitError(
-                    f"{self.name} has a line past the limit of {MAX_LINE_CHARACTERS:,} characters. "
-                    "Check that it is a table with one row to a line."
-                )
-            rest = lines.pop() if lines and not lines[-1].endswith("\n") else ""
-            yield from lines
-        if rest:
-            yield rest
-
     def _records(self, skipped: int = 0) -> Generator[tuple[list[str], int], None, None]:
         """Each row after some lines, with the number of its last line."""
         quote, separator = self._quote, self._separator
@@ -123,7 +70,7 @@ class DelimitedGrid:
 
         # The setting is the whole process's, so it is only ever raised.
         csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
-        with closing(self._lines()) as lines:
+        with closing(self._decoder.lines()) as lines:
             reader = csv.reader(
                 map(prepared, islice(lines, skipped, None)),
                 delimiter=separator,
@@ -282,16 +229,6 @@ class DelimitedGrid:
             f"out with {spelled('ragged', 'drop')}. For a footer, use --skip-footer; if the header "
             "was misread, --header-row or --separator."
         )
-
-
-def _up_to(lines: Iterator[str]) -> list[str]:
-    """Enough lines to show the dialect: at least three, and no more than a small sample."""
-    head: list[str] = []
-    for line in lines:
-        head.append(line)
-        if len(head) >= 3 and sum(map(len, head)) > _DIALECT_CHARACTERS:
-            break
-    return head
 
 
 def _last_row_end(chunk: bytes, quote: bytes, quotes_before: int) -> int:

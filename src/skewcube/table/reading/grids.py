@@ -71,3 +71,18 @@ def null_rows(cells: pl.DataFrame) -> pl.Series | None:
         return None
     rows = reduce(and_, (anonymous(column).is_null() for column in cells))
     return rows if rows.any() else None
+
+
+def data_rows(cells: pl.DataFrame, grid: Grid) -> tuple[pl.DataFrame, int, int]:
+    """A block without its empty rows and repeats of the header, and the number of each."""
+    empty = headers = 0
+    if (rows := null_rows(cells)) is not None:
+        cells, empty = cells.filter(~rows), int(rows.sum())
+    named = [column for column in cells if column.name not in grid.layout.unnamed]
+    if len(named) > 1 and all(column.dtype == pl.String for column in named):
+        rows = anonymous(named[-1]).eq_missing(named[-1].name)
+        for column in named[:-1] if rows.any() else ():
+            rows &= anonymous(column).eq_missing(column.name)
+        if headers := int(rows.sum()):
+            cells = cells.filter(~rows)
+    return cells, empty, headers

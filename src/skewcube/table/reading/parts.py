@@ -11,7 +11,7 @@ from skewcube.table.reading.columns import plain
 from skewcube.table.reading.files import blaming
 from skewcube.table.reading.frames import from_polars
 from skewcube.table.reading.grids import Grid
-from skewcube.table.reading.survey import Plan
+from skewcube.table.reading.plan import Plan
 from skewcube.table.reading.table import Table, batch_rows, filled_out, nulls
 
 

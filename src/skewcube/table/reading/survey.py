@@ -15,70 +15,20 @@ import polars as pl
 
 from skewcube.errors import InputError
 from skewcube.runtime.progress import stage
-from skewcube.runtime.threads import parallel_map, thread_count
+from skewcube.runtime.threads import parallel_map
 from skewcube.table.options import ReadOptions, spelled
 from skewcube.table.reading.cells import interpret
 from skewcube.table.reading.delimited import DelimitedGrid
 from skewcube.table.reading.evidence import VALUED, Evidence, Examiner
-from skewcube.table.reading.grids import Block, Direct, Grid, null_rows, tidied
+from skewcube.table.reading.grids import Block, Direct, Grid, data_rows, tidied
 from skewcube.table.reading.layout import footer_label
-from skewcube.table.reading.readings import Reading, decide
+from skewcube.table.reading.plan import Plan
+from skewcube.table.reading.readings import decide
 from skewcube.table.reading.scan import IrregularError
 from skewcube.table.reading.table import (
     Wanted,
-    anonymous,
-    batch_rows,
     check_same_columns,
-    filled_out,
-    nulls,
 )
-
-_BATCH_BLOCKS = 16
-
-
-@dataclass(frozen=True)
-class Plan:
-    """How the grids of one table are read."""
-
-    names: list[str]
-    readings: Mapping[str, Reading]
-    """For the wanted columns."""
-    direct: Mapping[str, Direct]
-    keep_empty_rows: bool
-
-    def frames(self, grid: Grid) -> Iterator[pl.DataFrame]:
-        """A grid's rows in batches of bounded size."""
-        blocks, held = grid.blocks(), list[pl.DataFrame]()
-        rows = batch_rows(len(self.names))
-
-        def typed(block: Block) -> pl.DataFrame:
-            cells, empty, _ = _data_rows(block(self.direct), grid)
-            columns = {name: _without_nan(anonymous(cells[name])) for name in self.readings}
-            return self.typed(columns, cells.height, empty)
-
-        try:
-            while parsed := parallel_map(typed, islice(blocks, min(thread_count(), _BATCH_BLOCKS))):
-                held += parsed
-                if sum(map(len, held)) >= rows or len(held) >= _BATCH_BLOCKS:
-                    joined, held = pl.concat(held), []
-                    # Equal slices, so that no batch is a small remainder.
-                    count = max(1, round(joined.height / rows))
-                    yield from joined.iter_slices(max(1, -(-joined.height // count)))
-        except IrregularError as error:
-            raise InputError(f"{grid.name} changed while it was being read.") from error
-        if held:
-            yield pl.concat(held)
-
-    def typed(self, columns: Mapping[str, pl.Series], height: int, empty_rows: int) -> pl.DataFrame:
-        """A block of the wanted columns as the whole table's types."""
-        values = {name: self.readings[name].apply(cells) for name, cells in columns.items()}
-        frame = filled_out(pl.DataFrame(values), self.names, height)
-        if not (empty_rows and self.keep_empty_rows):
-            return frame
-        return pl.concat([frame, pl.DataFrame([nulls(c.name, empty_rows, c.dtype) for c in frame])])
-
-    def no_rows(self) -> pl.DataFrame:
-        return self.typed({name: pl.Series(name, dtype=pl.String) for name in self.readings}, 0, 0)
 
 
 @dataclass
@@ -193,7 +143,7 @@ class Survey:
 
         def tally(block: Block) -> _Seen:
             before = dict(known)
-            cells, empty_rows, headers = _data_rows(block(self._direct(before)), grid)
+            cells, empty_rows, headers = data_rows(block(self._direct(before)), grid)
             examined = {
                 name: examiner.examine(cells[name], before[name], name in self.read.text)
                 for name in names
@@ -239,27 +189,8 @@ def _examiner(read: ReadOptions, decimal: str | None) -> Examiner:
     return Examiner(read.missing, point=(read.decimal or decimal) == ".")
 
 
-def _without_nan(cells: pl.Series) -> pl.Series:
-    return cells.fill_nan(None) if cells.dtype == pl.Float64 and cells.is_nan().any() else cells
-
-
 def _named(grid: Grid) -> set[str]:
     return set(grid.layout.names) - grid.layout.unnamed
-
-
-def _data_rows(cells: pl.DataFrame, grid: Grid) -> tuple[pl.DataFrame, int, int]:
-    """A block without its empty rows and repeats of the header, and the number of each."""
-    empty = headers = 0
-    if (rows := null_rows(cells)) is not None:
-        cells, empty = cells.filter(~rows), int(rows.sum())
-    named = [column for column in cells if column.name not in grid.layout.unnamed]
-    if len(named) > 1 and all(column.dtype == pl.String for column in named):
-        rows = anonymous(named[-1]).eq_missing(named[-1].name)
-        for column in named[:-1] if rows.any() else ():
-            rows &= anonymous(column).eq_missing(column.name)
-        if headers := int(rows.sum()):
-            cells = cells.filter(~rows)
-    return cells, empty, headers
 
 
 def typed_columns(
