@@ -39,11 +39,7 @@ def judge_sets(
     highs and names. No table holds more than `lines` numbers for one code of its first axis.
     """
     wide, depth, kinds = rule.measures + 1, sets.shape[1], conditions.shape[1]
-    strides, order, spans = (
-        pointer(integers, 0),
-        pointer(integers, ROOM),
-        pointer(integers, 2 * ROOM),
-    )
+    strides, order, spans = pointer(integers, 0), pointer(integers, ROOM), pointer(integers, 2 * ROOM)
     queue, vectors = pointer(integers, 8 * ROOM + kinds), as_vectors(pointer(reals, ROOM))
     cells = pointer(reals, ROOM + LANES * (5 * ROOM + 2 * lines))
     ratios = pointer(cells, LANES * lines)
