@@ -29,7 +29,7 @@ Keys = Mapping[str, pl.Series]
 
 
 def with_keys(frame: pl.DataFrame, keys: Keys, ordered: frozenset[str] = frozenset()) -> Table:
-    columns = [key.new_from_index(0, frame.height) for key in keys.values()]
+    columns = [key.new_from_index(0, frame.height).alias(name) for name, key in keys.items()]
     return Table(frame.hstack(columns) if columns else frame, ordered)
 
 
