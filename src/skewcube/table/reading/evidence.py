@@ -8,11 +8,12 @@ import polars as pl
 
 from skewcube.table.reading.bulk import read_like
 from skewcube.table.reading.cells import MISSING, interpret
+from skewcube.table.reading.table import anonymous, where
 
 MOST_ODD_CELLS = 1000
 """A column with more words than this is text, however long it is."""
 
-VALUED = ("number", "date", "time", "truth", "code", "word")
+VALUED = ("number", "date", "time", "duration", "truth", "code", "word")
 """The families of cell that are not missing."""
 
 # Beside these, NA is Namibia or North America.
@@ -88,7 +89,7 @@ class Examiner:
 
         The block comes back as values if it was all read in bulk, and otherwise as it was.
         """
-        found = Evidence()
+        cells, found = anonymous(cells), Evidence()
         found.add(("empty", "", ""), cells.null_count(), "")
         if cells.dtype == pl.Boolean:
             found.add(("truth", "true", ""), cells.count(), "true")
@@ -108,7 +109,7 @@ class Examiner:
         if model is None or values is None:
             return cells, found + self._tally(cells)
         if self.missing:
-            values = values.zip_with(~cells.is_in(self.missing), values.clear(1))
+            values = where(~cells.is_in(self.missing), values)
         found.add(self._kind(model), values.count(), model)
         if values.count() == cells.count():
             return values, found

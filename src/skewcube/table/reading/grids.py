@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, Protocol
 
 import polars as pl
 
-from skewcube.table.reading.bulk import where
 from skewcube.table.reading.layout import Layout
+from skewcube.table.reading.table import anonymous, where
 
 
 class Direct(NamedTuple):
@@ -55,18 +55,34 @@ def tidied(cells: pl.DataFrame, strip: bool = True, compose: bool = True) -> pl.
     def tidy(column: pl.Series) -> pl.Series:
         if column.dtype != pl.String:
             return column
+        column = anonymous(column)
         if compose and not column.str.len_bytes().equals(column.str.len_chars()):
             column = column.str.normalize("NFC").str.strip_chars()
         elif strip:
             column = column.str.strip_chars()
         return where(column != "", column)
 
-    return pl.DataFrame([tidy(column) for column in cells])
+    return pl.DataFrame({column.name: tidy(column) for column in cells})
 
 
 def null_rows(cells: pl.DataFrame) -> pl.Series | None:
     """The rows in which every cell is null, or None if there are none."""
     if not cells.width or not all(column.has_nulls() for column in cells):
         return None
-    rows = reduce(and_, (column.is_null() for column in cells))
+    rows = reduce(and_, (anonymous(column).is_null() for column in cells))
     return rows if rows.any() else None
+
+
+def data_rows(cells: pl.DataFrame, grid: Grid) -> tuple[pl.DataFrame, int, int]:
+    """A block without its empty rows and repeats of the header, and the number of each."""
+    empty = headers = 0
+    if (rows := null_rows(cells)) is not None:
+        cells, empty = cells.filter(~rows), int(rows.sum())
+    named = [column for column in cells if column.name not in grid.layout.unnamed]
+    if len(named) > 1 and all(column.dtype == pl.String for column in named):
+        rows = anonymous(named[-1]).eq_missing(named[-1].name)
+        for column in named[:-1] if rows.any() else ():
+            rows &= anonymous(column).eq_missing(column.name)
+        if headers := int(rows.sum()):
+            cells = cells.filter(~rows)
+    return cells, empty, headers

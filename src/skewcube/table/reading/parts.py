@@ -6,12 +6,13 @@ from typing import Any, Protocol
 
 import polars as pl
 
+from skewcube.runtime.forks import require_polars_threads
 from skewcube.table.reading.columns import plain
 from skewcube.table.reading.files import blaming
 from skewcube.table.reading.frames import from_polars
 from skewcube.table.reading.grids import Grid
-from skewcube.table.reading.survey import Plan
-from skewcube.table.reading.table import Table, batch_rows, filled_out
+from skewcube.table.reading.plan import Plan
+from skewcube.table.reading.table import Table, batch_rows, filled_out, nulls
 
 
 class Part(Protocol):
@@ -27,9 +28,9 @@ Keys = Mapping[str, pl.Series]
 """The one value of each key=value folder above a file."""
 
 
-def with_keys(frame: pl.DataFrame, keys: Keys) -> Table:
-    columns = [key.new_from_index(0, frame.height) for key in keys.values()]
-    return Table(frame.hstack(columns) if columns else frame)
+def with_keys(frame: pl.DataFrame, keys: Keys, ordered: frozenset[str] = frozenset()) -> Table:
+    columns = [key.new_from_index(0, frame.height).alias(name) for name, key in keys.items()]
+    return Table(frame.hstack(columns) if columns else frame, ordered)
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,22 @@ class HeldPart:
 
     def batches(self) -> Iterator[Table]:
         yield self.table
+
+
+@dataclass(frozen=True)
+class Source:
+    """A table in parts. Every batch has the same columns and types, and there is at least one."""
+
+    parts: list[Part]
+    streamed: bool
+    """False if the table is in memory, as one part with one batch."""
+    notes: tuple[str, ...]
+    size: int | None
+    """The number of rows, where it is known."""
+
+    @classmethod
+    def holding(cls, name: str, table: Table) -> "Source":
+        return cls([HeldPart(name, table)], False, table.notes, table.frame.height)
 
 
 @dataclass(frozen=True)
@@ -63,6 +80,7 @@ class LazyPart:
     """The types to give. Null columns are not read."""
     rows: range | None = None
     keys: Keys = field(default_factory=dict)
+    ordered: frozenset[str] = frozenset()
 
     def batches(self) -> Iterator[Table]:
         query = self._query()
@@ -80,6 +98,7 @@ class LazyPart:
             return self._table(self._query().collect())
 
     def _query(self) -> pl.LazyFrame:
+        require_polars_threads(self.name)
         places = {name: place for place, name in enumerate(self.frame.collect_schema())}
         used = [places[name] for name, dtype in self.schema.items() if dtype != pl.Null]
         # By place, since Polars takes some names for patterns. One column gives the height.
@@ -91,10 +110,10 @@ class LazyPart:
             if column.dtype == dtype:
                 return column
             if not column.count():
-                return pl.Series(column.name, dtype=dtype).clear(len(column))
+                return nulls(column.name, len(column), dtype)
             return plain(column).cast(dtype)
 
         used = [column for column in frame if self.schema.get(column.name, pl.Null) != pl.Null]
         columns = pl.DataFrame({column.name: cast(column) for column in used})
         full = filled_out(columns, list(self.schema), frame.height)
-        return with_keys(from_polars(full).frame, self.keys)
+        return with_keys(from_polars(full).frame, self.keys, self.ordered)

@@ -9,14 +9,19 @@ import polars as pl
 
 from skewcube.errors import InputError
 from skewcube.table.options import ReadOptions, spelled
-from skewcube.table.reading.bulk import read_like, where
+from skewcube.table.reading.bulk import read_like
 from skewcube.table.reading.cells import MISSING, TRUTHS, interpret
 from skewcube.table.reading.evidence import MOST_ODD_CELLS, VALUED, Evidence
-from skewcube.table.reading.table import listed, nulls
+from skewcube.table.reading.table import anonymous, listed, nulls, where
 
 _FAMILIES: dict[Any, str] = {pl.Time(): "time", pl.Boolean(): "truth"}
 _LEAST_TO_OUTVOTE = 20
-_STORED: dict[str, Any] = {"date": pl.Datetime("us"), "time": pl.Time, "truth": pl.Boolean}
+_STORED: dict[str, Any] = {
+    "date": pl.Datetime("us"),
+    "time": pl.Time,
+    "duration": pl.Duration("us"),
+    "truth": pl.Boolean,
+}
 
 
 @dataclass(frozen=True)
@@ -37,9 +42,10 @@ class Reading:
         return dtype == pl.String or self.family == family
 
     def apply(self, cells: pl.Series) -> pl.Series:
-        """A block of text, or of values that it `accepts`, as the column's type."""
+        """A block of text, or of values that it `accepts`, as the column's type, with no name."""
         if self.family == "empty":
-            return nulls(cells.name, len(cells))
+            return nulls("", len(cells))
+        cells = anonymous(cells)
         if cells.dtype == pl.String:
             if self.missing:
                 cells = where(~cells.is_in(self.missing), cells)
@@ -58,7 +64,7 @@ class Reading:
         if meanings.count():
             rest = cells.replace_strict(texts, meanings, default=None, return_dtype=stored)
         else:
-            rest = meanings.clear(len(cells)).alias(cells.name)
+            rest = nulls("", len(cells), stored)
         return rest if values is None else values.cast(stored).zip_with(values.is_not_null(), rest)
 
     def _value(self, text: str) -> object:
@@ -198,9 +204,8 @@ class _Judge:
                 name, f"times with a zone ({details['zone']!r})", f"without ({bare!r})"
             )
         zone = "UTC" if "zone" in details else None
-        return day_first is not False, pl.Date if details.keys() == {""} else pl.Datetime(
-            "us", zone
-        )
+        dtype = pl.Date if details.keys() == {""} else pl.Datetime("us", zone)
+        return day_first is not False, dtype
 
     def _convention(
         self, name: str, styles: dict[str, str], usual: str, other: str, asked: bool | None

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import polars as pl
 
@@ -106,21 +107,25 @@ def unique_names(labels: Iterable[object], read: ReadOptions, wanted: Wanted) ->
     return names
 
 
-def is_pattern(name: str) -> bool:
-    """Whether Polars would take a name for a regular expression, even on a lone series."""
-    return name.startswith("^") and name.endswith("$")
+def anonymous(series: pl.Series) -> pl.Series:
+    """A series to compute on. Polars takes a name such as ^x$ for a pattern, even on a lone one."""
+    return series.alias("")
 
 
 def _label_text(label: object) -> str:
     # A tuple holds the levels of a pandas MultiIndex.
     levels = label if isinstance(label, tuple) else (label,)
-    text = ".".join(filter(None, map(str, levels))).encode(errors="backslashreplace").decode()
-    return f"{text} " if is_pattern(text) else text
+    return ".".join(filter(None, map(str, levels))).encode(errors="backslashreplace").decode()
 
 
-def nulls(name: str, height: int) -> pl.Series:
-    """The stand-in for a column that nobody will use."""
-    return pl.Series(name, dtype=pl.Null).extend_constant(None, height)
+def nulls(name: str, height: int, dtype: Any = pl.Null) -> pl.Series:
+    """A column of missing values. `Series.clear` would wait forever in a forked process."""
+    return pl.Series(name, [None], dtype).new_from_index(0, height)
+
+
+def where(keep: pl.Series, values: pl.Series) -> pl.Series:
+    """`values`, with null where `keep` is false."""
+    return values if keep.all() else values.zip_with(keep, nulls("", 1, values.dtype))
 
 
 def filled_out(frame: pl.DataFrame, names: list[str], height: int) -> pl.DataFrame:
