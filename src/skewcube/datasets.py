@@ -4,6 +4,8 @@ from importlib.resources import files
 
 import polars as pl
 
+from skewcube.table.load import load_table
+
 
 def flights() -> pl.DataFrame:
     """60,000 flights that left New York City in 2013. `late` is over 15 minutes late on arrival.
@@ -14,4 +16,5 @@ def flights() -> pl.DataFrame:
     >>> flights().columns
     ['month', 'weekday', 'hour', 'carrier', 'origin', 'dest', 'distance', 'late']
     """
-    return pl.read_parquet((files("skewcube") / "data" / "flights.parquet").read_bytes())
+    with (files("skewcube") / "data" / "flights.parquet").open("rb") as file:
+        return load_table(file).frame

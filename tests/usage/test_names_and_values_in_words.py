@@ -3,6 +3,7 @@ import polars as pl
 import pytest
 
 import skewcube
+from skewcube.table.load import load_table
 
 STEP = np.arange(3000) % 3
 DOSES = pl.DataFrame({"dose": (STEP / 10).astype("f4"), "sick": STEP == 1})
@@ -51,3 +52,35 @@ def test_the_page_says_why_a_group_was_not_assessed(tmp_path):
     findings = skewcube.audit({"x": STEP}, truth, STEP == 1, "fnr", event=True)
     findings.to_html(tmp_path / "page.html")
     assert "covers too few of their rows" in (tmp_path / "page.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("form", ["polars", "pandas", "lazy", "parquet", "csv"])
+def test_a_name_that_polars_takes_for_a_pattern_stays_as_it_is(form, tmp_path):
+    pd = pytest.importorskip("pandas")
+    columns = {
+        "text": [["a", "b", None][step] for step in STEP],
+        "number": np.where(STEP == 0, np.nan, STEP / 4),
+        "moment": pd.to_datetime(STEP, unit="D", utc=True),
+        "level": pd.Categorical(STEP.astype(str), ordered=True),
+        "y": np.where(np.arange(3000) < 5, np.nan, STEP == 1),
+        "guess": (STEP > 0) * 1.0,
+    }
+
+    def results(name):
+        table = pd.DataFrame({name(column): values for column, values in columns.items()})
+        if form in ("polars", "lazy"):
+            table = load_table(table).frame
+            table = table.lazy() if form == "lazy" else table
+        elif form != "pandas":
+            getattr(table, f"to_{form}")(path := tmp_path / f"table.{form}", index=False)
+            table = path
+        found = skewcube.find(table, name("y"), exclude=[name("guess")])
+        assert found[0].mask(table).any()
+        audited = skewcube.audit(table, name("y"), name("guess"), "fpr")
+        return [repr(own) for own in (found.check(table), audited, skewcube.inspect(table))]
+
+    marked = results("^{}$".format)
+    assert "^text$ = b" in marked[0]
+    assert [own.replace("^", "").replace("$", "").split() for own in marked] == [
+        own.split() for own in results(str)
+    ]

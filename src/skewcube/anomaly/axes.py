@@ -16,7 +16,7 @@ from skewcube.anomaly.cuts import bin_edges
 from skewcube.errors import InputError
 from skewcube.kernels.arrays import read_only
 from skewcube.kernels.sparsity import bin_values
-from skewcube.table.cells import dictionary_of, kind_of, numbers_of
+from skewcube.table.cells import column_of, dictionary_of, kind_of, numbers_of
 from skewcube.table.conditions import Condition, Equals, Interval, Missing, Value
 from skewcube.table.fields import Field
 from skewcube.table.load import Table
@@ -104,7 +104,7 @@ class Ranges(Axis):
         self._lay_out(np.diff(ends), np.diff(self.edges), len(ascending) - present)
 
     def _numbers(self, table: Table) -> np.ndarray:
-        series, fitted = table.frame.get_column(self.name), self.field.dtype
+        series, fitted = column_of(table, self.name), self.field.dtype
         dtype = series.dtype
         if series.null_count() == len(series):
             return np.full(len(series), np.nan)
@@ -201,7 +201,7 @@ class Categories(Axis):
 
 def fit_axis(table: Table, name: str, bins: int, categorical: bool) -> Axis | str:
     """The axis for a column, or the reason that it has none."""
-    field, series = Field.of(table, name), table.frame.get_column(name)
+    field, series = Field.of(table, name), column_of(table, name)
     if field.kind is None:
         return f"its type, {field.dtype}, has neither ranges nor categories"
     if categorical:
@@ -216,13 +216,14 @@ def fit_axis(table: Table, name: str, bins: int, categorical: bool) -> Axis | st
             except OverflowError:
                 return "its dates lie outside the years 1 to 9999"
             return axis
-    present = (series.drop_nans() if field.dtype.is_float() else series).drop_nulls()
-    if not len(present):
+    # Not by Polars' own `drop_nulls` and `n_unique`, which wait forever in a forked process.
+    tallies = dictionary_of(table, name).tally()[:-1]
+    present, distinct = int(tallies.sum()), int(np.count_nonzero(tallies))
+    if not present:
         return "every value is missing"
-    distinct = present.n_unique()
     declared = categorical or field.kind == "ordered"
-    if distinct > max(_FEW_CATEGORIES, len(present) / 2) and not declared:
-        return f"it looks like an identifier, with {distinct:,} values on {len(present):,} rows"
+    if distinct > max(_FEW_CATEGORIES, present / 2) and not declared:
+        return f"it looks like an identifier, with {distinct:,} values on {present:,} rows"
     if (size := len(field.declared) or distinct) > MAX_CATEGORIES:
         return f"it has {size:,} categories, and the limit is {MAX_CATEGORIES:,}"
     return Categories(field, table)
@@ -230,7 +231,7 @@ def fit_axis(table: Table, name: str, bins: int, categorical: bool) -> Axis | st
 
 def _indexed(table: Table, name: str) -> tuple[np.ndarray, dict[int, Any], np.ndarray]:
     """An index for each row, the value of each index in use (None if missing), and its rows."""
-    series = table.frame.get_column(name)
+    series = column_of(table, name)
     if kind_of(table, name) is None:
         raise InputError(
             f"Column {name!r} held categories in the fit, but its type is now {series.dtype}. "

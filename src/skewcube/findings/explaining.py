@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from inspect import unwrap
 from math import exp, isclose, isnan
 from typing import Any
 
@@ -10,11 +11,13 @@ import numpy as np
 from skewcube.findings.finding import Finding, Subgroup, Tested, parent_subsets
 from skewcube.findings.rescoring import reopen, rescore
 from skewcube.findings.written import written_conditions
-from skewcube.kernels.rule import Rule
-from skewcube.kernels.verdicts import minimal_beside, skewed_enough
+from skewcube.kernels.rule import Rule, is_minimal, is_skewed
 from skewcube.report.terminal import explanation_text
 from skewcube.search.space import large, log_multiplier
 from skewcube.table.conditions import Condition, Interval, Missing, lies_within, overlap, to_json
+
+# The judge's own tests, run by Python.
+_is_skewed, _is_minimal = unwrap(is_skewed), unwrap(is_minimal)
 
 
 @dataclass(frozen=True, repr=False)
@@ -121,11 +124,11 @@ def _failed_rule(
         return "It has no rows that the question covers."
     if not is_large:
         return f"It is too small: its support is under min_support ({options['min_support']:g})."
-    if not skewed_enough(rule._replace(higher=True, lower=True), own.skew):
+    if not _is_skewed(rule._replace(higher=True, lower=True), own.skew):
         return f"Its skew, {own.skew:+.3g}, is smaller than min_skew ({rule.min_skew:g})."
-    if not skewed_enough(rule, own.skew):
+    if not _is_skewed(rule, own.skew):
         return f"Only {options['direction']} subgroups were asked for."
-    hiding = [one for one in parents if not minimal_beside(rule, own.skew, one.skew)]
+    hiding = [one for one in parents if not _is_minimal(rule, own.skew, one.skew)]
     if hiding:
         parent = max(hiding, key=lambda one: (-len(one.conditions), abs(one.skew)))
         return (

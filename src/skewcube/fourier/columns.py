@@ -6,6 +6,7 @@ import polars as pl
 
 from skewcube.errors import InputError
 from skewcube.kernels.arrays import Bits
+from skewcube.table.reading.table import anonymous
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,8 @@ class BitColumn:
 
 
 def without_nan(series: pl.Series) -> pl.Series:
-    """The column with NaN as null."""
+    """The column with NaN as null, and without its name."""
+    series = anonymous(series)
     return series.fill_nan(None) if series.dtype.is_float() else series
 
 
@@ -32,7 +34,7 @@ def bit_column(series: pl.Series) -> BitColumn:
     if (count := series.n_unique()) != 2 or series.dtype.is_nested():
         held = "is constant" if count == 1 else f"has {count:,} values"
         raise InputError(f"{series.name!r} {held}")
-    plus, minus = series.unique().sort().to_list()
+    plus, minus = anonymous(series).unique().sort().to_list()
     if (plus, minus) == (-1, 1):
         plus, minus = minus, plus
     return BitColumn(series.name, str(plus), str(minus), (series == minus).to_numpy())

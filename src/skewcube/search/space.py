@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from inspect import unwrap
 from math import inf, log
 from typing import NamedTuple
 
@@ -37,7 +38,7 @@ def with_thresholds(rule: Rule, whole: np.ndarray, options: Options) -> Rule:
 
 def large(rule: Rule, sums: np.ndarray) -> np.ndarray:
     """Which of these cubes have enough support."""
-    return is_large.py_func(rule, sums[..., rule.observed], sums[..., rule.size])  # type: ignore[attr-defined]
+    return unwrap(is_large)(rule, sums[..., rule.observed], sums[..., rule.size])
 
 
 def products_by_size(factors: Iterable[int], depth: int) -> list[int]:

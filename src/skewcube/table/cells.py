@@ -14,6 +14,7 @@ import polars as pl
 from skewcube.errors import InputError, choices
 from skewcube.kernels.codes import recode, tally
 from skewcube.table.load import Table
+from skewcube.table.reading.table import anonymous
 from skewcube.table.times import plain_time, time_at, time_numbers
 
 # Up to this many, looking up every value is quicker than finding which are in use.
@@ -44,8 +45,9 @@ class Dictionary(NamedTuple):
 
 
 def column_of(table: Table, name: str) -> pl.Series:
+    """A column to compute on, without its name."""
     try:
-        return table.frame.get_column(name)
+        return anonymous(table.frame.get_column(name))
     except pl.exceptions.ColumnNotFoundError:
         known = choices(name, table.frame.columns)
         raise InputError(f"There is no column {name!r}. {known}") from None
@@ -111,7 +113,7 @@ def dictionary_of(table: Table, name: str, series: pl.Series | None = None) -> D
         highest: Any = physical.max()
         size = 0 if highest is None else highest + 1
     else:
-        return _number_dictionary(series)
+        return _number_dictionary(series, name)
     # Two index types keep compilation short.
     if size > 255 or not isinstance(physical.dtype, pl.UInt8):
         physical = physical if isinstance(physical.dtype, pl.UInt32) else physical.cast(pl.UInt32)
@@ -148,7 +150,7 @@ def as_category_value(value: Any, dtype: Any) -> Any:
     return value
 
 
-def _number_dictionary(series: pl.Series) -> Dictionary:
+def _number_dictionary(series: pl.Series, name: str) -> Dictionary:
     values, missing = numbers_of(series)
     if series.dtype in (pl.Int128, pl.UInt128):  # As floats, long codes would run together.
         values = np.array([value or 0 for value in series], object)
@@ -165,7 +167,7 @@ def _number_dictionary(series: pl.Series) -> Dictionary:
             return [time_at(own, dtype) for own in numbers] if dtype.is_temporal() else numbers
         except OverflowError:
             raise InputError(
-                f"Column {series.name!r} holds dates outside the years 1 to 9999. "
+                f"Column {name!r} holds dates outside the years 1 to 9999. "
                 "Correct them, or exclude the column."
             ) from None
 
