@@ -8,9 +8,8 @@ from skewcube.kernels.fan_counts import Bits, count_fans
 from skewcube.kernels.hurdles import clears, hurdle_of, is_notable, survives
 from skewcube.kernels.intrinsics import pointer, short_loops, trailing_zeros
 from skewcube.kernels.jit import inline, kernel, routine
-from skewcube.kernels.record import record
-from skewcube.kernels.rule import BINOMIAL, NONE, Rule, skew_of
-from skewcube.kernels.significance import is_real
+from skewcube.kernels.verdict import passes_parents, record
+from skewcube.kernels.rule import BINOMIAL, NONE, Rule
 from skewcube.kernels.stems import (
     FIRST,
     ITEMS,
@@ -63,15 +62,7 @@ def _is_finding(
         subsets[(half - 1) * wide + measure] = sums_of(batch, stem)[measure]
     own = pointer(subsets, (2 * half - 1) * wide)
     child_sums(rule, lanes, batch, stem, last, own)
-    parents = 1 if rule.minimality == NONE else 2 * half - 1
-    for subset in range(parents):
-        if not survives(rule, own, pointer(subsets, subset * wide), subset == 0, level):
-            return False
-    sign = 1 if skew_of(rule, own) > 0.0 else -1
-    for subset in range(parents - 1, -1, -1):
-        if not is_real(rule, own, pointer(subsets, subset * wide), subset == 0, sign, level):
-            return False
-    return True
+    return passes_parents(rule, size + 1, subsets, level)
 
 
 @routine

@@ -5,14 +5,16 @@ import numpy as np
 from skewcube.kernels.boxes import Grid, accumulate, box_sums
 from skewcube.kernels.intrinsics import pointer
 from skewcube.kernels.jit import kernel
-from skewcube.kernels.record import record, sort_positions
+from skewcube.kernels.verdict import record, sort_positions
 from skewcube.kernels.rule import Rule
+from skewcube.kernels.runs import FREE, PLAN_INTEGERS, PLAN_REALS, plan_lanes
 from skewcube.kernels.screen import Work, screen
 from skewcube.kernels.settle import settle
 from skewcube.kernels.vectors import LANES, as_vectors
 
 # No set has more axes than this, nor a cube more sums; the scratch arrays rely on it.
 ROOM = 32
+_CODES = 256
 
 
 @kernel
@@ -28,7 +30,7 @@ def judge_sets(
     integers: np.ndarray,
     reals: np.ndarray,
     capacity: int,
-    lines: int,
+    longest: int,
     cubes: np.ndarray,
     sums: np.ndarray,
 ) -> tuple[int, int, int]:
@@ -36,28 +38,34 @@ def judge_sets(
 
     `levels[k]` is the -log p that a cube of k conditions must reach. An axis is (width, first
     condition, end of its conditions, whether they overlap), and `conditions` has rows of lows,
-    highs and names. No table holds more than `lines` numbers for one code of its first axis.
+    highs and names. No table holds more than `longest` numbers.
     """
     wide, depth, kinds = rule.measures + 1, sets.shape[1], conditions.shape[1]
     strides, order, spans = pointer(integers, 0), pointer(integers, ROOM), pointer(integers, 2 * ROOM)
-    queue, vectors = pointer(integers, 8 * ROOM + kinds), as_vectors(pointer(reals, ROOM))
-    cells = pointer(reals, ROOM + LANES * (5 * ROOM + 2 * lines))
-    ratios = pointer(cells, LANES * lines)
+    queue, plans = pointer(integers, 7 * ROOM + _CODES + 2 * kinds), kinds // FREE + 1
+    vectors = as_vectors(pointer(reals, 2 * ROOM))
+    signs = pointer(reals, 2 * ROOM + 2 * LANES * (ROOM + _CODES * rule.measures + 1))
+    slabs = pointer(signs, plans * PLAN_REALS)
+    running = pointer(slabs, (longest + FREE & -LANES) + LANES * ROOM)
+    ratios = pointer(running, longest + LANES)
     subsets = pointer(ratios, (1 + wide) * capacity)
-    running = pointer(subsets, wide << depth)
     work = Work(
         pointer(integers, 3 * ROOM),
         pointer(integers, 4 * ROOM),
         pointer(integers, 5 * ROOM),
         pointer(integers, 6 * ROOM),
         pointer(integers, 7 * ROOM),
-        pointer(integers, 8 * ROOM),
+        pointer(integers, 7 * ROOM + _CODES),
+        pointer(integers, 7 * ROOM + _CODES + kinds),
+        pointer(queue, (1 + depth) * capacity),
+        signs,
         pointer(reals, 0),
+        pointer(reals, ROOM),
+        slabs,
         vectors,
         pointer(vectors, ROOM),
         pointer(vectors, 2 * ROOM),
-        pointer(vectors, 3 * ROOM),
-        cells,
+        pointer(vectors, 2 * ROOM + _CODES * rule.measures + 1),
         pointer(queue, capacity),
         pointer(ratios, capacity),
         capacity,
@@ -79,10 +87,12 @@ def judge_sets(
         for place in range(strides[size]):
             running[place] = start[place]
         accumulate(grid)
+        if index == 0 or sets[index, 0] != sets[index - 1, 0]:
+            plan_lanes(grid, work.firsts[0], work.ends[0], work.places, signs)
         count = screen(rule, grid, work, level)
         if count > 0:
             sort_positions(size, work.firsts, names, order)
-            count = settle(rule, grid, work, count, level, overlapping, order, queue, ratios)
+            count = settle(rule, grid, work, count, level, overlapping, order, queue, ratios, subsets)
         if count < 0 or found + count > cubes.shape[0]:
             return index, found, written
         for place in range(count):
@@ -98,9 +108,11 @@ def judge_sets(
 
 
 def scratch_sizes(
-    depth: int, kinds: int, measures: int, capacity: int, lines: int, longest: int
+    depth: int, kinds: int, measures: int, capacity: int, longest: int
 ) -> tuple[int, int]:
-    """The lengths of `integers` and `reals`, for tables of at most `longest` numbers each."""
-    vectors = LANES * (5 * ROOM + 3 * lines)
-    reals = ROOM + vectors + (2 + measures) * capacity + (measures + 1 << depth) + longest
-    return 8 * ROOM + kinds + (1 + depth) * capacity, reals
+    """The lengths of `integers` and `reals`."""
+    plans = kinds // FREE + 1
+    integers = 7 * ROOM + _CODES + 2 * kinds + (1 + depth) * capacity + plans * PLAN_INTEGERS
+    vectors = 3 * ROOM + 2 * _CODES * measures + 4
+    reals = 2 * ROOM + LANES * vectors + plans * PLAN_REALS + 2 * longest
+    return integers, reals + (2 + measures) * capacity + (measures + 1 << depth)

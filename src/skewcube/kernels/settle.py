@@ -5,24 +5,20 @@ from typing import Any
 from skewcube.kernels.boxes import Grid, box_sums
 from skewcube.kernels.intrinsics import pointer, short_loops
 from skewcube.kernels.jit import inline, routine
-from skewcube.kernels.rule import NONE, TOLERANCE, Rule, is_minimal, skew_of
+from skewcube.kernels.verdict import passes_parents
+from skewcube.kernels.rule import TOLERANCE, Rule, is_minimal, skew_of
 from skewcube.kernels.screen import Work
 from skewcube.kernels.significance import is_real, weigh
 
 
 @routine
-def _is_real_in_parents(rule: Rule, grid: Grid, work: Work, candidate: int, level: float) -> bool:
+def _passes(rule: Rule, grid: Grid, work: Work, candidate: int, level: float, subsets: Any) -> bool:
+    """Try a candidate against all its parents."""
     short_loops()
-    cube = pointer(work.candidates, candidate * grid.size)
-    own = pointer(work.candidate_sums, candidate * (rule.measures + 1))
-    sign = 1 if skew_of(rule, own) > 0.0 else -1
-    kept = 0 if rule.minimality == NONE else (1 << grid.size) - 2
-    while kept >= 0 and level > 0.0:
-        box_sums(grid, cube, kept, work.sums)
-        if not is_real(rule, own, work.sums, kept == 0, sign, level):
-            return False
-        kept -= 1
-    return True
+    cube, wide = pointer(work.candidates, candidate * grid.size), rule.measures + 1
+    for kept in range(1 << grid.size):
+        box_sums(grid, cube, kept, pointer(subsets, kept * wide))
+    return passes_parents(rule, grid.size, subsets, level)
 
 
 @inline
@@ -74,6 +70,7 @@ def settle(
     order: Any,
     queue: Any,
     ratios: Any,
+    subsets: Any,
 ) -> int:
     """Put the findings among the candidates at the front of `queue`, and return their number.
 
@@ -92,7 +89,7 @@ def settle(
             passed = kept
             for place in range(kept, count):
                 candidate = queue[passed] = queue[place]
-                passed += _is_real_in_parents(rule, grid, work, candidate, level)
+                passed += _passes(rule, grid, work, candidate, level, subsets)
             count, tested = passed, True
             continue
         if not overlapping:
@@ -111,7 +108,7 @@ def settle(
             ):
                 best = place
         winner = queue[best]
-        if not tested and not _is_real_in_parents(rule, grid, work, winner, level):
+        if not tested and not _passes(rule, grid, work, winner, level, subsets):
             test_all = True
             continue
         queue[best], queue[kept] = queue[kept], winner

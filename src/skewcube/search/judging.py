@@ -39,14 +39,13 @@ class Job:
         sets, starts, rule = self.tables.sets, self.tables.starts, self.rule
         depth, kinds = sets.shape[1], self.axes.conditions.shape[1]
         longest, done = self.tables.longest, 0
-        lines = longest // int(self.axes.table[sets[:, 0], 0].min())
 
         sums = self.tables.unfold(sums)
 
         def fill(room: Found) -> tuple[bool, bool, int, int]:
             nonlocal done
             capacity = 8 * len(room.cubes)
-            integers, reals = scratch_sizes(depth, kinds, rule.measures, capacity, lines, longest)
+            integers, reals = scratch_sizes(depth, kinds, rule.measures, capacity, longest)
             judged, count, written = judge_sets(
                 rule,
                 self.levels,
@@ -57,7 +56,7 @@ class Job:
                 scratch("judge_integers", (integers,), np.int64),
                 scratch("judge_reals", (reals,), np.float64),
                 capacity,
-                lines,
+                longest,
                 *room,
             )
             done += judged

@@ -1,10 +1,28 @@
-"""Writing a finding in the one form that every route gives."""
+"""The last word on a cube from any route, given the sums of every subset of its conditions."""
 
 from typing import Any
 
+from skewcube.kernels.hurdles import survives
 from skewcube.kernels.intrinsics import pointer, short_loops, trailing_zeros
 from skewcube.kernels.jit import inline, routine
-from skewcube.kernels.rule import Rule
+from skewcube.kernels.rule import NONE, Rule, skew_of
+from skewcube.kernels.significance import is_real
+
+
+@routine
+def passes_parents(rule: Rule, size: int, subsets: Any, level: float) -> bool:
+    """Whether a cube is minimal, and real inside every parent."""
+    short_loops()
+    wide, full = rule.measures + 1, (1 << size) - 1
+    own, parents = pointer(subsets, full * wide), 1 if rule.minimality == NONE else full
+    for kept in range(parents):
+        if not survives(rule, own, pointer(subsets, kept * wide), kept == 0, level):
+            return False
+    sign = 1 if skew_of(rule, own) > 0.0 else -1
+    for kept in range(parents - 1, -1, -1):
+        if not is_real(rule, own, pointer(subsets, kept * wide), kept == 0, sign, level):
+            return False
+    return True
 
 
 @inline
