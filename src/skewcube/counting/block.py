@@ -1,31 +1,28 @@
 """A block of encoded rows: the unit over which all counts add."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from skewcube.kernels import set_counts
-from skewcube.kernels.codes import index_axes
+from skewcube.kernels.codes import FEW_CODES, count_codes, mask_codes
 from skewcube.kernels.row_masks import has_vector_popcount
-from skewcube.runtime.scratch import aligned
+from skewcube.runtime.arrays import aligned
 
 MAX_ROWS = 1 << 20
 PADDING = 255
-# An axis with at most this many codes gets a row mask for each.
-_MASKED_WIDTH = 16
 # An axis is counted from a list of its uncommon rows when they are at most this share.
 _SPARSE_SHARE = 0.6
 # Rough cycles for 512 rows: counted one by one, from a list, and by one popcount.
 _DENSE_COST, _SPARSE_COST = 800, 1200
-_POPCOUNT_COST = 1.0 if has_vector_popcount() else 6.0
+POPCOUNT_COST = 1.0 if has_vector_popcount() else 6.0
 
 
 class Index(NamedTuple):
     """What a block works out once, to count many sets."""
 
-    counts: np.ndarray  # The rows at each code of each axis.
     masks: np.ndarray
     axes: np.ndarray  # As `count_nodes` takes them.
 
@@ -49,7 +46,7 @@ class Block:
     ) -> "Block":
         """A block whose codes are still to be written."""
         padded = -(-rows // 512) * 512
-        lines = aligned((len(widths) + 1) * padded).reshape(len(widths) + 1, padded)
+        lines = aligned((len(widths) + 1, padded), np.uint8)
         lines[:, rows:] = PADDING
         lines[-1, :rows] = 0 if events is None else events
         return cls(widths, rows, lines[:-1], lines[-1], values)
@@ -70,33 +67,52 @@ class Block:
     @property
     def nbytes(self) -> int:
         """The memory that the block takes once it is indexed."""
-        masks = int(self.widths[self.widths <= _MASKED_WIDTH].sum()) * self.rows // 8
+        masks = int(self.widths[self.widths <= FEW_CODES].sum()) * self.rows // 8
         values = 0 if self.values is None else self.values.nbytes
         return self.codes.nbytes + self.events.nbytes + values + masks
 
-    @cached_property
+    @property
     def total(self) -> np.ndarray:
         """The sum of the values, or the rows that are not events and those that are."""
+        return self._remembered("_total", self._total)
+
+    @property
+    def singles(self) -> np.ndarray:
+        """The same for each code of each axis."""
+        return self._remembered("_singles", self._singles)
+
+    @property
+    def index(self) -> Index:
+        return self._remembered("_index", self._index)
+
+    def _remembered(self, name: str, compute: Callable[[], Any]) -> Any:
+        # Not a cached_property, whose one lock would make threads take their blocks in turn.
+        if (key := f"known{name}") not in self.__dict__:
+            self.__dict__[key] = compute()
+        return self.__dict__[key]
+
+    def _total(self) -> np.ndarray:
         if self.values is not None:
             return np.einsum("ij->j", self.values)
         events = np.count_nonzero(self.events[: self.rows])
         return np.array([self.rows - events, events])
 
-    @property
-    def index(self) -> Index:
-        # Not a cached_property, whose one lock would make threads index their blocks in turn.
-        if "_index" not in self.__dict__:
-            self.__dict__["_index"] = self._indexed()
-        return self.__dict__["_index"]
+    def _singles(self) -> np.ndarray:
+        return self._by_code(self.values)
 
-    def _indexed(self) -> Index:
-        widths, words = self.widths, self.codes.shape[1] // 64
-        masked = np.where(widths <= _MASKED_WIDTH, widths, 0)
-        first_masks = np.where(masked > 0, np.cumsum(masked) - masked, -1)
-        masks = aligned(int(masked.sum()) * words * 8).view(np.uint64).reshape(-1, words)
-        counts = np.zeros((len(widths), 256), np.int64)
-        index_axes(self.codes, widths, first_masks, masks, counts)
-        counts[:, PADDING] = 0
+    def _by_code(self, values: np.ndarray | None) -> np.ndarray:
+        shape = (len(self.widths), self.widths.max(initial=1), 2 if values is None else values.shape[1])
+        sums = np.zeros(shape, np.int32 if values is None else np.float64)
+        count_codes(self.codes, self.events, values, self.rows, self.widths, sums)
+        return sums
+
+    def _index(self) -> Index:
+        widths, words, plain = self.widths, self.codes.shape[1] // 64, self.values is None
+        masked = widths * ((widths <= FEW_CODES) & plain)
+        first_masks = np.where(masked > 0, masked.cumsum() - masked, -1)
+        masks = aligned((int(masked.sum()), words), np.uint64)
+        mask_codes(self.codes, widths, first_masks, masks)
+        counts = (self.singles if plain else self._by_code(None)).sum(axis=2)
         uncommon = 1 - counts.max(axis=1) / self.rows
         row_cost = np.minimum(_DENSE_COST, _SPARSE_COST * uncommon + 40)
         axes = np.empty((len(widths), 5), np.int64)
@@ -104,6 +120,6 @@ class Block:
         axes[:, set_counts.COMMON] = counts.argmax(axis=1)
         axes[:, set_counts.SPARSE] = uncommon <= _SPARSE_SHARE
         axes[:, set_counts.FIRST_MASK] = first_masks
-        affordable = row_cost / (_POPCOUNT_COST * (widths - 1) + 1)
+        affordable = row_cost / (POPCOUNT_COST * (widths - 1) + 1)
         axes[:, set_counts.POPCOUNT_CELLS] = np.minimum(affordable, set_counts.MASKED_CELLS)
-        return Index(counts, masks, axes)
+        return Index(masks, axes)

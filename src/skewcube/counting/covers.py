@@ -45,6 +45,10 @@ def pass_cost(rows: int, measures: int, plain: bool) -> float:
     return rows * (ROW_COST if plain else MEASURE_COST * measures)
 
 
+def most_cover_cells(measures: int, plain: bool) -> int:
+    return COVER_BYTES // (measures * (4 if plain else 8))
+
+
 class Covering(NamedTuple):
     """Covers for some sets, and the sets that they hold, in order of cover."""
 
@@ -71,7 +75,7 @@ class Covering(NamedTuple):
         """Cover the sets for which that beats `costs`, in a block of this many rows."""
         covers = np.full((len(sets), _MOST_AXES), -1, np.int32)
         owners, kept = np.full(len(sets), -1), np.empty(len(sets), np.int64)
-        most_cells = COVER_BYTES // (measures * (4 if plain else 8))
+        most_cells = most_cover_cells(measures, plain)
         queue = np.flatnonzero(cells <= most_cells)
         count = choose_covers(
             sets,

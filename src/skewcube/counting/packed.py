@@ -14,16 +14,16 @@ from skewcube.runtime.threads import parallel_map
 _STRETCH_BYTES = 1 << 19
 _LEAST_WORDS, MOST_WORDS = 128, 2048
 _THREADED_BITS = 1 << 23
-_STEPS = np.arange(WIDTH, dtype=np.int32) * WIDTH
+_STEPS = np.arange(2 * WIDTH, dtype=np.uint16)
 
 
 def packed(blocks: Sequence[Block], sources: np.ndarray, threads: int | None) -> Bits:
     """The rows under each lane's codes, good until this thread packs again."""
     lanes, vectors = len(sources), -(-len(sources) // WIDTH)
-    longest = min(max(_STRETCH_BYTES // (64 * vectors) // WIDTH * WIDTH, _LEAST_WORDS), MOST_WORDS)
+    longest = min(max(_STRETCH_BYTES // (64 * vectors) & -32, _LEAST_WORDS), MOST_WORDS)
     words, places, stretches = 0, [], []
     for block in blocks:
-        others, events = (-(-int(rows) // 512) * WIDTH for rows in block.total)
+        others, events = (-(-int(rows) // 1024) * 32 for rows in block.total)
         places.append((block, 32 * others, 32 * (others + events), words))
         for measures, end in ((1, words + others), (2, words + others + events)):
             starts = range(words, end, longest)

@@ -43,6 +43,7 @@ class Store(ABC):
 
     rows: int
     threads: int | None
+    in_memory = False  # Whether this process holds every block.
 
     @abstractmethod
     def total(self, count: Count, tick: Advance | None = None) -> np.ndarray:
@@ -106,14 +107,14 @@ class LocalStore(Store):
     ) -> None:
         self.rows, self.threads = 0, threads
         self._loaders: list[Callable[[], Block]] = []
-        self._spilled = False
+        self.in_memory = True
         held = 0
         for block in well_filled(blocks):
             self.rows += block.rows
             held += block.nbytes
             if spill and held > spill.memory_limit:
                 self._loaders.append(spill.write(block))
-                self._spilled = True
+                self.in_memory = False
             else:
                 self._loaders.append(partial(_itself, block))
 
@@ -121,6 +122,8 @@ class LocalStore(Store):
         return (load() for load in self._loaders)
 
     def total(self, count: Count, tick: Advance | None = None) -> np.ndarray:
+        if len(self._loaders) == 1 and tick is None:
+            return count(self._loaders[0]())
         sums: list[np.ndarray] = []
         lock = Lock()
 
@@ -132,14 +135,11 @@ class LocalStore(Store):
             if tick:
                 tick(block.rows / self.rows)
 
-        if len(self._loaders) == 1:
-            add(self._loaders[0])
-        else:
-            parallel_map(add, self._loaders, self.threads)
+        parallel_map(add, self._loaders, self.threads)
         return sums[0]
 
     def run(self, jobs: Iterable[Job[Verdict]], advance: Advance, keep: Keep[Verdict]) -> None:
-        if len(self._loaders) >= 4 * thread_count(self.threads) or self._spilled:
+        if len(self._loaders) >= 4 * thread_count(self.threads) or not self.in_memory:
             return super().run(jobs, advance, keep)
         blocks = list(self.blocks())
 

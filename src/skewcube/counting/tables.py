@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from skewcube.counting.block import Block
-from skewcube.kernels.arrays import read_only
+from skewcube.runtime.arrays import read_only
 from skewcube.kernels.codes import recode
 from skewcube.kernels.set_counts import (
     CHUNK,

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from skewcube.errors import InputError
 from skewcube.fourier.bits import as_bits
-from skewcube.kernels.arrays import Bits, Floats
+from skewcube.runtime.arrays import Bits, Floats
 
 
 @dataclass(frozen=True)

@@ -18,17 +18,18 @@ _LEAST_ROWS = 5
 
 @dataclass(frozen=True)
 class PairTable:
-    """The sums of two axes' cells, and the codes of the findings on them."""
+    """The sums of two axes' cells."""
 
     axes: tuple[int, int]
     tables: Tables
     sums: np.ndarray
     index: int
-    found: list[list[int]]
+    found: np.ndarray  # The two conditions of each finding on any pair, as runs.
 
     def to_dict(self, layout: Layout, scorer: Scorer, running: np.ndarray) -> dict[str, Any]:
         codes, shares = [], []
-        for axis, found in zip(self.axes, zip(*self.found, strict=True), strict=True):
+        lows = self.found[(self.found[:, :, 0] == self.axes).all(axis=1), :, 1]
+        for axis, found in zip(self.axes, lows.T, strict=True):
             singles = np.diff(running[axis, : layout.widths[axis] + 1], axis=0)
             own = layout.runs[
                 (layout.runs[:, 0] == axis) & (np.diff(layout.runs[:, 1:]) == 1)[:, 0], 1
@@ -57,13 +58,10 @@ def count_pairs(space: Space, cubes: np.ndarray) -> list[PairTable]:
     """The tables for the first pairs of axes among these cubes: few beside the search's own."""
     encoded = space.encoded
     most = min(max(_LEAST_PAIRS, comb(space.columns, space.depth) // 8), _MOST_PAIRS)
-    found: dict[tuple[int, int], list[list[int]]] = {}
-    runs = space.runs[cubes[np.count_nonzero(cubes >= 0, axis=1) == 2][: 10 * most, :2]]
-    for (one, low, _), (other, other_low, _) in runs.tolist():
-        if (one, other) in found or len(found) < most:
-            found.setdefault((one, other), []).append([low, other_low])
-    if not found:
+    runs = space.runs[cubes[(cubes >= 0).sum(axis=1) == 2][: 10 * most, :2]]
+    pairs = list(dict.fromkeys(zip(runs[:, 0, 0].tolist(), runs[:, 1, 0].tolist(), strict=True)))[:most]
+    if not pairs:
         return []
-    tables = Tables.of(np.array(list(found)), encoded.layout.widths, space.rule.measures)
+    tables = Tables.of(np.array(pairs), encoded.layout.widths, space.rule.measures)
     sums = encoded.store.total(tables.count)
-    return [PairTable(pair, tables, sums, index, found[pair]) for index, pair in enumerate(found)]
+    return [PairTable(pair, tables, sums, index, runs) for index, pair in enumerate(pairs)]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from skewcube.errors import InputError
-from skewcube.kernels.arrays import Bits
+from skewcube.runtime.arrays import Bits
 from skewcube.table.reading.table import anonymous
 
 

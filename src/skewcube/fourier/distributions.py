@@ -20,7 +20,7 @@ from skewcube.fourier.skew_bounds import (
     list_threshold,
     samples_needed,
 )
-from skewcube.kernels.arrays import Bits, Floats
+from skewcube.runtime.arrays import Bits, Floats
 from skewcube.runtime.arguments import whole
 from skewcube.runtime.memory import require_memory
 

@@ -22,7 +22,7 @@ from skewcube.fourier.finders.problem import (
 )
 from skewcube.fourier.finders.sets import all_sets, coefficients
 from skewcube.fourier.spectrum import Spectrum
-from skewcube.kernels.arrays import Words
+from skewcube.runtime.arrays import Words
 from skewcube.runtime.arguments import real, whole
 from skewcube.runtime.threads import parallel_map
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from skewcube.kernels.codes import add_row
 from skewcube.kernels.intrinsics import pointer, short_loops
 from skewcube.kernels.jit import inline, kernel
-from skewcube.kernels.set_counts import add_row
 
 # Rows whose cell numbers are worked out at a time.
 CHUNK = 2048

@@ -21,7 +21,7 @@ class Bits(NamedTuple):
     lines: Any  # By item, then word.
     across: Any  # By vector, then word, then lane.
     stretches: Any  # The first word, the end, and the measures that a row adds to.
-    steps: Any  # Where each of 16 words in a row starts in `across`.
+    steps: Any  # The numbers from 0 to 31, in 16 bits.
 
 
 @inline
@@ -82,20 +82,25 @@ def pack_lanes(
 
 @inline
 def _list_words(rows: Bits, stem: Any, size: int, first: int, end: int, masks: Any, places: Any) -> int:
-    """List the words that hold rows of a stem, and their places in `across`."""
-    words, count = rows.lines.shape[1], 0
-    place = load(pointer(rows.steps, 0), 0) + first * WIDTH
-    one = pointer(rows.lines, stem[ITEMS] * words)
-    two = pointer(rows.lines, stem[ITEMS + 2 * min(1, size - 1)] * words)
-    three = pointer(rows.lines, stem[ITEMS + 2 * min(2, size - 1)] * words)
-    for word in range(first, end, WIDTH):
-        mask = load(one, word) & load(two, word) & load(three, word)
-        for position in range(3, size):
-            mask &= load(pointer(rows.lines, stem[ITEMS + 2 * position] * words), word)
-        filled = bits(mask != 0)
-        store(masks, count, compress(mask, filled))
+    """Write a stem's rows in one stretch to `masks`, and list the words that hold any."""
+    words, count, place = rows.lines.shape[1], 0, load(pointer(rows.steps, 0), 0)
+    lines = pointer(rows.lines, first)
+    one = pointer(lines, stem[ITEMS] * words)
+    two = pointer(lines, stem[ITEMS + 2 * min(1, size - 1)] * words)
+    three = pointer(lines, stem[ITEMS + 2 * min(2, size - 1)] * words)
+    for position in range(3, size):
+        more = pointer(lines, stem[ITEMS + 2 * position] * words)
+        for word in range(0, end - first, WIDTH):
+            store(masks, word, load(one, word) & load(more, word))
+        one = masks
+    for word in range(0, end - first, 2 * WIDTH):
+        low = load(one, word) & load(two, word) & load(three, word)
+        high = load(one, word + WIDTH) & load(two, word + WIDTH) & load(three, word + WIDTH)
+        store(masks, word, low)
+        store(masks, word + WIDTH, high)
+        filled = bits(low != 0) | bits(high != 0) << np.uint64(WIDTH)
         store(places, count, compress(place, filled))
-        count, place = count + popcount(filled), place + WIDTH * WIDTH
+        count, place = count + popcount(filled), place + 2 * WIDTH
     return count
 
 
@@ -116,17 +121,20 @@ def _add_overlaps(
         second, third = pointer(across, stride), pointer(across, 2 * stride)
         one = two = three = none
         if vectors == 1:
-            for word in range(count):
-                one += popcounts(load(across, places[word]) & masks[word])
+            for entry in range(count):
+                word = np.int64(places[entry])
+                one += popcounts(load(across, word * WIDTH) & masks[word])
         elif vectors == 2 or vectors == 4:
-            for word in range(count):
-                one += popcounts(load(across, places[word]) & masks[word])
-                two += popcounts(load(second, places[word]) & masks[word])
+            for entry in range(count):
+                word = np.int64(places[entry])
+                one += popcounts(load(across, word * WIDTH) & masks[word])
+                two += popcounts(load(second, word * WIDTH) & masks[word])
         else:
-            for word in range(count):
-                one += popcounts(load(across, places[word]) & masks[word])
-                two += popcounts(load(second, places[word]) & masks[word])
-                three += popcounts(load(third, places[word]) & masks[word])
+            for entry in range(count):
+                word = np.int64(places[entry])
+                one += popcounts(load(across, word * WIDTH) & masks[word])
+                two += popcounts(load(second, word * WIDTH) & masks[word])
+                three += popcounts(load(third, word * WIDTH) & masks[word])
         done = 2 if vectors == 4 else min(vectors, 3)
         _add(fan, measures, one)
         if done > 1:
@@ -139,11 +147,11 @@ def _add_overlaps(
 
 @routine
 def count_fans(
-    rule: Rule, rows: Bits, kept: Stems, batch: Stems, count: int, slots: int, size: int, masks: Any
+    rule: Rule, rows: Bits, kept: Stems, batch: Stems, count: int, slots: int, size: int, masks: Any, places: Any
 ) -> None:
-    """Fill the fans of a batch of stems of this size. `masks` is scratch space."""
+    """Fill the fans of a batch of stems of this size. The last two arguments are scratch space."""
     step, stride, vectors = rule.measures * WIDTH, rows.across.shape[1] * WIDTH, rows.across.shape[0]
-    fans, places = pointer(batch.fans, 0), pointer(masks, masks.shape[1])
+    fans = pointer(batch.fans, 0)
     for place in range(slots * step):
         fans[place] = 0
     for stretch in range(rows.stretches.shape[0]):
@@ -151,13 +159,13 @@ def count_fans(
         for stem in range(count):
             row = row_of(batch, stem)
             if row[TWIN] == 0:
-                listed = _list_words(rows, row, size, first, end, pointer(masks, 0), places)
+                listed = _list_words(rows, row, size, first, end, masks, places)
                 skipped = row[FIRST] >> 4
                 _add_overlaps(
-                    pointer(rows.across, skipped * stride),
+                    pointer(rows.across, skipped * stride + first * WIDTH),
                     stride,
                     vectors - skipped,
-                    pointer(masks, 0),
+                    masks,
                     places,
                     listed,
                     fan_at(rule, batch, stem, skipped * WIDTH),

@@ -145,6 +145,7 @@ def grow(
     batch: Stems,
     most_slots: int,
     masks: np.ndarray,
+    places: np.ndarray,
     integers: np.ndarray,
     reals: np.ndarray,
     cubes: np.ndarray,
@@ -173,7 +174,7 @@ def grow(
                     break
             branch, stem = branch + 1, 0
         if size:
-            count_fans(rule, rows, kept, batch, count, slots, size, masks)
+            count_fans(rule, rows, kept, batch, count, slots, size, pointer(masks, 0), pointer(places, 0))
         if level == level:
             total = _judge_fans(
                 rule, level, lanes, kept, children, batch, count, size, pointer(integers, 0), pointer(reals, 0), cubes, sums, found

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from skewcube.kernels.arrays import Sets, Words
+from skewcube.runtime.arrays import Sets, Words
 from skewcube.kernels.intrinsics import pointer
 from skewcube.kernels.jit import inline, kernel, routine
 from skewcube.kernels.lanes import LANES, add_popcount, load, splat, total, xor

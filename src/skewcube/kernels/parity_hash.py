@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from skewcube.kernels.arrays import Sets, Words
+from skewcube.runtime.arrays import Sets, Words
 from skewcube.kernels.intrinsics import pointer, popcount
 from skewcube.kernels.jit import inline, kernel
 

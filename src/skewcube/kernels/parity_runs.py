@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from skewcube.kernels.arrays import Sets, Words
+from skewcube.runtime.arrays import Sets, Words
 from skewcube.kernels.intrinsics import pointer
 from skewcube.kernels.jit import kernel
 from skewcube.kernels.lanes import LANES, add_popcount, load, splat, store, total, xor

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from skewcube.kernels.arrays import Floats, Sets, Words
+from skewcube.runtime.arrays import Floats, Sets, Words
 from skewcube.kernels.intrinsics import pointer, trailing_zeros
 from skewcube.kernels.jit import inline, kernel, routine
 from skewcube.kernels.lanes import LANES, add_popcount, load, outside, splat, store, xor

@@ -9,14 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from skewcube.kernels.codes import list_rows
-from skewcube.kernels.intrinsics import add_pair, pointer
+from skewcube.kernels.codes import add_row, list_rows
+from skewcube.kernels.intrinsics import pointer
 from skewcube.kernels.jit import inline, kernel
 from skewcube.kernels.row_masks import four_overlaps, intersect, range_mask
 
 # Rows handled at a time, so that their cell numbers and masks stay in cache.
 CHUNK = 16384
-MOST_MEASURES = 10
 # The most nonempty cells of a prefix that get a row mask each.
 MASKED_CELLS = 256
 SLOTS = MASKED_CELLS + 4  # Masks are read four at a time.
@@ -63,20 +62,6 @@ def lay_out(
             level += 1
         starts[index], longest = start, max(longest, size)
     return count, length, longest
-
-
-@inline
-def add_row(table: Any, cell: int, values: Any, row: int) -> None:
-    if values is None:
-        table[cell] += np.int32(1)
-    else:
-        measures = values.shape[1]
-        target, source = pointer(table, cell), pointer(values, row * measures)
-        # Blocks pad their measures to an even number. A loop of fixed length is unrolled.
-        for measure in range(0, MOST_MEASURES, 2):
-            if measure >= measures:
-                break
-            add_pair(target, source, measure)
 
 
 @inline

@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 
+from skewcube.counting.block import Block
 from skewcube.counting.store import Store
-from skewcube.counting.tables import Tables
 from skewcube.kernels.rule import BINOMIAL, CALIBRATION, Rule
 from skewcube.questions.measure import Measure
 from skewcube.questions.prepare import Surveyed
@@ -28,12 +28,13 @@ class Encoded:
     def of(cls, surveyed: Surveyed, layout: Layout) -> "Encoded":
         measure = Measure.of(surveyed.question, surveyed.survey)
         store = surveyed.feed.store(partial(surveyed.passes.encode, layout, measure))
-        rule, widths = measure.rule(), layout.widths
-        sums = store.total(Tables.of(np.arange(len(widths))[:, None], widths, rule.measures).count)
-        whole = np.append(sums[: rule.measures], sums[rule.observed])
-        cells = np.zeros((len(widths), widths.max(initial=0) + 1, rule.measures + 1))
-        used = np.arange(cells.shape[1] - 1) < widths[:, None]
-        cells[:, 1:, :-1][used] = sums[rule.measures :].reshape(-1, rule.measures)
+        rule = measure.rule()
+        sums = store.total(_single_sums)[..., : rule.measures]
+        if measure.counts_rows:
+            sums[..., 0] = sums.sum(axis=2)
+        cells = np.zeros((len(sums) - 1, sums.shape[1] + 1, rule.measures + 1))
+        cells[:, 1:, :-1] = sums[1:]
+        whole = sums[0, 0, [*range(rule.measures), rule.observed]]
         if rule.test == BINOMIAL:
             cells[..., -1] = cells[..., rule.observed]
             _fix_expected(cells[:, 1:, -1], layout, whole[-1])
@@ -43,6 +44,13 @@ class Encoded:
     def single_sums(self, runs: np.ndarray) -> np.ndarray:
         """The sums of each condition, given as an axis, a low and a high."""
         return self.running[runs[:, 0], runs[:, 2]] - self.running[runs[:, 0], runs[:, 1]]
+
+
+def _single_sums(block: Block) -> np.ndarray:
+    """The sums of each code of each axis, after one axis that holds the block's total."""
+    sums = np.zeros((len(block.singles) + 1, *block.singles.shape[1:]))
+    sums[0, 0], sums[1:] = block.total, block.singles
+    return sums
 
 
 def against(rule: Rule, whole: np.ndarray) -> Rule:

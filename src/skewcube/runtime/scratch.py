@@ -6,23 +6,22 @@ from threading import local
 import numpy as np
 from numpy.typing import DTypeLike
 
+from skewcube.runtime.arrays import aligned
+
 _KEPT_BYTES = 1 << 23
-_buffers = local()
+_kept = local()
 
 
 def scratch(name: str, shape: tuple[int, ...], dtype: DTypeLike) -> np.ndarray:
     """An array of any content, good until this thread next asks for the same name."""
+    buffer, array, last_dtype = getattr(_kept, name, (None, None, None))
+    if last_dtype is dtype and array.shape == shape:
+        return array
     needed = prod(shape) * np.dtype(dtype).itemsize
-    buffer = getattr(_buffers, name, None)
+    if needed > _KEPT_BYTES:
+        return aligned(shape, dtype)
     if buffer is None or buffer.size < needed:
-        buffer = aligned(needed + needed // 4)
-        if needed <= _KEPT_BYTES:
-            setattr(_buffers, name, buffer)
-    return np.ndarray(shape, dtype, buffer)
-
-
-def aligned(size: int) -> np.ndarray:
-    """Fresh bytes that start on a cache line, so that no vector load straddles two."""
-    buffer = np.empty(size + 64, np.uint8)
-    start = -buffer.__array_interface__["data"][0] % 64
-    return buffer[start : start + size]
+        buffer = aligned((needed + needed // 4,), np.uint8)
+    array = np.ndarray(shape, dtype, buffer)
+    setattr(_kept, name, (buffer, array, dtype))
+    return array

@@ -9,11 +9,10 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from functools import cache
-from numbers import Integral
 from threading import Lock
 from typing import TypeVar
 
-from skewcube.errors import OptionError
+from skewcube.runtime.arguments import whole
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -24,9 +23,7 @@ def thread_count(threads: int | None = None) -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     if threads is None:
         return cores or 1
-    if not isinstance(threads, Integral) or threads < 1:
-        raise OptionError(f"threads must be a whole number of at least 1, not {threads!r}.")
-    return min(int(threads), cores or 1)
+    return min(whole("threads", threads, 1), cores or 1)
 
 
 @cache

@@ -1,51 +1,84 @@
-"""The exhaustive route: every set of columns, and what that will cost."""
+"""The exhaustive route: every set of columns, through its table or by growing its cubes."""
 
 from collections.abc import Iterator
-from math import prod
+from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
+from skewcube.counting.store import Advance, Keep
 from skewcube.kernels.lattice import next_sets
-from skewcube.search.judging import set_work
-from skewcube.search.narrowing import WIDE, wide_axes
-from skewcube.search.space import Space, products_by_size
+from skewcube.search.costs import growth_work, table_work
+from skewcube.search.found import Found
+from skewcube.search.growth import Growth
+from skewcube.search.space import Space
+from skewcube.search.tabling import judge_tables
 
-# The most cells of one set's table, and the most work, in rough nanoseconds of one core.
-MAX_CELLS = 1 << 24
-MAX_WORK = 2e12
 _SETS_AT_ONCE = 1 << 14
+# Growth holds each condition as bits, twice over, and numbers its rows in 32 bits.
+_MOST_BITS, _MOST_ROWS = 1 << 32, 1 << 30
 
 
-def all_sets(space: Space, smallest: int, largest: int, firsts: int) -> Iterator[np.ndarray]:
-    """Every set of these sizes, many at a time, with sets that share a prefix adjacent."""
-    path = np.full(largest, -1)
-    while True:
+class Exhaustive:
+    """Sets with no intervals are grown where that is quicker. The rest go through tables."""
+
+    def __init__(self, space: Space) -> None:
+        self._space, self._order = space, space.order.tolist()
+        # For each size, as if every set went through its own table.
+        self.work = table_work(space, self._order)
+        self.total_work = sum(self.work[1:])
+        self._grown: list[int] = []
+        self._grown_work = [0.0] * len(self.work)
+        axes = _growable(space)
+        if len(axes) > 1 and self.total_work < np.inf:
+            growing = growth_work(space, axes)
+            if growing < sum(table_work(space, axes, covered=True)[1:]):
+                every = len(axes) == len(self._order)
+                self._grown, self._grown_work = axes, self.work if every else table_work(space, axes)
+                self.total_work += growing - sum(self._grown_work[1:])
+
+    @cached_property
+    def _growth(self) -> Growth:
+        return Growth(self._space, self._grown)
+
+    def walk(self, smallest: int, largest: int, advance: Advance, keep: Keep[list[Found]]) -> None:
+        """Pass the findings of these sizes to `keep`."""
+        space, reached = self._space, 0
+        if self._grown:
+            reached = self._growth.run(smallest, largest, self._grown_work, advance, keep)
+        # Axes with intervals come first, so the sets that open with one are those left.
+        others = len(self._order) - len(self._grown)
+        if others or reached < largest:
+            groups = chain(
+                _all_sets(space, smallest, reached, others),
+                _all_sets(space, max(smallest, reached + 1), largest, len(self._order)),
+            )
+            work = sum(self.work[smallest : largest + 1]) - sum(self._grown_work[smallest : reached + 1])
+            judge_tables(space, groups, space.order, work, advance, keep)
+
+
+def _growable(space: Space) -> list[int]:
+    """The axes with no intervals, if the rows allow growth. Fans are short when the widest lead."""
+    encoded, table = space.encoded, space.axes.table.tolist()
+    rows, owners = encoded.store.rows, encoded.layout.owners.tolist()
+    axes = [axis for axis in space.order.tolist() if not table[axis][3]]
+    conditions = sum(table[axis][2] - table[axis][1] for axis in axes)
+    fits = encoded.store.in_memory and rows <= _MOST_ROWS and rows * conditions <= _MOST_BITS
+    if not (fits and encoded.measure.counts_rows and space.depth > 1):
+        return []
+    return sorted(axes, key=lambda axis: (-space.column_conditions[owners[axis]], axis))
+
+
+def _all_sets(space: Space, smallest: int, largest: int, firsts: int) -> Iterator[np.ndarray]:
+    """The sets of these sizes that open with one of the earliest axes, many at a time.
+
+    Sets that share a prefix are adjacent.
+    """
+    path, filled = np.full(largest, -1), _SETS_AT_ONCE * (smallest <= largest)
+    while filled == _SETS_AT_ONCE:
         sets = np.empty((_SETS_AT_ONCE, largest), np.int32)
         filled = next_sets(space.order, space.encoded.layout.owners, firsts, smallest, path, sets)
         if filled:
             padded = np.full((filled, space.depth), -1, np.int32)
             padded[:, :largest] = sets[:filled]
             yield padded
-        if filled < _SETS_AT_ONCE:
-            return
-
-
-def work_by_size(space: Space) -> list[float]:
-    """Rough work for the sets of each size, or infinity where one table would be too large."""
-    table, wide = space.axes.table[space.order], wide_axes(space)[space.order]
-    depth, support = len(space.cubes) - 1, space.options.min_support
-    # Few of a wide axis's values can be in large pairs, and narrowing leaves out the rest.
-    most = max(WIDE, int(max(support, 2**-16) ** -0.5))
-    cells, cubes = (
-        products_by_size(np.where(wide, np.minimum(own, most), own).tolist(), depth)
-        for own in (table[:, 0], table[:, 2] - table[:, 1])
-    )
-    sets = products_by_size([1] * len(table), depth)
-    widest = sorted(np.where(wide, 4, table[:, 0]).tolist(), reverse=True)
-    return [
-        sets[size]
-        * float(set_work(space, *(own[size] / max(sets[size], 1) for own in (cells, cubes))))
-        if prod(widest[:size]) * space.rule.measures <= MAX_CELLS
-        else float("inf")
-        for size in range(depth + 1)
-    ]

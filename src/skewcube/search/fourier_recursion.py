@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 
 from skewcube.fourier.finders.problem import LIST_LIMIT
 from skewcube.fourier.finders.sets import odd_rows, ranks
-from skewcube.kernels.arrays import Floats, Sets, Words
+from skewcube.runtime.arrays import Floats, Sets, Words
 from skewcube.runtime.progress import stage
 from skewcube.search.fourier_list import TIE, HeavyList, Request
 

@@ -2,17 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from skewcube.counting.block import MAX_ROWS
 from skewcube.counting.covers import NUMBER_COST, Covering, pass_cost
 from skewcube.counting.tables import Counted, Tables, set_products
 from skewcube.kernels.judge import judge_sets, scratch_sizes
 from skewcube.kernels.rule import Rule
 from skewcube.runtime.scratch import scratch
 from skewcube.runtime.threads import thread_count
+from skewcube.search.costs import block_rows, counting_work, judging_work
 from skewcube.search.found import Found, gathered
 from skewcube.search.space import Axes, Space
 
@@ -65,37 +64,18 @@ class Job:
         return list(gathered(fill, depth, rule.measures))
 
 
-def counting_work(space: Space, cells: Any) -> Any:
-    """Rough nanoseconds to count one block into tables of these sizes, each on its own."""
-    plain, rows = space.encoded.measure.counts_rows, min(space.encoded.store.rows, MAX_ROWS)
-    one_pass = 0.8 * pass_cost(rows, space.rule.measures, plain)
-    return np.minimum(one_pass, 5e-4 * rows * cells) if plain else one_pass + 0 * cells
-
-
-def judging_work(cells: Any, cubes: Any) -> Any:
-    """Rough nanoseconds to judge tables with these many cells and cubes."""
-    return 150 + 0.5 * cubes + 2 * cells
-
-
-def set_work(space: Space, cells: Any, cubes: Any) -> Any:
-    return counting_work(space, cells) + judging_work(cells, cubes)
-
-
 def jobs_for(
-    space: Space, sets: np.ndarray, cells: np.ndarray, total_work: float, order: np.ndarray | None
+    space: Space, sets: np.ndarray, cells: np.ndarray, order: np.ndarray, total_work: float
 ) -> Iterator[Job]:
-    """Share sets, whose tables have these many cells, out among jobs.
-
-    If all take their axes in one `order`, they may be counted through covers.
-    """
+    """Share sets, whose tables have these many cells, out among jobs."""
     encoded, measures, table = space.encoded, space.rule.measures, space.axes.table
-    rows, plain = min(encoded.store.rows, MAX_ROWS), encoded.measure.counts_rows
+    rows, plain = block_rows(space), encoded.measure.counts_rows
     counting = counting_work(space, cells)
     judging = judging_work(cells, set_products(sets, table[:, 2] - table[:, 1]))
     work = counting + judging
     share = total_work / (_JOBS_PER_THREAD * thread_count(encoded.store.threads))
     budget = min(max(share, _LEAST_WORK), _MOST_WORK)
-    if order is not None and rows >= LEAST_COVERED_ROWS:
+    if rows >= LEAST_COVERED_ROWS:
         widths = encoded.layout.widths
         covering = Covering.of(sets, cells, counting, widths, order, rows, measures, plain)
         saved = np.bincount(covering.owners, work[covering.held], len(covering.covers))

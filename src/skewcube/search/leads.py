@@ -9,6 +9,7 @@ from skewcube.counting.cubes import Cubes
 from skewcube.kernels.codes import recode
 from skewcube.kernels.rule import BINOMIAL
 from skewcube.kernels.scores import next_lead
+from skewcube.runtime.arrays import read_only
 from skewcube.runtime.progress import stage
 from skewcube.runtime.threads import parallel_map
 from skewcube.search.found import Found, signs
@@ -95,8 +96,7 @@ def _reference_sample(space: Space, cubes: np.ndarray) -> Block:
     random = np.random.default_rng(space.options.seed)
     used = space.runs[np.unique(cubes[cubes >= 0]), 0]
     for owner in np.unique(layout.owners[used]).tolist():
-        draws = random.integers(_DRAWS, size=rows, dtype=np.uint32)
-        draws.flags.writeable = False  # The form that `recode` is already compiled for.
+        draws = read_only(random.integers(_DRAWS, size=rows, dtype=np.uint32))
         below = 0.0
         for axis in range(*layout.first_axes[owner : owner + 2]):
             width = layout.widths[axis]

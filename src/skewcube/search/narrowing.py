@@ -12,17 +12,16 @@ import numpy as np
 
 from skewcube.counting.tables import Tables, set_products
 from skewcube.kernels.rule import BINOMIAL
-from skewcube.search.judging import Job, set_work
+from skewcube.search.costs import WIDE, counting_work, judging_work
+from skewcube.search.judging import Job
 from skewcube.search.space import Axes, Space, large
 
-# An axis with this many unordered codes is wide.
-WIDE = 8
 # A table of up to the first size is never narrowed, and one of over the second is split.
 LEAST_CELLS, PART_CELLS = 1 << 17, 1 << 18
 _PAIRS_AT_ONCE = 32
 
 
-def wide_axes(space: Space) -> np.ndarray:
+def _wide_axes(space: Space) -> np.ndarray:
     return (space.axes.table[:, 0] >= WIDE) & (space.axes.table[:, 3] == 0)
 
 
@@ -30,7 +29,7 @@ def needs_narrowing(space: Space, sets: np.ndarray, cells: np.ndarray) -> np.nda
     """Which sets have two wide axes and a table that costs more to judge than to count."""
     big = cells > max(LEAST_CELLS, min(space.encoded.store.rows // 2, 4 * PART_CELLS))
     if big.any():
-        big &= set_products(sets, 1 + wide_axes(space)) >= 4
+        big &= set_products(sets, 1 + _wide_axes(space)) >= 4
         big &= sets[:, 2] >= 0 if sets.shape[1] > 2 else False
     return big
 
@@ -40,7 +39,7 @@ class Narrower:
 
     def __init__(self, space: Space) -> None:
         self._space = space
-        self._wide = wide_axes(space).tolist()
+        self._wide = _wide_axes(space).tolist()
         self._widths = space.axes.table[:, 0].tolist()
         self._partners: dict[tuple[int, int], dict[int, int]] = {}
 
@@ -121,7 +120,8 @@ class Narrower:
         axes = Axes(np.array(table), joined, space.axes.shares[joined[2]])
         sets = np.array([[*range(len(row))] + [-1] * (depth - len(row))])
         tables = Tables.of(sets, np.array(widths), space.rule.measures, tuple(recodes))
-        work = set_work(space, prod(widths), prod(own.shape[1] for own in conditions))
+        cells, cubes = prod(widths), prod(own.shape[1] for own in conditions)
+        work = counting_work(space, cells) + judging_work(cells, cubes)
         return Job(tables, float(work), space.rule, space.levels, axes)
 
 

@@ -1,6 +1,6 @@
 """Running a search: the route, the limits, and the findings in their order."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import accumulate
 from math import inf
@@ -9,16 +9,21 @@ from typing import Any
 
 import numpy as np
 
-from skewcube.counting.tables import set_products
+from skewcube.counting.store import Advance, Keep
 from skewcube.errors import LimitError, OptionError
 from skewcube.runtime.progress import stage
-from skewcube.search.exhaustive import MAX_CELLS, MAX_WORK, all_sets, work_by_size
+from skewcube.search.costs import MAX_CELLS
+from skewcube.search.exhaustive import Exhaustive
 from skewcube.search.found import Found
-from skewcube.search.judging import Job, jobs_for
-from skewcube.search.narrowing import Narrower, needs_narrowing
 from skewcube.search.routes import fourier_sets, prefers_fourier
 from skewcube.search.space import Space
+from skewcube.search.tabling import judge_tables
 
+# Passes the findings from one size to another to its last argument.
+Walk = Callable[[int, int, Advance, Keep[list[Found]]], None]
+
+# The most work, in rough nanoseconds of one core.
+MAX_WORK = 2e12
 # The most findings, counting each with its parents.
 MAX_LISTED = 1 << 23
 _EXHAUSTIVE = {"method": "exhaustive", "miss_probability": 0.0}
@@ -43,109 +48,85 @@ def search(space: Space, started: float) -> Outcome:
     options = space.options
     if space.depth == 0:
         return Outcome(Found.join([], 1, space.rule.measures), _EXHAUSTIVE, 0)
-    work = work_by_size(space)
+    exhaustive = Exhaustive(space)
     deadline = inf if options.time_limit is None else started + options.time_limit
     auto = options.method == "auto" and deadline == inf
-    if options.method == "fourier" or (auto and prefers_fourier(space, sum(work[1:]))):
+    if options.method == "fourier" or (auto and prefers_fourier(space, exhaustive.total_work)):
         try:
             sets, route = fourier_sets(space)
         except (LimitError, OptionError):
             if options.method == "fourier":
                 raise
         else:
-            sizes = np.count_nonzero(sets >= 0, axis=1)
-            work = [300.0 * np.count_nonzero(sizes == size) for size in range(space.depth + 1)]
-            return _by_depth(
-                space,
-                lambda low, high: [sets[(sizes >= low) & (sizes <= high)]],
-                work,
-                deadline,
-                route,
-            )
+            return _by_depth(space, *_walk_sets(space, sets), deadline, route)
+    work = exhaustive.work
     reachable = sum(
         total < inf if deadline < inf else total <= MAX_WORK for total in accumulate(work[1:])
     )
     if reachable < space.depth and deadline == inf:
         raise LimitError(_too_large(space, work, reachable))
-    space = replace(space, depth=reachable) if reachable < space.depth else space
-    outcome = _by_depth(space, None, work, deadline, _EXHAUSTIVE)
+    if reachable < space.depth:
+        space = replace(space, depth=reachable)
+        exhaustive = Exhaustive(space)
+    outcome = _by_depth(space, exhaustive.walk, work, deadline, _EXHAUSTIVE)
     if outcome.stop is None and reachable < min(options.depth, space.columns):
         return replace(outcome, stop=f"the next depth needs tables of over {MAX_CELLS:,} numbers")
     return outcome
 
 
+def _walk_sets(space: Space, sets: np.ndarray) -> tuple[Walk, list[float]]:
+    """The walk over some sets whose axes rise, and its work for each size."""
+    sizes = np.count_nonzero(sets >= 0, axis=1)
+    work = (300.0 * np.bincount(sizes, minlength=space.depth + 1)).tolist()
+
+    def walk(low: int, high: int, advance: Advance, keep: Keep[list[Found]]) -> None:
+        chosen, order = sets[(sizes >= low) & (sizes <= high)], np.sort(space.order)
+        judge_tables(space, [chosen], order, sum(work[low : high + 1]), advance, keep)
+
+    return walk, work
+
+
 def _by_depth(
-    space: Space, sets_of: Any, work: list[float], deadline: float, route: dict[str, Any]
+    space: Space, walk: Walk, work: list[float], deadline: float, route: dict[str, Any]
 ) -> Outcome:
     """Search all depths in one walk, or one at a time when a limit may end the search."""
     depth, measures = space.depth, space.rule.measures
     if deadline == inf:
         try:
-            parts = _walk(space, sets_of, 1, depth, work, inf, 0, "Searching")
+            parts = _within_limits(walk, 1, depth, stage("Searching", sum(work[1 : depth + 1])), inf, 0)
             return Outcome(Found.join(parts, depth, measures), route, depth)
         except _Stopped:
             pass
     parts = []
     for size in range(1, depth + 1):
-        listed, label = sum(len(part.sums) for part in parts), f"Searching depth {size}"
+        listed = sum(len(part.sums) for part in parts)
+        progress = stage(f"Searching depth {size}", work[size])
         try:
-            parts += _walk(
-                space, sets_of, size, size, work, deadline if size > 1 else inf, listed, label
-            )
+            parts += _within_limits(walk, size, size, progress, deadline if size > 1 else inf, listed)
         except _Stopped as stop:
             return Outcome(Found.join(parts, depth, measures), route, size - 1, str(stop))
     return Outcome(Found.join(parts, depth, measures), route, depth)
 
 
-def _walk(
-    space: Space,
-    sets_of, low, high, works,
-    deadline: float,
-    listed: int,
-    label: str,
+def _within_limits(
+    walk: Walk, low: int, high: int, progress: Advance, deadline: float, listed: int
 ) -> list[Found]:
-    work = sum(works[low:high+1])
-    progress, held = stage(label, work), [listed]
+    parts: list[Found] = []
 
     def advance(amount: float) -> None:
         progress(amount)
         if monotonic() > deadline:
             raise _Stopped("time_limit was reached")
 
-    def jobs() -> Iterator[Job]:
-        narrower = Narrower(space)
-        for sets in groups:
-            cells = set_products(sets, space.axes.table[:, 0])
-            big = needs_narrowing(space, sets, cells)
-            if big.any():
-                yield from narrower.jobs(sets[big])
-                sets, cells = sets[~big], cells[~big]
-            yield from jobs_for(space, sets, cells, work, None if sets_of else space.order)
-
-    parts: list[Found] = []
-
     def keep(found: list[Found]) -> None:
+        nonlocal listed
         parts.extend(found)
-        held[0] += sum(len(part.sums) for part in found)
-        if held[0] > MAX_LISTED:
+        written = sum(len(part.sums) for part in found)
+        listed += written
+        if listed > MAX_LISTED:
             raise _Stopped(f"the findings and their parents passed {MAX_LISTED:,}")
 
-    import os
-    from skewcube.search.growth import Growth
-    from skewcube.counting.store import LocalStore
-    firsts = len(space.order)
-    if sets_of is None and space.encoded.measure.counts_rows and isinstance(space.encoded.store, LocalStore) and not os.environ.get("NOGROW"):
-        table = space.axes.table
-        plain = [a for a in space.order.tolist() if not table[a, 3]]
-        own = space.encoded.layout.owners
-        sign = int(os.environ.get("SIGN", 1))
-        plain.sort(key=lambda a: (sign * space.column_conditions[own[a]], a))
-        if plain:
-            assert Growth(space, plain).run(low, high, works, advance, keep) == high
-        firsts -= len(plain)
-    groups = sets_of(low, high) if sets_of else all_sets(space, low, high, firsts)
-    if firsts:
-        space.encoded.store.run(jobs(), advance, keep)
+    walk(low, high, advance, keep)
     return parts
 
 

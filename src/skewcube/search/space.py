@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from inspect import unwrap
 from math import inf, log
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -41,7 +41,7 @@ def large(rule: Rule, sums: np.ndarray) -> np.ndarray:
     return unwrap(is_large)(rule, sums[..., rule.observed], sums[..., rule.size])
 
 
-def products_by_size(factors: Iterable[int], depth: int) -> list[int]:
+def products_by_size(factors: Iterable[Any], depth: int) -> list[Any]:
     """For each size up to `depth`, the sum over all sets of that size of their factors' product."""
     sums = [1] + [0] * depth
     for factor in factors:

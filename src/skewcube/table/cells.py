@@ -8,18 +8,19 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
+import nanoarrow
 import numpy as np
 import polars as pl
 
 from skewcube.errors import InputError, choices
 from skewcube.kernels.codes import recode, tally
+from skewcube.runtime.arrays import read_only
 from skewcube.table.load import Table
 from skewcube.table.reading.table import anonymous
 from skewcube.table.times import plain_time, time_at, time_numbers
 
 # Up to this many, looking up every value is quicker than finding which are in use.
 _FEW_VALUES = 256
-_MANY_ROWS = 1 << 14
 
 
 class Dictionary(NamedTuple):
@@ -39,18 +40,20 @@ class Dictionary(NamedTuple):
         """The rows, or the weight, at each index."""
         if weights is not None or self.size > 4096:
             return np.bincount(self.indices, weights, self.size + 1)
-        counts = np.zeros((4, self.size + 1), np.int32)
+        counts = np.empty((4, self.size + 1), np.int32)
         tally(self.indices, counts)
-        return counts.sum(axis=0)
+        return counts[0]
+
+
+def require_column(table: Table, name: str) -> None:
+    if name not in table.dtypes:
+        raise InputError(f"There is no column {name!r}. {choices(name, table.dtypes)}")
 
 
 def column_of(table: Table, name: str) -> pl.Series:
     """A column to compute on, without its name."""
-    try:
-        return anonymous(table.frame.get_column(name))
-    except pl.exceptions.ColumnNotFoundError:
-        known = choices(name, table.frame.columns)
-        raise InputError(f"There is no column {name!r}. {known}") from None
+    require_column(table, name)
+    return anonymous(table.frame.get_column(name))
 
 
 def kind_of(table: Table, name: str) -> str | None:
@@ -100,38 +103,37 @@ def dictionary_of(table: Table, name: str, series: pl.Series | None = None) -> D
     if isinstance(dtype, pl.String | pl.Null):
         dtype = pl.Categorical(pl.Categories.random())
         series = series.cast(dtype)
-    if isinstance(dtype, pl.Boolean):
-        size, labels = 2, partial(_listed, (False, True))
-        if not series.null_count():
-            return Dictionary(_frozen(_truth_bytes(series)), size, labels)
-        physical = series.cast(pl.UInt8)
-    elif isinstance(dtype, pl.Enum):
+    if isinstance(dtype, pl.Boolean | pl.Enum):
         known = declared_values(table, name)
-        physical, size, labels = series.to_physical(), len(known), partial(_listed, known)
-    elif isinstance(dtype, pl.Categorical):
-        physical, labels = series.to_physical(), partial(_categories, series)
-        highest: Any = physical.max()
-        size = 0 if highest is None else highest + 1
-    else:
+        return Dictionary(_arrow_indices(series, len(known)), len(known), partial(_listed, known))
+    if not isinstance(dtype, pl.Categorical):
         return _number_dictionary(series, name)
-    # Two index types keep compilation short.
-    if size > 255 or not isinstance(physical.dtype, pl.UInt8):
-        physical = physical if isinstance(physical.dtype, pl.UInt32) else physical.cast(pl.UInt32)
-    if physical.null_count():
-        physical = _filled(physical, size)
-    return Dictionary(_frozen(physical.to_numpy()), size, labels)
+    physical = series.to_physical()
+    highest: Any = physical.max()
+    size = 0 if highest is None else highest + 1
+    return Dictionary(_arrow_indices(physical, size), size, partial(_categories, series))
 
 
-def _truth_bytes(series: pl.Series) -> np.ndarray:
-    """Booleans as bytes. NumPy unpacks their bits ten times as fast as Polars does."""
-    if len(series) < _MANY_ROWS:
-        return series.to_numpy().view(np.uint8)
-    import nanoarrow
+def _arrow_indices(series: pl.Series, size: int) -> np.ndarray:
+    """Booleans, whole numbers or an Enum's indices, with `size` for a missing one.
 
+    Reading Arrow's buffers takes a tenth of the time that Polars' own conversions do.
+    """
     (chunk,) = nanoarrow.c_array_stream(series.rechunk())
-    bits = np.frombuffer(chunk.view().buffer(1), np.uint8)[chunk.offset // 8 :]
-    spare = chunk.offset % 8
-    return np.unpackbits(bits, count=spare + chunk.length, bitorder="little")[spare:]
+    view, rows = chunk.view(), slice(chunk.offset, chunk.offset + chunk.length)
+
+    def unpacked(buffer: int) -> np.ndarray:
+        spare = chunk.offset % 8
+        bits = np.frombuffer(view.buffer(buffer), np.uint8)[chunk.offset // 8 :]
+        return np.unpackbits(bits, count=spare + chunk.length, bitorder="little")[spare:]
+
+    stored = view.storage_type
+    indices = unpacked(1) if stored == "bool" else np.frombuffer(view.buffer(1), stored)[rows]
+    # Two index types keep compilation short.
+    indices = indices.astype(np.uint32 if size > 255 or indices.itemsize > 1 else np.uint8, copy=False)
+    if chunk.null_count:
+        indices = np.where(unpacked(0), indices, indices.dtype.type(size))
+    return read_only(indices)
 
 
 def _listed(values: Sequence[Any], indices: list[int]) -> list[Any]:
@@ -171,17 +173,11 @@ def _number_dictionary(series: pl.Series, name: str) -> Dictionary:
                 "Correct them, or exclude the column."
             ) from None
 
-    return Dictionary(_frozen(indices), len(distinct), labels)
+    return Dictionary(read_only(indices), len(distinct), labels)
 
 
 def _filled(series: pl.Series, value: int) -> pl.Series:
     return series.zip_with(series.is_not_null(), pl.Series([value], dtype=series.dtype))
-
-
-def _frozen(indices: np.ndarray) -> np.ndarray:
-    """Polars hands out read-only and writable arrays, and Numba would compile for each."""
-    indices.flags.writeable = False
-    return indices
 
 
 class Cells:
@@ -191,7 +187,7 @@ class Cells:
         self.table = table
         self.rows = table.frame.height
         # With each, the indices in use and their values, if counting looked all of them up.
-        self._dictionaries: dict[str, tuple[Dictionary, dict[int, Any] | None]] = {}
+        self._dictionaries: dict[str, tuple[Dictionary, tuple[list[int], list[Any]] | None]] = {}
 
     def series(self, name: str) -> pl.Series:
         return column_of(self.table, name)
@@ -210,36 +206,39 @@ class Cells:
             series, weights, others = _without_rare(series, weights, least)
         dictionary = dictionary_of(self.table, name, series)
         tallies = dictionary.tally(weights)
-        rare = tallies < least
-        rare[-1] = False
-        others += float(tallies[rare].sum())
-        tallies[rare] = 0
-        indices = np.flatnonzero(tallies).tolist()
-        values = dict(zip(indices, dictionary.values(indices), strict=True))
+        if dictionary.size > _FEW_VALUES:
+            rare = tallies[:-1] < least
+            others += float(tallies[:-1][rare].sum())
+            tallies[:-1][rare] = 0
+        indices = tallies.nonzero()[0].tolist()
+        values, listed = dictionary.values(indices), tallies[indices].tolist()
         if len(series) == self.rows:
-            self._dictionaries[name] = dictionary, None if others else values
-        counts = dict.fromkeys(values.values(), 0.0)
-        for value, count in zip(values.values(), tallies[indices].tolist(), strict=True):
-            counts[value] += count  # Categories a nanosecond apart are one value.
+            self._dictionaries[name] = dictionary, None if others else (indices, values)
+        counts: dict[Any, float] = {}
+        for value, count in zip(values, listed, strict=True):
+            if count < least and value is not None:
+                others += count
+            else:
+                # Categories a nanosecond apart are one value.
+                counts[value] = counts.get(value, 0.0) + count
         return counts, others
 
     def translate(self, name: str, codes: dict[Any, int], default: int, out: np.ndarray) -> None:
         """Write the code of each row's value to the bytes of `out`."""
-        dictionary, values = self._dictionaries.get(name) or (self._indexed(name, codes), None)
-        if values is None:
+        dictionary, used = self._dictionaries.get(name) or (self._indexed(name, codes), None)
+        if used is None:
             if dictionary.size <= _FEW_VALUES:
-                series = self.series(name)
-                may_miss = series.null_count() > 0 or self.table.dtypes[name].is_float()
+                may_miss = self.series(name).null_count() > 0 or self.table.dtypes[name].is_float()
                 indices = list(range(dictionary.size + may_miss))
             else:
-                indices = np.flatnonzero(dictionary.tally()).tolist()
-            values = dict(zip(indices, dictionary.values(indices), strict=True))
-        found = [codes.get(value, default) for value in values.values()]
-        if found == list(values):
-            np.copyto(out, dictionary.indices, casting="unsafe")
+                indices = dictionary.tally().nonzero()[0].tolist()
+            used = indices, dictionary.values(indices)
+        found = [codes.get(value, default) for value in used[1]]
+        if found == used[0]:
+            out[:] = dictionary.indices
         else:
             lookup = np.full(dictionary.size + 1, default, np.uint8)
-            lookup[list(values)] = found
+            lookup[used[0]] = found
             recode(dictionary.indices, lookup, out)
 
     def _indexed(self, name: str, codes: dict[Any, int]) -> Dictionary:
@@ -253,7 +252,7 @@ class Cells:
         if series.null_count():
             indices = indices + series.is_null().cast(pl.UInt32)
         labels = partial(_listed, [*texts, object()])
-        return Dictionary(_frozen(indices.to_numpy()), len(texts) + 1, labels)
+        return Dictionary(read_only(indices.to_numpy()), len(texts) + 1, labels)
 
 
 def _mostly_distinct(series: pl.Series) -> bool:

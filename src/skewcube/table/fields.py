@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from skewcube.errors import InputError, choices
-from skewcube.table.cells import Cells, column_of, declared_values, kind_of, numbers_of
+from skewcube.table.cells import Cells, declared_values, kind_of, numbers_of, require_column
 from skewcube.table.conditions import Value
 from skewcube.table.load import Table
 from skewcube.table.summary import NumberSummary, ValueSummary, summarise_numbers
@@ -33,7 +33,7 @@ class Field:
 
     @classmethod
     def of(cls, table: Table, name: str) -> "Field":
-        column_of(table, name)
+        require_column(table, name)
         declared = tuple(dict.fromkeys(declared_values(table, name)))
         return cls(name, kind_of(table, name), table.dtypes[name], declared)
 

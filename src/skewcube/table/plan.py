@@ -118,9 +118,10 @@ def _category(
         large.update(value for value, count in side.counts.items() if count >= least)
     if min_support == 0:
         large.update(field.declared, pooled.counts)
-    present = [count for value, count in pooled.counts.items() if value is not None]
-    if field.holds == "text" and len(present) > _IDENTIFIER_ROWS and set(present) == {1}:
-        large &= {None}
+    if len(pooled.counts) > _IDENTIFIER_ROWS and field.holds == "text":
+        present = [count for value, count in pooled.counts.items() if value is not None]
+        if len(present) > _IDENTIFIER_ROWS and set(present) == {1}:
+            large &= {None}
     if not large:
         return "no value is common enough to search, as in a column of ids"
     if len(large) > MAX_VALUES:
@@ -128,7 +129,7 @@ def _category(
             f"Column {field.name!r} has {len(large):,} values to search, and the limit is "
             f"{MAX_VALUES:,}. Raise min_support, or exclude the column."
         )
-    values = sorted(large, key=_place)
+    values = sorted(large, key=None if set(map(type, large)) <= {str} or large <= {False, True} else _place)
     has_rest = bool(pooled.others) or not large.issuperset(stated or pooled.counts)
     shares = None if stated is None else [stated.get(value, 0.0) for value in values]
     return CategoryColumn(field, values, has_rest, shares)

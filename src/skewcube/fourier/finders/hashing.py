@@ -17,7 +17,7 @@ from skewcube.fourier.finders import costs
 from skewcube.fourier.finders.problem import ROUNDING, Job, Problem
 from skewcube.fourier.finders.screen import Screen, sample_rows
 from skewcube.fourier.finders.splits import Split
-from skewcube.kernels.arrays import Floats, Words
+from skewcube.runtime.arrays import Floats, Words
 from skewcube.kernels.parity_hash import BATCH, LINK_BITS, Buckets, probe_halves, store_halves
 
 _MOST_HALVES = 1 << 22

@@ -24,7 +24,7 @@ from skewcube.fourier.finders import costs
 from skewcube.fourier.finders.problem import ROUNDING, Job, Problem, normal_tails
 from skewcube.fourier.finders.screen import Screen, sample_rows
 from skewcube.fourier.finders.splits import Split
-from skewcube.kernels.arrays import Sets, Words
+from skewcube.runtime.arrays import Sets, Words
 
 _SHORTFALL = 2.0
 """Standard deviations that a heavy pair's inner product may fall short by."""

@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skewcube.kernels.arrays import Floats, Sets, Words
+from skewcube.runtime.arrays import Floats, Sets, Words
 
 MISS = 1e-6
 """The most that a whole call may risk of missing any set."""

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from skewcube.fourier.finders.problem import Problem
 from skewcube.fourier.finders.screen import Screen, plan_even_screen
 from skewcube.fourier.finders.sets import all_sets
-from skewcube.kernels.arrays import Sets
+from skewcube.runtime.arrays import Sets
 from skewcube.runtime.progress import stage
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from skewcube.errors import InputError
 from skewcube.fourier.checks import enough_variables, variable_set
 from skewcube.fourier.functions.forms import Form
-from skewcube.kernels.arrays import Bits
+from skewcube.runtime.arrays import Bits
 
 _GATES = ("and", "or", "not")
 _WIRE_BYTES = 1 << 26

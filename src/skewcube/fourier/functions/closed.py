@@ -7,7 +7,7 @@ import numpy as np
 
 from skewcube.fourier.functions.forms import Form
 from skewcube.fourier.functions.formulas import Halfspace
-from skewcube.kernels.arrays import Bits, Floats
+from skewcube.runtime.arrays import Bits, Floats
 
 # A tribe any wider is true with a chance that rounds to 0.
 _WIDEST_TRIBE = 1075

@@ -7,7 +7,7 @@ import numpy as np
 
 from skewcube.fourier.bits import all_points
 from skewcube.fourier.spectrum import Spectrum
-from skewcube.kernels.arrays import Bits, Floats
+from skewcube.runtime.arrays import Bits, Floats
 from skewcube.runtime.progress import stage
 
 BLOCK_BITS = 16

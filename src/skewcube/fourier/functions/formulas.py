@@ -13,7 +13,7 @@ from skewcube.fourier.checks import enough_variables, variable_count, variable_s
 from skewcube.fourier.functions.forms import BLOCK_BITS, Form
 from skewcube.fourier.spectrum import Spectrum
 from skewcube.fourier.transform import walsh_hadamard
-from skewcube.kernels.arrays import Bits, Floats
+from skewcube.runtime.arrays import Bits, Floats
 
 _TRIAL_CELLS = 1 << 22
 _TRIAL_ROWS = 1 << 10

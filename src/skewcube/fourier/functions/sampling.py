@@ -14,7 +14,7 @@ from skewcube.fourier.bounds import coefficient_samples, term_count
 from skewcube.fourier.functions.forms import Form
 from skewcube.fourier.functions.measures import Degree, Measures, exact_array
 from skewcube.fourier.learner.terms import low_degree_sets, parity_sums, set_sizes
-from skewcube.kernels.arrays import Bits, Floats, Sets
+from skewcube.runtime.arrays import Bits, Floats, Sets
 from skewcube.runtime.progress import stage
 
 _BLOCK_CELLS = 1 << 22

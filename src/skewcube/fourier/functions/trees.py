@@ -11,7 +11,7 @@ from skewcube.fourier.bits import as_bits
 from skewcube.fourier.checks import enough_variables, variable_set
 from skewcube.fourier.functions.forms import Form
 from skewcube.fourier.spectrum import Spectrum
-from skewcube.kernels.arrays import Bits
+from skewcube.runtime.arrays import Bits
 
 # A node's variable, its child for +1 and its child for −1; or None for a leaf.
 Split = Callable[[Any], tuple[int, Any, Any] | None]

@@ -6,7 +6,7 @@ parallel, and an iterative solver that works in this basis needs far fewer steps
 
 import numpy as np
 
-from skewcube.kernels.arrays import Floats, Sets
+from skewcube.runtime.arrays import Floats, Sets
 
 
 class BiasedBasis:

@@ -8,7 +8,7 @@ from skewcube.fourier.learner.biased import BiasedBasis
 from skewcube.fourier.learner.design import Design
 from skewcube.fourier.learner.sample import Sample
 from skewcube.fourier.learner.terms import gram
-from skewcube.kernels.arrays import Floats
+from skewcube.runtime.arrays import Floats
 from skewcube.runtime.optional import require
 from skewcube.runtime.progress import stage
 

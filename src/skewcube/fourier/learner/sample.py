@@ -19,7 +19,7 @@ from skewcube.fourier.learner.terms import (
     require_terms,
 )
 from skewcube.fourier.spectrum import Spectrum
-from skewcube.kernels.arrays import Bits, Floats, Sets
+from skewcube.runtime.arrays import Bits, Floats, Sets
 
 # Fewer rows than this cannot show a bias that would matter.
 _FEWEST_UNIFORM_ROWS = 1000

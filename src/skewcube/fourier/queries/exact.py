@@ -13,7 +13,7 @@ from skewcube.fourier.bits import pack_rows
 from skewcube.fourier.queries.oracle import Oracle
 from skewcube.fourier.queries.terms import Terms, buckets_of, characters, span
 from skewcube.fourier.transform import walsh_hadamard
-from skewcube.kernels.arrays import Floats, Words
+from skewcube.runtime.arrays import Floats, Words
 
 _MOST_TERMS = 1024
 _ROUNDS = 12

@@ -14,7 +14,7 @@ from skewcube.fourier.bits import pack_rows
 from skewcube.fourier.queries.oracle import BATCH_POINTS, Oracle
 from skewcube.fourier.queries.terms import Terms, blocks, buckets_of, characters, span
 from skewcube.fourier.transform import walsh_hadamard
-from skewcube.kernels.arrays import Floats, Words
+from skewcube.runtime.arrays import Floats, Words
 from skewcube.runtime.memory import require_memory
 
 _SHIFTS = 16  # Shifts of one subspace, over which a bucket's magnitude is averaged.

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from skewcube.errors import InputError, LimitError
 from skewcube.fourier.bits import signs, unpack_rows
-from skewcube.kernels.arrays import Floats, Words
+from skewcube.runtime.arrays import Floats, Words
 from skewcube.runtime.progress import stage
 
 Function = Callable[[NDArray[np.int64]], ArrayLike]

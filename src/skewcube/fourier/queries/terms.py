@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from skewcube.fourier.bits import unpack_rows
 from skewcube.fourier.spectrum import Spectrum
-from skewcube.kernels.arrays import Floats, Words
+from skewcube.runtime.arrays import Floats, Words
 
 _BLOCK_CELLS = 1 << 17
 
