@@ -16,8 +16,8 @@ from skewcube.fourier.bounds import coefficient_samples, term_count
 from skewcube.fourier.queries import goldreich_levin
 from skewcube.fourier.queries.oracle import Function, read_values
 from skewcube.fourier.skew_bounds import list_threshold
-from skewcube.runtime.arrays import Bits, Floats
 from skewcube.runtime.arguments import real, whole
+from skewcube.runtime.arrays import Bits, Floats
 from skewcube.runtime.memory import require_memory
 from skewcube.runtime.progress import stage
 

@@ -33,7 +33,7 @@ def random_block(rows, measures):
 @pytest.mark.parametrize("measures", [1, 2, 4])
 @pytest.mark.parametrize("rows", [1, 513, 40_001])
 def test_tables(rows, measures, popcount_cost, monkeypatch):
-    monkeypatch.setattr(blocks, "_POPCOUNT_COST", popcount_cost)
+    monkeypatch.setattr(blocks, "POPCOUNT_COST", popcount_cost)
     block, adds = random_block(rows, measures)
     sets = sorted(own for size in (1, 3, 4) for own in combinations(range(len(WIDTHS)), size))[::2]
     tables = Tables.of(np.array([[*own] + [-1] * (4 - len(own)) for own in sets]), WIDTHS, measures)

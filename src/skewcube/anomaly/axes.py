@@ -14,8 +14,8 @@ import polars as pl
 
 from skewcube.anomaly.cuts import bin_edges
 from skewcube.errors import InputError
-from skewcube.runtime.arrays import read_only
 from skewcube.kernels.sparsity import bin_values
+from skewcube.runtime.arrays import read_only
 from skewcube.table.cells import column_of, dictionary_of, kind_of, numbers_of
 from skewcube.table.conditions import Condition, Equals, Interval, Missing, Value
 from skewcube.table.fields import Field

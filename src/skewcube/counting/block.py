@@ -101,7 +101,11 @@ class Block:
         return self._by_code(self.values)
 
     def _by_code(self, values: np.ndarray | None) -> np.ndarray:
-        shape = (len(self.widths), self.widths.max(initial=1), 2 if values is None else values.shape[1])
+        shape = (
+            len(self.widths),
+            self.widths.max(initial=1),
+            2 if values is None else values.shape[1],
+        )
         sums = np.zeros(shape, np.int32 if values is None else np.float64)
         count_codes(self.codes, self.events, values, self.rows, self.widths, sums)
         return sums

@@ -15,7 +15,7 @@ COVER_BYTES = 1 << 19
 _MOST_AXES = 20
 # Rough nanoseconds: for a row of plain counts, for each measure of other rows, and for each
 # number of a cover's table.
-ROW_COST, MEASURE_COST, NUMBER_COST = 0.6, 0.45, 0.5
+ROW_COST, MEASURE_COST, NUMBER_COST = 0.5, 0.45, 1.0
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,18 @@ def packed(blocks: Sequence[Block], sources: np.ndarray, threads: int | None) ->
         (block, split, end, first_word), lane = task
         parted = scratch("parted", (end + 128,), np.uint8)
         stretch = (lane, min(lane + step, lanes), first_word)
-        pack_lanes(block.codes, block.events, block.rows, split, end, sources, *stretch, lines, across, parted)
+        pack_lanes(
+            block.codes,
+            block.events,
+            block.rows,
+            split,
+            end,
+            sources,
+            *stretch,
+            lines,
+            across,
+            parted,
+        )
 
     parallel_map(pack, [(own, lane) for own in places for lane in range(0, lanes, step)], threads)
     return Bits(lines, across, np.array(stretches), _STEPS)

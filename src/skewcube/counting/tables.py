@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from skewcube.counting.block import Block
-from skewcube.runtime.arrays import read_only
 from skewcube.kernels.codes import recode
 from skewcube.kernels.set_counts import (
     CHUNK,
@@ -17,6 +16,7 @@ from skewcube.kernels.set_counts import (
     lay_out,
     rows_and_events,
 )
+from skewcube.runtime.arrays import read_only
 from skewcube.runtime.scratch import scratch
 
 

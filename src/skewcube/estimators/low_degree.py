@@ -16,8 +16,8 @@ from skewcube.fourier.learner.least_squares import LeastSquares, choose_alpha
 from skewcube.fourier.learner.sample import Sample
 from skewcube.fourier.learner.terms import as_tuples, low_degree_sets
 from skewcube.fourier.spectrum import Spectrum
-from skewcube.runtime.arrays import Floats
 from skewcube.runtime.arguments import whole
+from skewcube.runtime.arrays import Floats
 from skewcube.runtime.memory import require_memory
 from skewcube.runtime.optional import require
 from skewcube.runtime.threads import thread_count

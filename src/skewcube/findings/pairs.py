@@ -59,7 +59,9 @@ def count_pairs(space: Space, cubes: np.ndarray) -> list[PairTable]:
     encoded = space.encoded
     most = min(max(_LEAST_PAIRS, comb(space.columns, space.depth) // 8), _MOST_PAIRS)
     runs = space.runs[cubes[(cubes >= 0).sum(axis=1) == 2][: 10 * most, :2]]
-    pairs = list(dict.fromkeys(zip(runs[:, 0, 0].tolist(), runs[:, 1, 0].tolist(), strict=True)))[:most]
+    pairs = list(dict.fromkeys(zip(runs[:, 0, 0].tolist(), runs[:, 1, 0].tolist(), strict=True)))[
+        :most
+    ]
     if not pairs:
         return []
     tables = Tables.of(np.array(pairs), encoded.layout.widths, space.rule.measures)

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from skewcube.errors import InputError
-from skewcube.runtime.arrays import Bits, Words, read_only, zero_words
 from skewcube.kernels.packing import LINE, STRIP, pack_lines
+from skewcube.runtime.arrays import Bits, Words, read_only, zero_words
 from skewcube.runtime.threads import parallel_map
 
 LINE_ROWS = 64 * LINE

@@ -12,8 +12,8 @@ from skewcube.errors import LimitError, OptionError
 from skewcube.fourier.bits import all_points
 from skewcube.fourier.checks import between, require_points, variable_list
 from skewcube.fourier.distributions import Distribution
-from skewcube.runtime.arrays import Bits
 from skewcube.runtime.arguments import whole
+from skewcube.runtime.arrays import Bits
 
 __all__ = ["dual_bch", "noisy_parity", "subcube", "tribes"]
 

@@ -20,8 +20,8 @@ from skewcube.fourier.skew_bounds import (
     list_threshold,
     samples_needed,
 )
-from skewcube.runtime.arrays import Bits, Floats
 from skewcube.runtime.arguments import whole
+from skewcube.runtime.arrays import Bits, Floats
 from skewcube.runtime.memory import require_memory
 
 __all__ = [

@@ -22,8 +22,8 @@ from skewcube.fourier.finders.problem import (
 )
 from skewcube.fourier.finders.sets import all_sets, coefficients
 from skewcube.fourier.spectrum import Spectrum
-from skewcube.runtime.arrays import Words
 from skewcube.runtime.arguments import real, whole
+from skewcube.runtime.arrays import Words
 from skewcube.runtime.threads import parallel_map
 
 _BIAS_WORDS = 1 << 10

@@ -14,8 +14,8 @@ from skewcube.fourier.finders import choose
 from skewcube.fourier.finders.problem import MISS, Job, Problem
 from skewcube.fourier.finders.sets import coefficients
 from skewcube.fourier.heavy import pack_table, usual_bias
-from skewcube.runtime.arrays import Sets, Words, zero_words
 from skewcube.runtime.arguments import whole
+from skewcube.runtime.arrays import Sets, Words, zero_words
 from skewcube.runtime.threads import parallel_map
 
 FALSE_ANSWER = 1e-3

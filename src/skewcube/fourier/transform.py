@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from skewcube.errors import InputError, LimitError, OptionError
-from skewcube.runtime.arrays import aligned, read_only
 from skewcube.kernels.butterflies import VECTOR_BYTES
 from skewcube.kernels.hadamard import transform_blocks, transform_columns, transform_short
+from skewcube.runtime.arrays import aligned, read_only
 from skewcube.runtime.memory import require_memory
 from skewcube.runtime.threads import parallel_map, thread_count
 

@@ -72,12 +72,20 @@ def add_row(table: Any, cell: int, values: Any, row: int) -> None:
 
 @kernel
 def count_codes(
-    codes: np.ndarray, events: np.ndarray, values: Any, rows: int, widths: np.ndarray, sums: np.ndarray
+    codes: np.ndarray,
+    events: np.ndarray,
+    values: Any,
+    rows: int,
+    widths: np.ndarray,
+    sums: np.ndarray,
 ) -> None:
     """Add the rows to `sums`, by axis and code: their values, or 1 for another row or an event."""
     padded, measures, flags = codes.shape[1], sums.shape[2], pointer(events, 0)
     for axis in range(codes.shape[0]):
-        source, table = pointer(codes, axis * padded), pointer(sums, axis * sums.shape[1] * measures)
+        source, table = (
+            pointer(codes, axis * padded),
+            pointer(sums, axis * sums.shape[1] * measures),
+        )
         if values is None and widths[axis] <= FEW_CODES:
             for code in range(widths[axis]):
                 held = flagged = 0
@@ -92,7 +100,9 @@ def count_codes(
 
 
 @kernel
-def mask_codes(codes: np.ndarray, widths: np.ndarray, first_mask: np.ndarray, masks: np.ndarray) -> None:
+def mask_codes(
+    codes: np.ndarray, widths: np.ndarray, first_mask: np.ndarray, masks: np.ndarray
+) -> None:
     """Build the row mask of each code of each axis for which `first_mask` gives a place."""
     padded = codes.shape[1]
     for axis in range(codes.shape[0]):

@@ -46,7 +46,7 @@ def choose_covers(
 
     Returns the number of covers, whose axes follow `order`. A set gets its cover in `owners`, or
     -1, and in `kept` a bit for each axis of the cover that it has. Each cover looks at the next
-    `window` sets of `queue` only.
+    `window` sets of `queue` only. Sets of no cost are held only by covers made for others.
     """
     short_loops()
     count = first = 0
@@ -54,6 +54,9 @@ def choose_covers(
         end, seed = min(first + window, queue.size), queue[first]
         for place in range(first, end):
             seed = queue[place] if cells[queue[place]] > cells[seed] else seed
+        if costs[seed] == 0.0:
+            first = end
+            continue
         for axis in range(widths.size):
             inside[axis] = False
         for position in range(sets.shape[1]):

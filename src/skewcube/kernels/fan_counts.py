@@ -67,7 +67,10 @@ def pack_lanes(
             _part_rows(pointer(codes, axis * padded), pointer(events, 0), rows, split, end, copy)
             known = axis
         for second in range(1 + (sources[lane, 2] >= 0)):
-            line, code = pointer(lines, (2 * lane + second) * words + first_word), sources[lane, 1 + second]
+            line, code = (
+                pointer(lines, (2 * lane + second) * words + first_word),
+                sources[lane, 1 + second],
+            )
             for word in range(0, end >> 5, 2):
                 mask = range_mask(pointer(copy, 32 * word), code, code + 1)
                 line[word], line[word + 1] = mask, mask >> np.uint64(32)
@@ -81,7 +84,9 @@ def pack_lanes(
 
 
 @inline
-def _list_words(rows: Bits, stem: Any, size: int, first: int, end: int, masks: Any, places: Any) -> int:
+def _list_words(
+    rows: Bits, stem: Any, size: int, first: int, end: int, masks: Any, places: Any
+) -> int:
     """Write a stem's rows in one stretch to `masks`, and list the words that hold any."""
     words, count, place = rows.lines.shape[1], 0, load(pointer(rows.steps, 0), 0)
     lines = pointer(rows.lines, first)
@@ -113,7 +118,15 @@ def _add(fan: Any, measures: int, counts: Any) -> None:
 
 @inline
 def _add_overlaps(
-    across: Any, stride: int, vectors: int, masks: Any, places: Any, count: int, fan: Any, step: int, measures: int
+    across: Any,
+    stride: int,
+    vectors: int,
+    masks: Any,
+    places: Any,
+    count: int,
+    fan: Any,
+    step: int,
+    measures: int,
 ) -> None:
     """Add the listed words' rows to a fan, three vectors at a time while that many are left."""
     none = repeat(np.int32(0))
@@ -147,10 +160,22 @@ def _add_overlaps(
 
 @routine
 def count_fans(
-    rule: Rule, rows: Bits, kept: Stems, batch: Stems, count: int, slots: int, size: int, masks: Any, places: Any
+    rule: Rule,
+    rows: Bits,
+    kept: Stems,
+    batch: Stems,
+    count: int,
+    slots: int,
+    size: int,
+    masks: Any,
+    places: Any,
 ) -> None:
     """Fill the fans of a batch of stems of this size. The last two arguments are scratch space."""
-    step, stride, vectors = rule.measures * WIDTH, rows.across.shape[1] * WIDTH, rows.across.shape[0]
+    step, stride, vectors = (
+        rule.measures * WIDTH,
+        rows.across.shape[1] * WIDTH,
+        rows.across.shape[0],
+    )
     fans = pointer(batch.fans, 0)
     for place in range(slots * step):
         fans[place] = 0

@@ -1,51 +1,77 @@
-"""From stems and their fans to findings, and from one size of stems to the next."""
+"""From stems and their fans to findings."""
 
 from typing import Any
 
 import numpy as np
 
-from skewcube.kernels.fan_counts import Bits, count_fans
 from skewcube.kernels.hurdles import clears, hurdle_of, is_notable, survives
 from skewcube.kernels.intrinsics import pointer, short_loops, trailing_zeros
-from skewcube.kernels.jit import inline, kernel, routine
-from skewcube.kernels.verdict import passes_parents, record
+from skewcube.kernels.jit import inline, routine
 from skewcube.kernels.rule import BINOMIAL, NONE, Rule
 from skewcube.kernels.stems import (
     FIRST,
     ITEMS,
-    NEXT,
     WIDTH,
     Lanes,
     Stems,
     child_of,
     child_sums,
     fan_at,
-    list_children,
     row_of,
     sums_of,
 )
 from skewcube.kernels.vectors import LANES, as_vectors, bits, load, load_reals
-
-# Where `grow` keeps its place between calls, and what it last put in the batch.
-BRANCH_AT, STEM_AT, BATCH_STEMS, BATCH_SLOTS = range(4)
+from skewcube.kernels.verdict import passes_parents, record
 
 
 @inline
-def _lane_sums(rule: Rule, lanes: Lanes, stems: Stems, stem: int, lane: int, second: int) -> Any:
-    """The observed sums and the bases of eight children of a stem."""
-    counts, whole = fan_at(rule, stems, stem, lane), sums_of(stems, stem)
-    observed = load_reals(counts, rule.observed * WIDTH)
-    if second:
-        observed = whole[rule.observed] - observed
+def _lane_sums(rule: Rule, lanes: Lanes, stems: Stems, stem: int, item: int) -> Any:
+    """The observed sums and the bases of a stem's children, for eight lanes from this item's."""
+    counts, whole = fan_at(rule, stems, stem, item >> 1), sums_of(stems, stem)
+    rows = load_reals(counts, 0)
     if rule.test == BINOMIAL:
-        return observed, whole[1] * load(pointer(lanes.lane_shares, second * lanes.lane_shares.shape[1]), lane)
-    base = load_reals(counts, 0)
-    return observed, whole[0] - base if second else base
+        shares = pointer(lanes.lane_shares, (item & 1) * lanes.lane_shares.shape[1])
+        return whole[0] - rows if item & 1 else rows, whole[1] * load(shares, item >> 1)
+    events = load_reals(counts, WIDTH)
+    return (whole[1] - events, whole[0] - rows) if item & 1 else (events, rows)
+
+
+@inline
+def _list_cleared(
+    rule: Rule,
+    hurdle: Any,
+    lanes: Lanes,
+    batch: Stems,
+    stem: int,
+    second: int,
+    listed: Any,
+    count: int,
+) -> int:
+    """List the vectors of first or second values in which some child clears its stem."""
+    first = max(row_of(batch, stem)[FIRST], second * lanes.first_paired)
+    marks, later = pointer(lanes.marks, second), -1 << (first & 7)
+    for lane in range(first & -LANES, lanes.count, LANES):
+        observed, base = _lane_sums(rule, lanes, batch, stem, 2 * lane + second)
+        passing = (
+            np.int64(bits(clears(hurdle, observed, observed, base))) & marks[lane >> 2] & later
+        )
+        listed[count] = 2 * lane + second << LANES | passing
+        count, later = count + (passing != 0), -1
+    return count
 
 
 @routine
 def _is_finding(
-    rule: Rule, level: float, lanes: Lanes, kept: Stems, children: Any, batch: Stems, stem: int, size: int, items: Any, subsets: Any
+    rule: Rule,
+    level: float,
+    lanes: Lanes,
+    kept: Stems,
+    children: Any,
+    batch: Stems,
+    stem: int,
+    size: int,
+    items: Any,
+    subsets: Any,
 ) -> bool:
     """Try a stem's child against all its parents, whose sums are left in `subsets`."""
     short_loops()
@@ -60,13 +86,12 @@ def _is_finding(
         child_sums(rule, lanes, kept, parent, last, pointer(subsets, (half + subset) * wide))
     for measure in range(wide):
         subsets[(half - 1) * wide + measure] = sums_of(batch, stem)[measure]
-    own = pointer(subsets, (2 * half - 1) * wide)
-    child_sums(rule, lanes, batch, stem, last, own)
+    child_sums(rule, lanes, batch, stem, last, pointer(subsets, (2 * half - 1) * wide))
     return passes_parents(rule, size + 1, subsets, level)
 
 
 @routine
-def _judge_fans(
+def judge_fans(
     rule: Rule,
     level: float,
     lanes: Lanes,
@@ -84,106 +109,45 @@ def _judge_fans(
     """Add the findings among the batch's children, and return the new total, or -1 if full."""
     short_loops()
     depth, wide = cubes.shape[1], rule.measures + 1
-    items, order = integers, pointer(integers, depth)
+    items, order, listed = integers, pointer(integers, depth), pointer(integers, 2 * depth)
     own, parent = as_vectors(reals), as_vectors(pointer(reals, 2 * LANES))
-    subsets, marks = pointer(reals, 4 * LANES), pointer(lanes.marks, 0)
-    nearest = 0 if rule.minimality == NONE else size
+    subsets, nearest = pointer(reals, 4 * LANES), 0 if rule.minimality == NONE else size
     for stem in range(count):
         row = row_of(batch, stem)
-        hurdle = hurdle_of(rule, sums_of(batch, stem) if nearest else sums_of(kept, 0), False, level)
-        later = -1 << (row[FIRST] & 7)
-        for lane in range(row[FIRST] & ~7, lanes.count, LANES):
-            for second in range(2):
-                passing = np.uint64(marks[(lane >> 2) + second] & later)
-                if not passing:
-                    continue
-                observed, base = _lane_sums(rule, lanes, batch, stem, lane, second)
-                passing &= bits(clears(hurdle, observed, observed, base))
-                if not passing:
-                    continue
-                own[rule.observed], own[rule.base] = observed, base
-                passing &= bits(is_notable(rule, own))
-                position = 0
-                while passing and position < nearest:
-                    wider = row[ITEMS + 2 * position + 1]
-                    parent[rule.observed], parent[rule.base] = _lane_sums(rule, lanes, kept, wider, lane, second)
-                    passing &= bits(survives(rule, own, parent, False, level))
-                    position += 1
-                while passing:
-                    for position in range(size):
-                        items[position] = row[ITEMS + 2 * position]
-                    items[size] = 2 * (lane + trailing_zeros(passing)) + second
-                    passing &= passing - np.uint64(1)
-                    if not _is_finding(rule, level, lanes, kept, children, batch, stem, size, items, subsets):
-                        continue
-                    if found == cubes.shape[0]:
-                        return -1
-                    cube, target = pointer(cubes, found * depth), pointer(sums, (found << size + 1) * wide)
-                    for position in range(size, depth):
-                        cube[position] = -1
-                    names, shares = pointer(lanes.names, 0), pointer(lanes.shares, 0)
-                    record(rule, size + 1, items, names, shares, order, subsets, cube, target)
-                    found += 1
-            later = -1
-    return found
-
-
-@kernel
-def grow(
-    rule: Rule,
-    level: float,
-    least_level: float,
-    lanes: Lanes,
-    rows: Bits,
-    kept: Stems,
-    children: np.ndarray,
-    groups: np.ndarray,
-    size: int,
-    end_branch: int,
-    one_batch: bool,
-    place: np.ndarray,
-    batch: Stems,
-    most_slots: int,
-    masks: np.ndarray,
-    places: np.ndarray,
-    integers: np.ndarray,
-    reals: np.ndarray,
-    cubes: np.ndarray,
-    sums: np.ndarray,
-) -> int:
-    """List, count and judge the stems of this size, a batch at a time. Returns the findings.
-
-    A branch extends one group of kept stems, all on the same axes, by one more axis. This goes on
-    from `place` until `end_branch`, or until the outputs are full. A `level` of NaN skips judging.
-    """
-    axes, depth, found = lanes.axes.shape[0], cubes.shape[1], 0
-    branch, stem = place[BRANCH_AT], place[STEM_AT]
-    starts = pointer(integers, 2 * depth)
-    while branch < end_branch:
-        count = slots = 0
-        if size == 0:
-            count, branch = 1, end_branch
-        while branch < end_branch and slots < most_slots:
-            group, axis = divmod(branch, axes)
-            stem, end = max(stem, groups[group]), groups[group + 1]
-            if row_of(kept, stem)[FIRST] <= lanes.axes[axis, 0] and lanes.axes[axis, NEXT] < lanes.count:
-                stem, count, slots = list_children(
-                    rule, least_level, lanes, kept, children, size - 1, branch, stem, end, batch, count, slots, most_slots, starts
+        hurdle = hurdle_of(
+            rule, sums_of(batch, stem) if nearest else sums_of(kept, 0), False, level
+        )
+        vectors = _list_cleared(rule, hurdle, lanes, batch, stem, 0, listed, 0)
+        vectors = _list_cleared(rule, hurdle, lanes, batch, stem, 1, listed, vectors)
+        for entry in range(vectors):
+            first, passing = listed[entry] >> LANES, listed[entry]
+            own[rule.observed], own[rule.base] = _lane_sums(rule, lanes, batch, stem, first)
+            flags = is_notable(rule, own)
+            for position in range(nearest):
+                wider = row[ITEMS + 2 * position + 1]
+                parent[rule.observed], parent[rule.base] = _lane_sums(
+                    rule, lanes, kept, wider, first
                 )
-                if stem < end:
-                    break
-            branch, stem = branch + 1, 0
-        if size:
-            count_fans(rule, rows, kept, batch, count, slots, size, pointer(masks, 0), pointer(places, 0))
-        if level == level:
-            total = _judge_fans(
-                rule, level, lanes, kept, children, batch, count, size, pointer(integers, 0), pointer(reals, 0), cubes, sums, found
-            )
-            if total < 0:
-                break
-            found = total
-        place[BRANCH_AT], place[STEM_AT] = branch, stem
-        place[BATCH_STEMS], place[BATCH_SLOTS] = count, slots
-        if one_batch:
-            break
+                flags &= survives(rule, own, parent, False, level)
+            passing &= np.int64(bits(flags))
+            while passing:
+                for position in range(size):
+                    items[position] = row[ITEMS + 2 * position]
+                items[size] = first + 2 * trailing_zeros(passing)
+                passing &= passing - 1
+                if not _is_finding(
+                    rule, level, lanes, kept, children, batch, stem, size, items, subsets
+                ):
+                    continue
+                if found == cubes.shape[0]:
+                    return -1
+                cube, target = (
+                    pointer(cubes, found * depth),
+                    pointer(sums, (found << size + 1) * wide),
+                )
+                for position in range(size, depth):
+                    cube[position] = -1
+                names, shares = pointer(lanes.names, 0), pointer(lanes.shares, 0)
+                record(rule, size + 1, items, names, shares, order, subsets, cube, target)
+                found += 1
     return found

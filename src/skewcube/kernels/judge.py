@@ -5,12 +5,12 @@ import numpy as np
 from skewcube.kernels.boxes import Grid, accumulate, box_sums
 from skewcube.kernels.intrinsics import pointer
 from skewcube.kernels.jit import kernel
-from skewcube.kernels.verdict import record, sort_positions
 from skewcube.kernels.rule import Rule
 from skewcube.kernels.runs import FREE, PLAN_INTEGERS, PLAN_REALS, plan_lanes
 from skewcube.kernels.screen import Work, screen
 from skewcube.kernels.settle import settle
 from skewcube.kernels.vectors import LANES, as_vectors
+from skewcube.kernels.verdict import record, sort_positions
 
 # No set has more axes than this, nor a cube more sums; the scratch arrays rely on it.
 ROOM = 32
@@ -41,7 +41,11 @@ def judge_sets(
     highs and names. No table holds more than `longest` numbers.
     """
     wide, depth, kinds = rule.measures + 1, sets.shape[1], conditions.shape[1]
-    strides, order, spans = pointer(integers, 0), pointer(integers, ROOM), pointer(integers, 2 * ROOM)
+    strides, order, spans = (
+        pointer(integers, 0),
+        pointer(integers, ROOM),
+        pointer(integers, 2 * ROOM),
+    )
     queue, plans = pointer(integers, 7 * ROOM + _CODES + 2 * kinds), kinds // FREE + 1
     vectors = as_vectors(pointer(reals, 2 * ROOM))
     signs = pointer(reals, 2 * ROOM + 2 * LANES * (ROOM + _CODES * rule.measures + 1))
@@ -92,7 +96,9 @@ def judge_sets(
         count = screen(rule, grid, work, level)
         if count > 0:
             sort_positions(size, work.firsts, names, order)
-            count = settle(rule, grid, work, count, level, overlapping, order, queue, ratios, subsets)
+            count = settle(
+                rule, grid, work, count, level, overlapping, order, queue, ratios, subsets
+            )
         if count < 0 or found + count > cubes.shape[0]:
             return index, found, written
         for place in range(count):

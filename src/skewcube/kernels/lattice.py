@@ -7,7 +7,12 @@ from skewcube.kernels.jit import kernel
 
 @kernel
 def next_sets(
-    order: np.ndarray, owners: np.ndarray, firsts: int, smallest: int, path: np.ndarray, sets: np.ndarray
+    order: np.ndarray,
+    owners: np.ndarray,
+    firsts: int,
+    smallest: int,
+    path: np.ndarray,
+    sets: np.ndarray,
 ) -> int:
     """Fill `sets` with the next sets of axes in depth-first order, and return how many.
 

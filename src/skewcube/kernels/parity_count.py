@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from skewcube.runtime.arrays import Sets, Words
 from skewcube.kernels.intrinsics import pointer
 from skewcube.kernels.jit import inline, kernel, routine
 from skewcube.kernels.lanes import LANES, add_popcount, load, splat, total, xor
+from skewcube.runtime.arrays import Sets, Words
 
 _CHUNK = 512
 """Words of each column that stay in cache while many sets read them."""

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from skewcube.runtime.arrays import Sets, Words
 from skewcube.kernels.intrinsics import pointer, popcount
 from skewcube.kernels.jit import inline, kernel
+from skewcube.runtime.arrays import Sets, Words
 
 LINK_BITS = 24
 BATCH = 1024

@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from skewcube.runtime.arrays import Sets, Words
 from skewcube.kernels.intrinsics import pointer
 from skewcube.kernels.jit import kernel
 from skewcube.kernels.lanes import LANES, add_popcount, load, splat, store, total, xor
 from skewcube.kernels.parity_count import parity_lanes
+from skewcube.runtime.arrays import Sets, Words
 
 
 @kernel

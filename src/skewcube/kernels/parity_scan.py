@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from skewcube.runtime.arrays import Floats, Sets, Words
 from skewcube.kernels.intrinsics import pointer, trailing_zeros
 from skewcube.kernels.jit import inline, kernel, routine
 from skewcube.kernels.lanes import LANES, add_popcount, load, outside, splat, store, xor
 from skewcube.kernels.parity_count import Stages, parity_lanes, survives
+from skewcube.runtime.arrays import Floats, Sets, Words
 
 PANEL = 2 * LANES
 BLOCK = 32

@@ -50,7 +50,10 @@ def _collect(rule: Rule, grid: Grid, work: Work, level: float, passing: int, cou
     while passing and count < work.capacity:
         place = trailing_zeros(passing)
         passing &= passing - 1
-        cube, own = pointer(work.candidates, count * size), pointer(work.candidate_sums, count * wide)
+        cube, own = (
+            pointer(work.candidates, count * size),
+            pointer(work.candidate_sums, count * wide),
+        )
         for position in range(size):
             cube[position] = work.cube[position]
         cube[0] += place
@@ -133,20 +136,32 @@ def _screen_plane(rule: Rule, grid: Grid, work: Work, level: float, count: int) 
     observed, tested = pointer(row, rule.observed), pointer(row, rule.tested)
     base, nearest = pointer(row, rule.base), rule.minimality != NONE
     for plan, first in enumerate(range(work.firsts[0], work.ends[0] if live else 0, FREE)):
-        places, signs = pointer(work.places, plan * PLAN_INTEGERS), pointer(work.signs, plan * PLAN_REALS)
+        places, signs = (
+            pointer(work.places, plan * PLAN_INTEGERS),
+            pointer(work.signs, plan * PLAN_REALS),
+        )
         lanes, mass = (1 << min(work.ends[0] - first, FREE)) - 1, load(signs, 0) * work.masses[2]
         _spread_plane(grid, work, plane, places, signs, row)
         row[length + measures] = mass
         # The parent that leaves the second axis free is the same along a row, so it goes first.
         hurdle = hurdle_of(rule, pointer(row, length), False, level)
-        if nearest and live > width and rule.test != BINOMIAL and _is_even(rule, row, length, hurdle, lanes):
+        if (
+            nearest
+            and live > width
+            and rule.test != BINOMIAL
+            and _is_even(rule, row, length, hurdle, lanes)
+        ):
             continue
         listed = 0
         for entry in range(live):
             condition = work.live[entry]
             high, low = grid.highs[condition] * measures, grid.lows[condition] * measures
-            size = mass * grid.shares[condition] if rule.test == BINOMIAL else base[high] - base[low]
-            cleared = clears(hurdle, observed[high] - observed[low], tested[high] - tested[low], size)
+            size = (
+                mass * grid.shares[condition] if rule.test == BINOMIAL else base[high] - base[low]
+            )
+            cleared = clears(
+                hurdle, observed[high] - observed[low], tested[high] - tested[low], size
+            )
             passing = np.int64(bits(cleared)) & lanes if nearest else lanes
             work.survivors[listed] = condition << LANES | passing
             listed += passing != 0
@@ -163,7 +178,9 @@ def _screen_plane(rule: Rule, grid: Grid, work: Work, level: float, count: int) 
                 else:
                     for measure in range(measures + 1):
                         parent[measure] = repeat(lane(own[measure], FREE))
-                passing = work.survivors[entry] & np.int64(bits(survives(rule, own, parent, False, level)))
+                passing = work.survivors[entry] & np.int64(
+                    bits(survives(rule, own, parent, False, level))
+                )
                 work.survivors[left] = condition << LANES | passing
                 left += passing != 0
             listed = left
@@ -183,7 +200,9 @@ def _above(grid: Grid, work: Work, axis: int) -> Any:
 
 @inline
 def _could_hold(rule: Rule, sums: Any, level: float) -> bool:
-    return is_large(rule, sums[rule.observed], sums[rule.size]) and not is_hopeless(rule, sums, level)
+    return is_large(rule, sums[rule.observed], sums[rule.size]) and not is_hopeless(
+        rule, sums, level
+    )
 
 
 @inline
@@ -216,10 +235,15 @@ def screen(rule: Rule, grid: Grid, work: Work, level: float) -> int:
     if size == 1:
         for plan, first in enumerate(range(work.firsts[0], work.ends[0], FREE)):
             cube[0] = first
-            places, signs = pointer(work.places, plan * PLAN_INTEGERS), pointer(work.signs, plan * PLAN_REALS)
+            places, signs = (
+                pointer(work.places, plan * PLAN_INTEGERS),
+                pointer(work.signs, plan * PLAN_REALS),
+            )
             spread_line(grid.table, rule.measures, places, signs, work.own)
             work.own[rule.measures] = load(signs, 0) * grid.total
-            count = _collect(rule, grid, work, level, (1 << min(work.ends[0] - cube[0], FREE)) - 1, count)
+            count = _collect(
+                rule, grid, work, level, (1 << min(work.ends[0] - cube[0], FREE)) - 1, count
+            )
     if size == 2:
         count = _screen_plane(rule, grid, work, level, count)
     axis = max(size - 1, 2)

@@ -5,10 +5,10 @@ from typing import Any
 from skewcube.kernels.boxes import Grid, box_sums
 from skewcube.kernels.intrinsics import pointer, short_loops
 from skewcube.kernels.jit import inline, routine
-from skewcube.kernels.verdict import passes_parents
 from skewcube.kernels.rule import TOLERANCE, Rule, is_minimal, skew_of
 from skewcube.kernels.screen import Work
 from skewcube.kernels.significance import is_real, weigh
+from skewcube.kernels.verdict import passes_parents
 
 
 @routine

@@ -31,6 +31,7 @@ class Lanes(NamedTuple):
     lane_shares: Any  # The same by first or second value, then lane.
     marks: Any  # For each eight lanes, a bit for those in use, then for those with a second value.
     count: int
+    first_paired: int  # No earlier lane has a second value.
 
 
 class Stems(NamedTuple):

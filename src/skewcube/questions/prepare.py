@@ -46,11 +46,11 @@ class Passes:
         blocks = [
             Block.blank(layout.widths, own.cells.rows, *measure.encode(own)) for own in pieces
         ]
+        fields = [column.field for column in layout.columns]
         for piece, block in zip(pieces, blocks, strict=True):
             encode = partial(layout.encode, piece.cells, codes=block.codes)
-            parallel_map(
-                encode, range(len(layout.columns)), column_threads(block.rows, self.threads)
-            )
+            threads = column_threads(fields, block.rows, 1.0, self.threads)
+            parallel_map(encode, range(len(fields)), threads)
         if self._memory:
             del self._memory[side]
         return blocks

@@ -12,13 +12,20 @@ from skewcube.runtime.threads import parallel_map
 from skewcube.table.fields import Field
 from skewcube.table.summary import summarise_numbers
 
-# Below this many rows, handing columns to threads costs more than it saves.
-_THREADED_ROWS = 1 << 15
+# Below this many nanoseconds, handing columns to threads costs more than it saves.
+_THREADED_WORK = 1e6
 
 
-def column_threads(rows: int, threads: int | None) -> int | None:
-    """The threads worth using for one pass over each column."""
-    return threads if rows >= _THREADED_ROWS else 1
+def column_threads(
+    fields: Sequence[Field], rows: int, row_cost: float, threads: int | None
+) -> int | None:
+    """The threads worth using for a pass that takes `row_cost` nanoseconds for each cell.
+
+    Columns that are indices already take far less.
+    """
+    indexed = sum(bool(field.declared) for field in fields)
+    work = rows * (0.2 * indexed + row_cost * (len(fields) - indexed))
+    return threads if work >= _THREADED_WORK else 1
 
 
 class Side(NamedTuple):
@@ -49,7 +56,7 @@ class Side(NamedTuple):
             exact = own.name == question.target or question.reference_of(own.name) is not None
             return own.summarise(cells, masses, 0.0 if exact else weight * min_support / 2)
 
-        columns = parallel_map(summarise, list(fields), column_threads(cells.rows, threads))
+        columns = parallel_map(summarise, list(fields), column_threads(fields, cells.rows, 5.0, threads))
         outcome = columns.pop() if question.target is not None else None
         if question.is_mean and piece.outcome is not None:
             outcome = summarise_numbers(piece.outcome, None, masses)

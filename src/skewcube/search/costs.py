@@ -1,5 +1,6 @@
 """What the exhaustive route will cost, in rough nanoseconds of one core for one block of rows."""
 
+from itertools import accumulate
 from math import exp, inf, log, prod
 from typing import Any
 
@@ -7,13 +8,15 @@ import numpy as np
 
 from skewcube.counting.block import MAX_ROWS, POPCOUNT_COST
 from skewcube.counting.covers import most_cover_cells, pass_cost
+from skewcube.errors import LimitError
 from skewcube.search.space import Space, products_by_size
 
-# The most numbers in one set's table.
-MAX_CELLS = 1 << 24
+# The most numbers in one set's table, and the most work.
+MAX_CELLS, MAX_WORK = 1 << 24, 2e12
 # An axis with this many unordered codes is wide.
 WIDE = 8
-_GROWTH_SETUP = 2e5
+# No cover is made for a set that popcounts count in less than this share of a pass.
+CHEAP_SHARE = 0.05
 
 
 def block_rows(space: Space) -> int:
@@ -29,32 +32,32 @@ def counting_work(space: Space, cells: Any) -> Any:
 
 def judging_work(cells: Any, cubes: Any) -> Any:
     """Judging tables with these many cells and cubes."""
-    return 300 + 0.7 * cubes + 2 * cells
+    return 600 + 0.7 * cubes + 4 * cells
 
 
-def table_work(space: Space, axes: list[int], covered: bool = False) -> list[float]:
+def table_work(space: Space, axes: list[int], likely: bool = False) -> list[float]:
     """For the sets of each size among some axes, or infinity where a table would be too large.
 
-    With `covered`, it allows for what covers would save.
+    With `likely`, it allows for what covers would save, and expects less of narrowing.
     """
     table = space.axes.table[axes].tolist()
     depth, support = min(space.depth, len(space.cubes) - 1), space.options.min_support
     # Few of a wide axis's values can be in large pairs, and narrowing leaves out the rest.
-    most = max(WIDE, int(max(support, 2**-16) ** -0.5))
+    most = max(WIDE, int((1 + likely) * max(support, 2**-16) ** -0.5))
     widths = [width if runs else min(width, most) for width, _, _, runs in table]
     conditions = [end - first if runs else min(end - first, most) for _, first, end, runs in table]
     sets, cells, cubes = (
         products_by_size(own, depth) for own in ([1] * len(table), widths, conditions)
     )
     widest = sorted((4 if own[0] >= WIDE and not own[3] else own[0] for own in table), reverse=True)
-    work = []
-    for size, count in enumerate(sets):
+    work = [0.0]
+    for size, count in list(enumerate(sets))[1:]:
         if prod(widest[:size]) * space.rule.measures > MAX_CELLS:
             work.append(inf)
             continue
         mean_cells, mean_cubes = cells[size] / max(count, 1), cubes[size] / max(count, 1)
         counting = float(counting_work(space, mean_cells))
-        if covered and size:
+        if likely and counting > CHEAP_SHARE * pass_cost(block_rows(space), 2, True):
             counting = min(counting, _covered_work(space, widths, size))
         work.append(count * (counting + judging_work(mean_cells, mean_cubes)))
     return work
@@ -66,24 +69,51 @@ def _covered_work(space: Space, widths: list[int], size: int) -> float:
     room = log(max(min(most_cover_cells(measures, True), rows / 4), 1))
     axes = min(room * len(widths) / max(sum(map(log, widths)), 1), len(widths))
     held = prod(max(axes - taken, 0) / (taken + 1) for taken in range(size))
-    return pass_cost(rows, measures, True) / max(held / 2, 1)
+    return 1.5 * pass_cost(rows, measures, True) / max(held / 3, 1)
 
 
-def growth_work(space: Space, axes: list[int]) -> float:
-    """Growing cubes on these axes. It takes rows to spread over cubes as on independent axes."""
+def growth_work(space: Space, axes: list[int]) -> list[float]:
+    """Growing the cubes of each size. It takes rows to spread as on independent axes."""
     encoded, table = space.encoded, space.axes.table[axes].tolist()
     counts = np.diff(encoded.running[axes, :, space.rule.rows], axis=1) / encoded.store.rows
     entropies = -(counts * np.log(counts + 1e-300)).sum(axis=1)
     paired = [width == end - first == 2 for width, first, end, _ in table]
     lanes = sum(end - first for _, first, end, _ in table) - sum(paired)
-    values = [1.0 if twin else exp(own) for twin, own in zip(paired, entropies.tolist(), strict=True)]
-    rows, depth = block_rows(space), space.depth
-    most = min(1 / max(space.options.min_support, 1e-12), rows)
-    work = _GROWTH_SETUP + 0.4 * rows * len(axes)
-    by_size = zip(*(products_by_size(own, depth - 1) for own in ([1] * len(axes), values)), strict=True)
+    values = [
+        1.0 if twin else exp(own) for twin, own in zip(paired, entropies.tolist(), strict=True)
+    ]
+    rows, depth = block_rows(space), min(space.depth, len(space.cubes) - 1)
+    least = max(space.rule.least_size * rows / encoded.store.rows, space.levels[-1] / 2, 1.0)
+    work = [0.0, 0.4 * rows * len(axes)]
+    by_size = zip(
+        *(products_by_size(own, depth - 1) for own in ([1] * len(axes), values)), strict=True
+    )
     for size, (sets, stems) in list(enumerate(by_size))[1:]:
-        stems, vectors = min(stems, sets * most), 0.5 + lanes / 16 / (size + 1)
-        words = 0.7 * min(sets * rows, stems * rows / 32) if not all(paired) else stems * rows / 32
-        listing = stems * (100 + 20 * vectors + rows / 256 * POPCOUNT_COST)
-        work += listing + 0.5 * POPCOUNT_COST * words * vectors
+        each, vectors = rows * sets / max(stems, 1), 0.5 + lanes / 16 / (size + 2)
+        stems *= min(1.0, each / least) ** 1.5
+        words = stems * min(rows / 32, 0.7 * max(each, least))
+        listing = stems * (100 + 20 * vectors + rows / 320 * POPCOUNT_COST)
+        work.append(listing + 0.5 * POPCOUNT_COST * words * vectors)
     return work
+
+
+def require_affordable(space: Space, work: list[float]) -> None:
+    """Refuse a search whose work, for each size, passes the limit."""
+    reachable, columns = sum(total <= MAX_WORK for total in accumulate(work[1:])), space.columns
+    if reachable >= space.depth:
+        return
+    size = (
+        f"{'over ' * (space.depth >= len(space.cubes))}{float(min(sum(space.cubes), 10**300)):.2g}"
+    )
+    total = sum(work[1:])
+    limit = (
+        f"one of its tables would pass the limit of {MAX_CELLS:,} numbers"
+        if total == inf
+        else f"that is about {total / MAX_WORK:.2g} times the limit on work"
+    )
+    raise LimitError(
+        f"This search is too large: {columns:,} columns at depth {space.options.depth} make {size} "
+        f"subgroups, and {limit}. Lower depth to {max(reachable, 1)}, lower bins, "
+        "raise min_support, or choose fewer columns. With a time_limit, it runs as deep as the "
+        "time allows."
+    )

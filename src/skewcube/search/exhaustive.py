@@ -3,18 +3,21 @@
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import chain
+from math import inf
 
 import numpy as np
 
 from skewcube.counting.store import Advance, Keep
 from skewcube.kernels.lattice import next_sets
-from skewcube.search.costs import growth_work, table_work
+from skewcube.search.costs import growth_work, require_affordable, table_work
 from skewcube.search.found import Found
 from skewcube.search.growth import Growth
 from skewcube.search.space import Space
 from skewcube.search.tabling import judge_tables
 
 _SETS_AT_ONCE = 1 << 14
+# What starting on tables costs beyond starting on growth, in rough nanoseconds.
+_TABLES_SETUP = 3e5
 # Growth holds each condition as bits, twice over, and numbers its rows in 32 bits.
 _MOST_BITS, _MOST_ROWS = 1 << 32, 1 << 30
 
@@ -24,18 +27,17 @@ class Exhaustive:
 
     def __init__(self, space: Space) -> None:
         self._space, self._order = space, space.order.tolist()
-        # For each size, as if every set went through its own table.
-        self.work = table_work(space, self._order)
-        self.total_work = sum(self.work[1:])
+        self._table_work = table_work(space, self._order)
+        # Rough work for each size, and the part of it that is growth.
+        self.work, self._growing = self._table_work, [0.0] * len(self._table_work)
         self._grown: list[int] = []
-        self._grown_work = [0.0] * len(self.work)
         axes = _growable(space)
-        if len(axes) > 1 and self.total_work < np.inf:
+        if len(axes) > 1 and self.work[-1] < inf:
             growing = growth_work(space, axes)
-            if growing < sum(table_work(space, axes, covered=True)[1:]):
-                every = len(axes) == len(self._order)
-                self._grown, self._grown_work = axes, self.work if every else table_work(space, axes)
-                self.total_work += growing - sum(self._grown_work[1:])
+            if sum(growing) < _TABLES_SETUP + sum(table_work(space, axes, likely=True)):
+                spared = self.work if len(axes) == len(self._order) else table_work(space, axes)
+                self.work = [a - b + c for a, b, c in zip(self.work, spared, growing, strict=True)]
+                self._grown, self._growing = axes, growing
 
     @cached_property
     def _growth(self) -> Growth:
@@ -43,9 +45,11 @@ class Exhaustive:
 
     def walk(self, smallest: int, largest: int, advance: Advance, keep: Keep[list[Found]]) -> None:
         """Pass the findings of these sizes to `keep`."""
-        space, reached = self._space, 0
+        space, reached, sizes = self._space, 0, slice(smallest, largest + 1)
         if self._grown:
-            reached = self._growth.run(smallest, largest, self._grown_work, advance, keep)
+            reached = self._growth.run(smallest, largest, self._growing, advance, keep)
+        if reached < largest and space.options.time_limit is None:
+            require_affordable(space, [0.0] * (reached + 1) + self._table_work[reached + 1 :])
         # Axes with intervals come first, so the sets that open with one are those left.
         others = len(self._order) - len(self._grown)
         if others or reached < largest:
@@ -53,7 +57,7 @@ class Exhaustive:
                 _all_sets(space, smallest, reached, others),
                 _all_sets(space, max(smallest, reached + 1), largest, len(self._order)),
             )
-            work = sum(self.work[smallest : largest + 1]) - sum(self._grown_work[smallest : reached + 1])
+            work = sum(self.work[sizes]) - sum(self._growing[sizes])
             judge_tables(space, groups, space.order, work, advance, keep)
 
 

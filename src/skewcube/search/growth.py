@@ -4,14 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
-from math import nan
+from math import inf
 
 import numpy as np
 
 from skewcube.counting.packed import MOST_WORDS, packed
 from skewcube.kernels import stems
 from skewcube.kernels.fan_counts import Bits
-from skewcube.kernels.fan_judge import BATCH_SLOTS, BATCH_STEMS, BRANCH_AT, grow
+from skewcube.kernels.growth import BATCH_SLOTS, BATCH_STEMS, BRANCH_AT, grow
 from skewcube.kernels.stems import BRANCH, ITEMS, SLOT, WIDTH, Lanes, Stems
 from skewcube.runtime.scratch import scratch
 from skewcube.runtime.threads import parallel_map, thread_count
@@ -21,7 +21,7 @@ from skewcube.search.space import Space
 
 # A batch of fans should stay in cache. Past the second size, fans are not kept.
 BATCH_VECTORS, KEPT_VECTORS = 1 << 10, 1 << 21
-_LEAST_WORK, _MOST_WORK = 1.5e5, 3e7
+_LEAST_WORK, _MOST_WORK = 3e5, 3e7
 _JOBS_PER_THREAD = 6
 
 
@@ -122,7 +122,12 @@ class Growth:
     ) -> list[Stems]:
         """Judge some branches. With `held`, the vectors kept so far, return their stems too."""
         space, lanes, depth = self._space, self._lanes, self._space.depth
-        measures, most = space.rule.measures, BATCH_VECTORS + min(lanes.count, 254) * len(self._bits.across) + 2 * len(self._bits.across)
+        measures, most = (
+            space.rule.measures,
+            BATCH_VECTORS
+            + min(lanes.count, 254) * len(self._bits.across)
+            + 2 * len(self._bits.across),
+        )
         batch = Stems(
             scratch("stems", (most, ITEMS + 2 * depth), np.int32),
             scratch("stem_sums", (most, measures + 1), np.float64),
@@ -134,7 +139,7 @@ class Growth:
             before = place[:2].tolist()
             count = grow(
                 space.rule,
-                space.levels[size + 1] if judged else nan,
+                space.levels[size + 1] if judged else inf,
                 space.levels[size + 1 :].min(),
                 lanes,
                 self._bits,
@@ -148,15 +153,17 @@ class Growth:
                 batch if size else kept.stems,
                 BATCH_VECTORS,
                 scratch("stem_words", (MOST_WORDS,), np.int32),
- scratch("stem_places", (MOST_WORDS + 2 * WIDTH,), np.uint16),
-                scratch("judge_integers", (2 * depth + BATCH_VECTORS + 1,), np.int64),
+                scratch("stem_places", (MOST_WORDS + 2 * WIDTH,), np.uint16),
+                scratch("judge_integers", (2 * depth + BATCH_VECTORS + lanes.count + 2,), np.int64),
                 scratch("judge_reals", (32 + (measures + 1 << depth),), np.float64),
                 *room,
             )
             moved = place[:2].tolist() != before
             if moved and held and place[BATCH_STEMS] and held[0] <= KEPT_VECTORS:
                 ends = place[[BATCH_STEMS, BATCH_STEMS, BATCH_SLOTS]].tolist()
-                batches.append(Stems(*(own[:end].copy() for own, end in zip(batch, ends, strict=True))))
+                batches.append(
+                    Stems(*(own[:end].copy() for own, end in zip(batch, ends, strict=True)))
+                )
                 held[0] += ends[2]
             return place[BRANCH_AT] == span[1], moved, count, count << size + 1
 

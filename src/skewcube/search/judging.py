@@ -11,7 +11,7 @@ from skewcube.kernels.judge import judge_sets, scratch_sizes
 from skewcube.kernels.rule import Rule
 from skewcube.runtime.scratch import scratch
 from skewcube.runtime.threads import thread_count
-from skewcube.search.costs import block_rows, counting_work, judging_work
+from skewcube.search.costs import CHEAP_SHARE, block_rows, counting_work, judging_work
 from skewcube.search.found import Found, gathered
 from skewcube.search.space import Axes, Space
 
@@ -20,6 +20,8 @@ from skewcube.search.space import Axes, Space
 _JOB_NUMBERS = 1 << 18
 _LEAST_WORK, _MOST_WORK = 4e5, 3e7
 _JOBS_PER_THREAD = 6
+# A set that no cover holds has its prefixes counted too.
+_WITH_PREFIXES = 1.6
 # On fewer rows, choosing covers costs more than they save.
 LEAST_COVERED_ROWS = 1 << 13
 
@@ -77,7 +79,10 @@ def jobs_for(
     budget = min(max(share, _LEAST_WORK), _MOST_WORK)
     if rows >= LEAST_COVERED_ROWS:
         widths = encoded.layout.widths
-        covering = Covering.of(sets, cells, counting, widths, order, rows, measures, plain)
+        costs = (
+            _WITH_PREFIXES * counting * (counting > CHEAP_SHARE * pass_cost(rows, measures, plain))
+        )
+        covering = Covering.of(sets, cells, costs, widths, order, rows, measures, plain)
         saved = np.bincount(covering.owners, work[covering.held], len(covering.covers))
         needed = np.bincount(covering.owners, judging[covering.held], len(covering.covers))
         needed = needed + pass_cost(rows, measures, plain) + NUMBER_COST * covering.lengths

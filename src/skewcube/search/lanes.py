@@ -31,4 +31,7 @@ def lanes_of(space: Space, axes: list[int]) -> tuple[Lanes, np.ndarray]:
     shares = space.axes.shares[items]
     marks = np.packbits((items >= 0).reshape(-1, 8, 2), axis=1, bitorder="little").ravel()
     by_lane = np.ascontiguousarray(shares.reshape(-1, 2).T)
-    return Lanes(np.array(spans), items, shares, by_lane, marks, len(sources)), np.array(sources)
+    first_paired = next((span[0] for span in spans if span[3]), len(items))
+    return Lanes(
+        np.array(spans), items, shares, by_lane, marks, len(sources), first_paired
+    ), np.array(sources)

@@ -53,7 +53,7 @@ def rank(space: Space, found: Found) -> Ranking:
         lead_of[own] = own[explained]
         return own[leads].tolist()
 
-    threads = space.encoded.store.threads if space.encoded.store.rows * count > 3e6 else 1
+    threads = space.encoded.store.threads if space.encoded.store.rows * count > 3e7 else 1
     leads = [lead for own in parallel_map(choose, (1, -1), threads) for lead in own]
     order = np.concatenate([leads, order[lead_of[order] != order]])
     return Ranking(order, len(leads), np.argsort(order)[lead_of[order]])

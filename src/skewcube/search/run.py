@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from itertools import accumulate
 from math import inf
 from time import monotonic
 from typing import Any
@@ -12,7 +11,7 @@ import numpy as np
 from skewcube.counting.store import Advance, Keep
 from skewcube.errors import LimitError, OptionError
 from skewcube.runtime.progress import stage
-from skewcube.search.costs import MAX_CELLS
+from skewcube.search.costs import MAX_CELLS, require_affordable
 from skewcube.search.exhaustive import Exhaustive
 from skewcube.search.found import Found
 from skewcube.search.routes import fourier_sets, prefers_fourier
@@ -22,8 +21,6 @@ from skewcube.search.tabling import judge_tables
 # Passes the findings from one size to another to its last argument.
 Walk = Callable[[int, int, Advance, Keep[list[Found]]], None]
 
-# The most work, in rough nanoseconds of one core.
-MAX_WORK = 2e12
 # The most findings, counting each with its parents.
 MAX_LISTED = 1 << 23
 _EXHAUSTIVE = {"method": "exhaustive", "miss_probability": 0.0}
@@ -51,7 +48,7 @@ def search(space: Space, started: float) -> Outcome:
     exhaustive = Exhaustive(space)
     deadline = inf if options.time_limit is None else started + options.time_limit
     auto = options.method == "auto" and deadline == inf
-    if options.method == "fourier" or (auto and prefers_fourier(space, exhaustive.total_work)):
+    if options.method == "fourier" or (auto and prefers_fourier(space, sum(exhaustive.work))):
         try:
             sets, route = fourier_sets(space)
         except (LimitError, OptionError):
@@ -60,11 +57,9 @@ def search(space: Space, started: float) -> Outcome:
         else:
             return _by_depth(space, *_walk_sets(space, sets), deadline, route)
     work = exhaustive.work
-    reachable = sum(
-        total < inf if deadline < inf else total <= MAX_WORK for total in accumulate(work[1:])
-    )
-    if reachable < space.depth and deadline == inf:
-        raise LimitError(_too_large(space, work, reachable))
+    if deadline == inf:
+        require_affordable(space, work)
+    reachable = sum(own < inf for own in work[1:])
     if reachable < space.depth:
         space = replace(space, depth=reachable)
         exhaustive = Exhaustive(space)
@@ -93,7 +88,9 @@ def _by_depth(
     depth, measures = space.depth, space.rule.measures
     if deadline == inf:
         try:
-            parts = _within_limits(walk, 1, depth, stage("Searching", sum(work[1 : depth + 1])), inf, 0)
+            parts = _within_limits(
+                walk, 1, depth, stage("Searching", sum(work[1 : depth + 1])), inf, 0
+            )
             return Outcome(Found.join(parts, depth, measures), route, depth)
         except _Stopped:
             pass
@@ -102,7 +99,9 @@ def _by_depth(
         listed = sum(len(part.sums) for part in parts)
         progress = stage(f"Searching depth {size}", work[size])
         try:
-            parts += _within_limits(walk, size, size, progress, deadline if size > 1 else inf, listed)
+            parts += _within_limits(
+                walk, size, size, progress, deadline if size > 1 else inf, listed
+            )
         except _Stopped as stop:
             return Outcome(Found.join(parts, depth, measures), route, size - 1, str(stop))
     return Outcome(Found.join(parts, depth, measures), route, depth)
@@ -128,22 +127,3 @@ def _within_limits(
 
     walk(low, high, advance, keep)
     return parts
-
-
-def _too_large(space: Space, work: list[float], reachable: int) -> str:
-    columns = space.columns
-    size = (
-        f"{'over ' * (space.depth >= len(space.cubes))}{float(min(sum(space.cubes), 10**300)):.2g}"
-    )
-    total = sum(work[1:])
-    limit = (
-        f"one of its tables would pass the limit of {MAX_CELLS:,} numbers"
-        if total == inf
-        else f"that is about {total / MAX_WORK:.2g} times the limit on work"
-    )
-    return (
-        f"This search is too large: {columns:,} columns at depth {space.options.depth} make {size} "
-        f"subgroups, and {limit}. Lower depth to {max(reachable, 1)}, lower bins, "
-        "raise min_support, or choose fewer columns. With a time_limit, it runs as deep as the "
-        "time allows."
-    )

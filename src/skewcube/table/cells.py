@@ -130,7 +130,9 @@ def _arrow_indices(series: pl.Series, size: int) -> np.ndarray:
     stored = view.storage_type
     indices = unpacked(1) if stored == "bool" else np.frombuffer(view.buffer(1), stored)[rows]
     # Two index types keep compilation short.
-    indices = indices.astype(np.uint32 if size > 255 or indices.itemsize > 1 else np.uint8, copy=False)
+    indices = indices.astype(
+        np.uint32 if size > 255 or indices.itemsize > 1 else np.uint8, copy=False
+    )
     if chunk.null_count:
         indices = np.where(unpacked(0), indices, indices.dtype.type(size))
     return read_only(indices)

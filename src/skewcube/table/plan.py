@@ -129,7 +129,9 @@ def _category(
             f"Column {field.name!r} has {len(large):,} values to search, and the limit is "
             f"{MAX_VALUES:,}. Raise min_support, or exclude the column."
         )
-    values = sorted(large, key=None if set(map(type, large)) <= {str} or large <= {False, True} else _place)
+    values = sorted(
+        large, key=None if set(map(type, large)) <= {str} or large <= {False, True} else _place
+    )
     has_rest = bool(pooled.others) or not large.issuperset(stated or pooled.counts)
     shares = None if stated is None else [stated.get(value, 0.0) for value in values]
     return CategoryColumn(field, values, has_rest, shares)

@@ -14,8 +14,8 @@ from skewcube.fourier.bits import padded_words
 from skewcube.fourier.bounds import sampling_margin
 from skewcube.fourier.finders import costs
 from skewcube.fourier.finders.problem import ROUNDING, Problem, normal_tails
-from skewcube.runtime.arrays import Floats, Sets, Words, zero_words
 from skewcube.kernels.parity_count import Stages, gather_rows, screen_sets
+from skewcube.runtime.arrays import Floats, Sets, Words, zero_words
 from skewcube.runtime.threads import parallel_map
 
 # Where a stage may end, in words: whole cache lines, each about a quarter more than the last.

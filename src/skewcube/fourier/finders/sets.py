@@ -6,8 +6,8 @@ from math import comb
 import numpy as np
 from numpy.typing import NDArray
 
-from skewcube.runtime.arrays import Floats, Sets, Words
 from skewcube.kernels.parity_count import count_sets, list_sets
+from skewcube.runtime.arrays import Floats, Sets, Words
 from skewcube.runtime.threads import parallel_map
 
 _WORDS_PER_ITEM = 1 << 24

@@ -20,8 +20,8 @@ from skewcube.fourier.functions.sampling import Sampler, random_inputs
 from skewcube.fourier.functions.tables import TruthTable, positions, require_table
 from skewcube.fourier.learner.terms import as_tuples, low_degree_sets, require_terms
 from skewcube.fourier.spectrum import Spectrum
-from skewcube.runtime.arrays import Bits, Floats
 from skewcube.runtime.arguments import real, whole
+from skewcube.runtime.arrays import Bits, Floats
 from skewcube.runtime.memory import require_memory
 
 Answer = TypeVar("Answer")

@@ -1,0 +1,104 @@
+"""From one size of stems to the next: listing them, counting their fans and judging those."""
+
+import numpy as np
+
+from skewcube.kernels.fan_counts import Bits, count_fans
+from skewcube.kernels.fan_judge import judge_fans
+from skewcube.kernels.intrinsics import pointer
+from skewcube.kernels.jit import kernel
+from skewcube.kernels.rule import Rule
+from skewcube.kernels.stems import FIRST, NEXT, START, Lanes, Stems, list_children, row_of
+
+# Where `grow` keeps its place between calls, and what it last put in the batch.
+BRANCH_AT, STEM_AT, BATCH_STEMS, BATCH_SLOTS = range(4)
+
+
+@kernel
+def grow(
+    rule: Rule,
+    level: float,
+    least_level: float,
+    lanes: Lanes,
+    rows: Bits,
+    kept: Stems,
+    children: np.ndarray,
+    groups: np.ndarray,
+    size: int,
+    end_branch: int,
+    one_batch: bool,
+    place: np.ndarray,
+    batch: Stems,
+    most_slots: int,
+    masks: np.ndarray,
+    places: np.ndarray,
+    integers: np.ndarray,
+    reals: np.ndarray,
+    cubes: np.ndarray,
+    sums: np.ndarray,
+) -> int:
+    """List, count and judge the stems of this size, a batch at a time. Returns the findings.
+
+    A branch extends one group of kept stems, all on the same axes, by one more axis. This goes on
+    from `place` until `end_branch`, or until the outputs are full. A `level` of infinity skips judging.
+    """
+    axes, depth, found = lanes.axes.shape[0], cubes.shape[1], 0
+    branch, stem = place[BRANCH_AT], place[STEM_AT]
+    starts = pointer(integers, 2 * depth)
+    while branch < end_branch:
+        count = slots = 0
+        if size == 0:
+            count, branch = 1, end_branch
+        while branch < end_branch and slots < most_slots:
+            group, axis = divmod(branch, axes)
+            stem, end = max(stem, groups[group]), groups[group + 1]
+            if (
+                row_of(kept, stem)[FIRST] <= lanes.axes[axis, START]
+                and lanes.axes[axis, NEXT] < lanes.count
+            ):
+                stem, count, slots = list_children(
+                    rule,
+                    least_level,
+                    lanes,
+                    kept,
+                    children,
+                    size - 1,
+                    branch,
+                    stem,
+                    end,
+                    batch,
+                    count,
+                    slots,
+                    most_slots,
+                    starts,
+                )
+                if stem < end:
+                    break
+            branch, stem = branch + 1, 0
+        if size:
+            count_fans(
+                rule, rows, kept, batch, count, slots, size, pointer(masks, 0), pointer(places, 0)
+            )
+        if level < np.inf:
+            total = judge_fans(
+                rule,
+                level,
+                lanes,
+                kept,
+                children,
+                batch,
+                count,
+                size,
+                pointer(integers, 0),
+                pointer(reals, 0),
+                cubes,
+                sums,
+                found,
+            )
+            if total < 0:
+                break
+            found = total
+        place[BRANCH_AT], place[STEM_AT] = branch, stem
+        place[BATCH_STEMS], place[BATCH_SLOTS] = count, slots
+        if one_batch:
+            break
+    return found
