@@ -58,12 +58,11 @@ def count_pairs(space: Space, cubes: np.ndarray) -> list[PairTable]:
     """The tables for the first pairs of axes among these cubes: few beside the search's own."""
     encoded = space.encoded
     most = min(max(_LEAST_PAIRS, comb(space.columns, space.depth) // 8), _MOST_PAIRS)
-    runs = space.runs[cubes[(cubes >= 0).sum(axis=1) == 2][: 10 * most, :2]]
-    pairs = list(dict.fromkeys(zip(runs[:, 0, 0].tolist(), runs[:, 1, 0].tolist(), strict=True)))[
-        :most
-    ]
-    if not pairs:
+    cubes = cubes[(cubes >= 0).sum(axis=1) == 2][: 10 * most, :2]
+    if len(cubes) == 0:
         return []
+    runs = space.runs[cubes]
+    pairs = list(dict.fromkeys(zip(*runs[:, :, 0].T.tolist(), strict=True)))[:most]
     tables = Tables.of(np.array(pairs), encoded.layout.widths, space.rule.measures)
     sums = encoded.store.total(tables.count)
     return [PairTable(pair, tables, sums, index, runs) for index, pair in enumerate(pairs)]

@@ -9,9 +9,6 @@ from skewcube.kernels.jit import kernel
 from skewcube.kernels.rule import Rule
 from skewcube.kernels.stems import FIRST, NEXT, START, Lanes, Stems, list_children, row_of
 
-# Where `grow` keeps its place between calls, and what it last put in the batch.
-BRANCH_AT, STEM_AT, BATCH_STEMS, BATCH_SLOTS = range(4)
-
 
 @kernel
 def grow(
@@ -24,9 +21,10 @@ def grow(
     children: np.ndarray,
     groups: np.ndarray,
     size: int,
+    branch: int,
+    stem: int,
     end_branch: int,
     one_batch: bool,
-    place: np.ndarray,
     batch: Stems,
     most_slots: int,
     masks: np.ndarray,
@@ -35,17 +33,18 @@ def grow(
     reals: np.ndarray,
     cubes: np.ndarray,
     sums: np.ndarray,
-) -> int:
-    """List, count and judge the stems of this size, a batch at a time. Returns the findings.
+) -> tuple[int, int, int, int, int]:
+    """List, count and judge the stems of this size, a batch at a time.
 
     A branch extends one group of kept stems, all on the same axes, by one more axis. This goes on
-    from `place` until `end_branch`, or until the outputs are full. A `level` of infinity skips judging.
+    from a branch and a stem until `end_branch`, or until the outputs are full. It returns the
+    findings, the branch and stem reached, and with `one_batch` the batch's stems and vectors.
+    A `level` of infinity skips judging. At size 0, the batch is the kept root.
     """
     axes, depth, found = lanes.axes.shape[0], cubes.shape[1], 0
-    branch, stem = place[BRANCH_AT], place[STEM_AT]
     starts = pointer(integers, 2 * depth)
     while branch < end_branch:
-        count = slots = 0
+        count, slots, before = 0, 0, (branch, stem)
         if size == 0:
             count, branch = 1, end_branch
         while branch < end_branch and slots < most_slots:
@@ -95,10 +94,8 @@ def grow(
                 found,
             )
             if total < 0:
-                break
+                return found, before[0], before[1], 0, 0
             found = total
-        place[BRANCH_AT], place[STEM_AT] = branch, stem
-        place[BATCH_STEMS], place[BATCH_SLOTS] = count, slots
         if one_batch:
-            break
-    return found
+            return found, branch, stem, count, slots
+    return found, branch, stem, 0, 0

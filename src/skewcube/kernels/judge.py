@@ -114,11 +114,11 @@ def judge_sets(
 
 
 def scratch_sizes(
-    depth: int, kinds: int, measures: int, capacity: int, longest: int
+    depth: int, largest: int, kinds: int, measures: int, capacity: int, longest: int
 ) -> tuple[int, int]:
-    """The lengths of `integers` and `reals`."""
+    """The lengths of `integers` and `reals`, for sets of at most `largest` axes."""
     plans = kinds // FREE + 1
     integers = 7 * ROOM + _CODES + 2 * kinds + (1 + depth) * capacity + plans * PLAN_INTEGERS
     vectors = 3 * ROOM + 2 * _CODES * measures + 4
     reals = 2 * ROOM + LANES * vectors + plans * PLAN_REALS + 2 * longest
-    return integers, reals + (2 + measures) * capacity + (measures + 1 << depth)
+    return integers, reals + (2 + measures) * capacity + (measures + 1 << largest)

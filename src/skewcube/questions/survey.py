@@ -56,7 +56,9 @@ class Side(NamedTuple):
             exact = own.name == question.target or question.reference_of(own.name) is not None
             return own.summarise(cells, masses, 0.0 if exact else weight * min_support / 2)
 
-        columns = parallel_map(summarise, list(fields), column_threads(fields, cells.rows, 5.0, threads))
+        columns = parallel_map(
+            summarise, list(fields), column_threads(fields, cells.rows, 5.0, threads)
+        )
         outcome = columns.pop() if question.target is not None else None
         if question.is_mean and piece.outcome is not None:
             outcome = summarise_numbers(piece.outcome, None, masses)

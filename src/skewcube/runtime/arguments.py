@@ -8,7 +8,11 @@ from skewcube.errors import OptionError
 
 def whole(name: str, value: object, least: int = 0, most: float = inf) -> int:
     """A whole number from `least` to `most`."""
-    if isinstance(value, Integral) and not isinstance(value, bool) and least <= int(value) <= most:
+    if (
+        isinstance(value, int | Integral)
+        and not isinstance(value, bool)
+        and least <= int(value) <= most
+    ):
         return int(value)
     span = f"of at least {least}" if most > 1e18 else f"from {least} to {most}"
     raise OptionError(f"{name} must be a whole number {span}, not {value!r}.")

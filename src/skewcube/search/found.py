@@ -51,17 +51,18 @@ def signs(rule: Rule, sums: np.ndarray) -> np.ndarray:
 
 
 def gathered(
-    fill: Callable[[Found], tuple[bool, bool, int, int]], depth: int, measures: int
+    fill: Callable[[Found], tuple[bool, bool, int, int]], depth: int, largest: int, measures: int
 ) -> Iterator[Found]:
     """Call a kernel until it is done, with more room whenever it could not move.
 
-    `fill` says whether it is done, whether it moved, and how many cubes and sums it wrote.
+    `fill` says whether it is done, whether it moved, and how many cubes and sums it wrote. No
+    cube has over `largest` conditions.
     """
-    capacity, done = max(64, 1 << 16 >> depth), False
+    capacity, done = max(4, 1 << 16 >> largest), False
     while not done:
         room = Found(
             scratch("found_cubes", (capacity, depth), np.int32),
-            scratch("found_sums", (capacity << depth, measures + 1), np.float64),
+            scratch("found_sums", (capacity << largest, measures + 1), np.float64),
         )
         done, moved, count, written = fill(room)
         if count:

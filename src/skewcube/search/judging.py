@@ -39,6 +39,7 @@ class Job:
     def judge(self, sums: np.ndarray) -> list[Found]:
         sets, starts, rule = self.tables.sets, self.tables.starts, self.rule
         depth, kinds = sets.shape[1], self.axes.conditions.shape[1]
+        largest = int((sets.max(axis=0) >= 0).sum())
         longest, done = self.tables.longest, 0
 
         sums = self.tables.unfold(sums)
@@ -46,7 +47,7 @@ class Job:
         def fill(room: Found) -> tuple[bool, bool, int, int]:
             nonlocal done
             capacity = 8 * len(room.cubes)
-            integers, reals = scratch_sizes(depth, kinds, rule.measures, capacity, longest)
+            integers, reals = scratch_sizes(depth, largest, kinds, rule.measures, capacity, longest)
             judged, count, written = judge_sets(
                 rule,
                 self.levels,
@@ -63,7 +64,7 @@ class Job:
             done += judged
             return done == len(sets), judged > 0, count, written
 
-        return list(gathered(fill, depth, rule.measures))
+        return list(gathered(fill, depth, largest, rule.measures))
 
 
 def jobs_for(

@@ -188,11 +188,14 @@ class Cells:
     def __init__(self, table: Table) -> None:
         self.table = table
         self.rows = table.frame.height
+        self._series: dict[str, pl.Series] = {}
         # With each, the indices in use and their values, if counting looked all of them up.
         self._dictionaries: dict[str, tuple[Dictionary, tuple[list[int], list[Any]] | None]] = {}
 
     def series(self, name: str) -> pl.Series:
-        return column_of(self.table, name)
+        if name not in self._series:
+            self._series[name] = column_of(self.table, name)
+        return self._series[name]
 
     def count_values(
         self, name: str, weights: np.ndarray | None = None, least: float = 0.0

@@ -27,18 +27,19 @@ class CategoryColumn:
     has_rest: bool  # Whether some rows hold none of the values.
     shares: list[float] | None = None  # Of each value, under a reference that fixes them.
 
+    @cached_property
     def _pages(self) -> list[list[Any]]:
         return [
             self.values[at : at + AXIS_VALUES] for at in range(0, len(self.values), AXIS_VALUES)
         ]
 
     def widths(self) -> list[int]:
-        pages = self._pages()
+        pages = self._pages
         return [len(page) + (self.has_rest or len(pages) > 1) for page in pages]
 
     def runs(self) -> list[Run]:
-        places = (divmod(index, AXIS_VALUES) for index in range(len(self.values)))
-        return [(page, code, code + 1) for page, code in places]
+        pages = enumerate(self._pages)
+        return [(page, code, code + 1) for page, own in pages for code in range(len(own))]
 
     def condition(self, page: int, low: int, _high: int) -> Condition:
         value = self.values[page * AXIS_VALUES + low]
@@ -48,9 +49,9 @@ class CategoryColumn:
         return Equals(self.field.name, int(value) if whole else value)
 
     def encode(self, cells: Cells, out: np.ndarray) -> None:
-        for page, codes in zip(self._pages(), out, strict=True):
+        for axis, page in enumerate(self._pages):
             own = {value: code for code, value in enumerate(page)}
-            cells.translate(self.field.name, own, len(page), codes[: cells.rows])
+            cells.translate(self.field.name, own, len(page), out[axis, : cells.rows])
 
     def details(self) -> dict[str, Any]:
         return {}
