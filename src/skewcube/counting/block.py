@@ -8,7 +8,7 @@ import numpy as np
 
 from skewcube.kernels import set_counts
 from skewcube.kernels.codes import FEW_CODES, count_codes, mask_codes
-from skewcube.kernels.row_masks import has_vector_popcount
+from skewcube.kernels.vectors import HAS_VECTOR_BITS
 from skewcube.runtime.arrays import aligned
 
 MAX_ROWS = 1 << 20
@@ -17,7 +17,7 @@ PADDING = 255
 _SPARSE_SHARE = 0.6
 # Rough cycles for 512 rows: counted one by one, from a list, and by one popcount.
 _DENSE_COST, _SPARSE_COST = 800, 1200
-POPCOUNT_COST = 1.0 if has_vector_popcount() else 6.0
+POPCOUNT_COST = 1.0 if HAS_VECTOR_BITS else 6.0
 
 
 class Index(NamedTuple):

@@ -6,6 +6,7 @@ import numpy as np
 
 from skewcube.counting.block import Block
 from skewcube.kernels.cube_counts import GATHERED, count_cubes
+from skewcube.kernels.vectors import HAS_VECTOR_BITS
 from skewcube.runtime.scratch import scratch
 
 _EVERY_ROW = np.empty(0, np.int32)
@@ -38,10 +39,11 @@ class Cubes:
             _EVERY_ROW if self.inside is None else self.inside,
             self.cubes,
             self.aside,
+            HAS_VECTOR_BITS,
             sums,
-            scratch("chosen", (GATHERED,), np.int32),
+            scratch("chosen", (2 * GATHERED,), np.int32),
             scratch("gathered", (axes + 1, GATHERED), np.uint8),
-            scratch("masks", (kinds + 3, GATHERED // 64), np.uint64),
+            scratch("masks", (kinds + 3 + 64, GATHERED // 64), np.uint64),
             scratch("states", (kinds + axes,), np.uint8),
         )
         return sums[self.aside :]

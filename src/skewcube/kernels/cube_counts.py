@@ -1,6 +1,6 @@
 """Counting given cubes over some of the rows of one block."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from skewcube.kernels.codes import list_rows
 from skewcube.kernels.intrinsics import pointer, popcount, trailing_zeros
 from skewcube.kernels.jit import inline, kernel
 from skewcube.kernels.row_masks import range_mask
+from skewcube.kernels.vectors import compress, load, store
 
 # Chosen rows are copied side by side, this many at a time, so that cost follows their number.
 GATHERED = 8192
@@ -16,10 +17,55 @@ _UNKNOWN, _EMPTY, _READY = range(3)
 _ALL = np.uint64(2**64 - 1)
 
 
+class Chosen(NamedTuple):
+    """Some rows of a block, as masks of 64 rows each, and perhaps one by one."""
+
+    masks: Any
+    firsts: Any
+    words: int
+    rows: Any
+    count: int
+    compressing: bool
+
+
 @inline
-def _gather(source: Any, chosen: Any, count: int, target: Any) -> None:
-    for index in range(count):
-        target[index] = source[np.int64(chosen[index])]
+def _choose(
+    codes: np.ndarray,
+    events: np.ndarray,
+    rows: int,
+    first: int,
+    conditions: np.ndarray,
+    inside: np.ndarray,
+    masks: Any,
+    firsts: Any,
+) -> tuple[int, int, int]:
+    """List the next rows inside some conditions. Returns the row reached, the masks and the rows."""
+    words = count = 0
+    while first < rows and count <= GATHERED - 576:
+        own = pointer(masks, words)
+        for word in range(8):
+            own[word] = range_mask(pointer(events, first + 64 * word), 0, 2)  # Not the padding.
+        for position in range(inside.size):
+            run = pointer(conditions, 3 * inside[position])
+            source, low, high = pointer(codes, run[0] * codes.shape[1] + first), run[1], run[2]
+            for word in range(8):
+                own[word] &= range_mask(pointer(source, 64 * word), low, high)
+        for word in range(8):
+            masks[words], firsts[words] = own[word], first + 64 * word
+            count, words = count + popcount(masks[words]), words + (masks[words] != 0)
+        first += 512
+    return first, words, count
+
+
+@inline
+def _gather(source: Any, chosen: Chosen, target: Any) -> None:
+    if chosen.compressing:
+        for word in range(chosen.words):
+            store(target, 0, compress(load(source, chosen.firsts[word]), chosen.masks[word]))
+            target = pointer(target, popcount(chosen.masks[word]))
+    else:
+        for index in range(chosen.count):
+            target[index] = source[np.int64(chosen.rows[index])]
 
 
 @inline
@@ -48,6 +94,7 @@ def count_cubes(
     inside: np.ndarray,
     cubes: np.ndarray,
     aside: int,
+    can_compress: bool,
     sums: np.ndarray,
     chosen: np.ndarray,
     gathered: np.ndarray,
@@ -60,23 +107,24 @@ def count_cubes(
     `values` the measures are rows and events. The arguments after `sums` are scratch space.
     """
     padded, kinds, depth = codes.shape[1], conditions.shape[0], cubes.shape[1]
-    picks, first = pointer(chosen, 0), 0
+    picks, firsts, first = pointer(chosen, 0), pointer(chosen, GATHERED), 0
+    spans = pointer(masks, (kinds + 3) * _WORDS)
     left, flags = pointer(masks, kinds * _WORDS), pointer(masks, (kinds + 1) * _WORDS)
     mask = pointer(masks, (kinds + 2) * _WORDS)
     while first < rows:
-        count = 0
-        while first < rows and count <= GATHERED - 64:
-            bits = _ALL >> np.uint64(max(0, first + 64 - rows))
-            for condition in inside:
-                place = pointer(codes, conditions[condition, 0] * padded + first)
-                bits &= range_mask(place, conditions[condition, 1], conditions[condition, 2])
-            count = list_rows(bits, first, picks, count)
-            first += 64
+        first, listed, count = _choose(
+            codes, events, rows, first, conditions, inside, spans, firsts
+        )
+        picked = Chosen(spans, firsts, listed, picks, count, can_compress and count > 2 * listed)
+        if values is not None or not picked.compressing:
+            count = 0
+            for word in range(listed):
+                count = list_rows(spans[word], firsts[word], picks, count)
         words = (count + 63) // 64
         for index in range(states.size):
             states[index] = _UNKNOWN
         spare = pointer(gathered, codes.shape[0] * GATHERED)
-        _gather(pointer(events, 0), picks, count, spare)
+        _gather(pointer(events, 0), picked, spare)
         for word in range(words):
             left[word] = _ALL >> np.uint64(max(0, 64 * word + 64 - count))
             flags[word] = range_mask(pointer(spare, 64 * word), 1, 2)
@@ -92,7 +140,7 @@ def count_cubes(
                     axis = conditions[condition, 0]
                     copy = pointer(gathered, axis * GATHERED)
                     if states[kinds + axis] == _UNKNOWN:
-                        _gather(pointer(codes, axis * padded), picks, count, copy)
+                        _gather(pointer(codes, axis * padded), picked, copy)
                         states[kinds + axis] = _READY
                     low, high, seen = (
                         conditions[condition, 1],

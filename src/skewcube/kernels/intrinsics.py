@@ -62,23 +62,6 @@ def short_loops(_context: Any) -> Any:
 
 
 @intrinsic
-def subtract_eight(_context: Any, target: Any, upper: Any, lower: Any, _times: Any) -> Any:
-    """Write `upper - times * lower` for the next eight float64 values."""
-
-    def build(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        vector = ir.VectorType(ir.DoubleType(), 8)
-        place, *sources = (builder.bitcast(own, vector.as_pointer()) for own in arguments[:3])
-        times = ir.Constant(vector, None)
-        for lane in range(8):
-            times = builder.insert_element(times, arguments[3], ir.IntType(32)(lane))
-        high, low = (builder.load(source, align=8) for source in sources)
-        builder.store(builder.fsub(high, builder.fmul(times, low)), place, align=8)
-        return context.get_dummy_value()
-
-    return types.none(target, upper, lower, types.float64), build
-
-
-@intrinsic
 def add_pair(_context: Any, target: Any, source: Any, _offset: Any) -> Any:
     """Add two float64 values of `source` to those of `target`, both from `offset` on."""
 

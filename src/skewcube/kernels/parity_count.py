@@ -7,7 +7,13 @@ from numpy.typing import NDArray
 
 from skewcube.kernels.intrinsics import pointer
 from skewcube.kernels.jit import inline, kernel, routine
-from skewcube.kernels.lanes import LANES, add_popcount, load, splat, total, xor
+from skewcube.kernels.vectors import (
+    LANES,
+    load,
+    popcounts,
+    repeat,
+    total,
+)
 from skewcube.runtime.arrays import Sets, Words
 
 _CHUNK = 512
@@ -32,16 +38,16 @@ def parity_lanes(packed: Words, members: Any, size: int, word: int) -> Any:
     source, stride = pointer(packed, word), packed.shape[1]
     parity = load(source, members[0] * stride)
     for position in range(1, size):
-        parity = xor(parity, load(source, members[position] * stride))
+        parity ^= load(source, members[position] * stride)
     return parity
 
 
 @routine
 def count_odd(packed: Words, members: Any, size: int, start: int, stop: int) -> int:
     """The rows with odd parity on one set, between two whole lines of words."""
-    sums = splat(0)
+    sums = repeat(np.uint64(0))
     for word in range(start, stop, LANES):
-        sums = add_popcount(sums, parity_lanes(packed, members, size, word))
+        sums += popcounts(parity_lanes(packed, members, size, word))
     return total(sums)
 
 

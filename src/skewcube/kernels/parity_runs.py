@@ -5,8 +5,15 @@ from numpy.typing import NDArray
 
 from skewcube.kernels.intrinsics import pointer
 from skewcube.kernels.jit import kernel
-from skewcube.kernels.lanes import LANES, add_popcount, load, splat, store, total, xor
 from skewcube.kernels.parity_count import parity_lanes
+from skewcube.kernels.vectors import (
+    LANES,
+    load,
+    popcounts,
+    repeat,
+    store,
+    total,
+)
 from skewcube.runtime.arrays import Sets, Words
 
 
@@ -30,7 +37,7 @@ def count_runs(packed: Words, sets: Sets, odd: NDArray[np.int64], scratch: Words
                 for word in range(0, size, LANES):
                     store(stem, word, parity_lanes(packed, members, last, start + word))
             column = pointer(packed, members[last] * words + start)
-            sums = splat(0)
+            sums = repeat(np.uint64(0))
             for word in range(0, size, LANES):
-                sums = add_popcount(sums, xor(load(stem, word), load(column, word)))
+                sums += popcounts(load(stem, word) ^ load(column, word))
             odd[index] += total(sums)

@@ -12,8 +12,17 @@ from numpy.typing import NDArray
 
 from skewcube.kernels.intrinsics import pointer, trailing_zeros
 from skewcube.kernels.jit import inline, kernel, routine
-from skewcube.kernels.lanes import LANES, add_popcount, load, outside, splat, store, xor
 from skewcube.kernels.parity_count import Stages, parity_lanes, survives
+from skewcube.kernels.vectors import (
+    LANES,
+    bits,
+    larger,
+    load,
+    popcounts,
+    repeat,
+    small_reals,
+    store,
+)
 from skewcube.runtime.arrays import Floats, Sets, Words
 
 PANEL = 2 * LANES
@@ -53,9 +62,16 @@ class Terms(NamedTuple):
 
 
 @inline
+def _outside(counts: Any, centres: Any, radii: Any, offset: int) -> Any:
+    """A bit for each of eight counts that lies at least its radius from its centre."""
+    gap = small_reals(load(counts, offset)) - load(centres, offset)
+    return bits(larger(gap, 0.0 - gap) >= load(radii, offset))
+
+
+@inline
 def _count_tile(parities: Any, panel: Any, words: int, counts: Any, resume: bool) -> None:
     """Count 4 stems against 16 columns, with all 64 sums in registers."""
-    a0 = a1 = b0 = b1 = c0 = c1 = d0 = d1 = splat(0)
+    a0 = a1 = b0 = b1 = c0 = c1 = d0 = d1 = repeat(np.uint64(0))
     if resume:
         a0, a1 = load(counts, 0), load(counts, LANES)
         b0, b1 = load(counts, STRIP), load(counts, STRIP + LANES)
@@ -63,12 +79,12 @@ def _count_tile(parities: Any, panel: Any, words: int, counts: Any, resume: bool
         d0, d1 = load(counts, 3 * STRIP), load(counts, 3 * STRIP + LANES)
     for word in range(words):
         low, high = load(panel, word * PANEL), load(panel, word * PANEL + LANES)
-        a, b = splat(parities[word]), splat(parities[CHUNK + word])
-        c, d = splat(parities[2 * CHUNK + word]), splat(parities[3 * CHUNK + word])
-        a0, a1 = add_popcount(a0, xor(a, low)), add_popcount(a1, xor(a, high))
-        b0, b1 = add_popcount(b0, xor(b, low)), add_popcount(b1, xor(b, high))
-        c0, c1 = add_popcount(c0, xor(c, low)), add_popcount(c1, xor(c, high))
-        d0, d1 = add_popcount(d0, xor(d, low)), add_popcount(d1, xor(d, high))
+        a, b = repeat(parities[word]), repeat(parities[CHUNK + word])
+        c, d = repeat(parities[2 * CHUNK + word]), repeat(parities[3 * CHUNK + word])
+        a0, a1 = a0 + popcounts(a ^ low), a1 + popcounts(a ^ high)
+        b0, b1 = b0 + popcounts(b ^ low), b1 + popcounts(b ^ high)
+        c0, c1 = c0 + popcounts(c ^ low), c1 + popcounts(c ^ high)
+        d0, d1 = d0 + popcounts(d ^ low), d1 + popcounts(d ^ high)
     for row, (low, high) in enumerate(((a0, a1), (b0, b1), (c0, c1), (d0, d1))):
         store(counts, row * STRIP, low)
         store(counts, row * STRIP + LANES, high)
@@ -214,7 +230,7 @@ def scan_stems(
                 for start in range(earliest & -64, width, 64):
                     hits = np.uint64(0)
                     for lane in range(0, 64, LANES):
-                        hits |= outside(counts, centres, radii, start + lane) << np.uint64(lane)
+                        hits |= _outside(counts, centres, radii, start + lane) << np.uint64(lane)
                     # Entries outside the range hold stale counts.
                     hits &= ~np.uint64(0) << np.uint64(max(earliest - start, 0))
                     hits &= ~np.uint64(0) >> np.uint64(max(start + 64 - width, 0))

@@ -8,7 +8,7 @@ gives a vector of flags.
 import operator
 from typing import Any
 
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import types
 from numba.core.cgutils import get_or_insert_function
 from numba.core.typing.templates import AbstractTemplate, infer_global
@@ -18,6 +18,9 @@ from skewcube.kernels.jit import inline
 
 # The float64 values, or the 64-bit words, in one vector.
 LANES = 8
+
+# Whether one instruction counts the bits of a vector, and one compresses its bytes.
+HAS_VECTOR_BITS = bool(binding.get_host_cpu_features().get("avx512vpopcntdq"))
 
 _INDEX = ir.IntType(32)
 
@@ -232,3 +235,16 @@ def total(_context: Any, integers: Any) -> Any:
         return _call(builder, "vector.reduce.add", ir.IntType(64), arguments[0])
 
     return types.int64(integers), build
+
+
+@intrinsic
+def small_reals(_context: Any, words: Any) -> Any:
+    """Whole numbers below 2^52 as reals. AVX2 cannot convert them, so each becomes a mantissa."""
+    kind = _Vector(types.float64)
+
+    def build(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        reals = context.get_value_type(kind)
+        shifted = builder.or_(arguments[0], arguments[0].type([0x433 << 52] * LANES))
+        return builder.fsub(builder.bitcast(shifted, reals), reals([2.0**52] * LANES))
+
+    return kind(words), build
