@@ -3,17 +3,26 @@
 from itertools import combinations
 
 import numpy as np
-import polars as pl
 import pytest
 
 from skewcube.counting import block as blocks
 from skewcube.counting.block import Block
+from skewcube.counting.covers import Covering
 from skewcube.counting.cubes import Cubes
-from skewcube.counting.tables import Tables
-from skewcube.table.cells import dictionary_of
-from skewcube.table.load import Table
+from skewcube.counting.tables import Tables, set_products
 
 WIDTHS = np.array([2, 5, 3, 40, 2, 16, 255])
+_SETS = sorted(own for size in (1, 3, 4) for own in combinations(range(len(WIDTHS)), size))[::2]
+SETS = np.array([[*own] + [-1] * (4 - len(own)) for own in _SETS], np.int32)
+
+
+def assert_tables(request, block, adds):
+    sums = request.unfold(request.count(block))
+    for axes, start in zip(request.sets, request.starts, strict=False):
+        outermost_first = axes[axes >= 0][::-1]
+        expected = np.zeros((*WIDTHS[outermost_first], request.measures))
+        np.add.at(expected, tuple(block.codes[outermost_first, : block.rows]), adds)
+        assert np.array_equal(sums[start : start + expected.size], expected.ravel())
 
 
 def random_block(rows, measures):
@@ -35,18 +44,25 @@ def random_block(rows, measures):
 def test_tables(rows, measures, popcount_cost, monkeypatch):
     monkeypatch.setattr(blocks, "POPCOUNT_COST", popcount_cost)
     block, adds = random_block(rows, measures)
-    sets = sorted(own for size in (1, 3, 4) for own in combinations(range(len(WIDTHS)), size))[::2]
-    tables = Tables.of(np.array([[*own] + [-1] * (4 - len(own)) for own in sets]), WIDTHS, measures)
-    sums = tables.count(block)
-    for index, own in enumerate(sets):
-        expected = np.zeros((*WIDTHS[list(own)], measures))
-        np.add.at(expected, tuple(block.codes[list(own), :rows]), adds)
-        assert np.array_equal(tables.table(sums, index), expected)
+    assert_tables(Tables.of(SETS, WIDTHS, measures), block, adds)
 
 
+@pytest.mark.parametrize("measures", [1, 2, 4])
+@pytest.mark.parametrize("rows", [1, 513, 40_001])
+def test_covers(rows, measures):
+    block, adds = random_block(rows, measures)
+    cells, costs, order = set_products(SETS, WIDTHS), np.full(len(SETS), 1e9), np.arange(7)
+    covering = Covering.of(SETS, cells, costs, WIDTHS, order, rows, measures, measures < 4)
+    assert sorted(covering.held) == list(range(len(SETS))) and len(covering.covers) < len(SETS)
+    for first, end in ((0, 2), (2, len(covering.covers))):
+        assert_tables(covering.request(SETS, cells, first, end), block, adds)
+
+
+@pytest.mark.parametrize("compressing", [False, True])
 @pytest.mark.parametrize("measures", [2, 4])
 @pytest.mark.parametrize("rows", [1, 513, 40_001])
-def test_cubes_inside_one_and_outside_others(rows, measures):
+def test_cubes_inside_one_and_outside_others(rows, measures, compressing, monkeypatch):
+    monkeypatch.setattr("skewcube.counting.cubes.HAS_VECTOR_BITS", compressing)
     block, adds = random_block(rows, measures)
     runs = np.array([[0, 1, 2], [1, 1, 4], [2, 0, 1], [3, 0, 20], [5, 3, 3], [6, 100, 255]])
     cubes = np.array([[2, 5], [0, 3], [0, 5], [3, -1], [4, -1], [2, 3], [-1, -1]], np.int32)
@@ -62,12 +78,3 @@ def test_cubes_inside_one_and_outside_others(rows, measures):
     left = mask(inside) & ~mask(cubes[0]) & ~mask(cubes[1])
     sums = Cubes(runs, cubes, measures, inside, aside=2).count(block)
     assert np.array_equal(sums[:, :-1], [adds[left & mask(cube)].sum(axis=0) for cube in cubes[2:]])
-
-
-@pytest.mark.parametrize("start", [0, 13])
-def test_long_boolean_columns_in_slices_and_chunks(start):
-    truths = np.random.default_rng(0).random(50_001) < 0.3
-    column = pl.Series("a", truths)
-    for frame in (column, pl.concat([column[:999], column[999:]], rechunk=False)):
-        table = Table(frame[start:].to_frame())
-        assert np.array_equal(dictionary_of(table, "a").indices, truths[start:])

@@ -9,6 +9,7 @@ import skewcube
 from skewcube.search import narrowing
 
 QUESTIONS = ("independent", "uniform", "marginals", "target", "compare")
+WAYS = ("growth", "tables", "growth in small batches", "covers", "growth out of memory")
 
 
 def random_table(random, rows):
@@ -78,9 +79,10 @@ def assert_equal(found, naive):
 
 @pytest.mark.parametrize("minimality", ["relative", "fixed", "none"])
 @pytest.mark.parametrize("question", QUESTIONS)
-def test_equals_the_oracle(question, minimality):
+def test_equals_the_oracle(question, minimality, force):
     total = 0
-    for seed in range(80):
+    for seed in range(120):
+        force(WAYS[seed % len(WAYS)])
         random = np.random.default_rng([seed, QUESTIONS.index(question), len(minimality)])
         table = random_table(random, int(random.choice([12, 60, 200])))
         total += assert_equal(*both_answers(question, *table, random_options(random, minimality)))
@@ -104,7 +106,8 @@ def test_unit_weights_equal_the_oracle(question):
 
 
 @pytest.mark.parametrize("question", QUESTIONS)
-def test_narrowed_sets_equal_the_oracle(question, monkeypatch):
+def test_narrowed_sets_equal_the_oracle(question, force, monkeypatch):
+    force("tables")
     monkeypatch.setattr(narrowing, "WIDE", 3)
     monkeypatch.setattr(narrowing, "LEAST_CELLS", 0)
     monkeypatch.setattr(narrowing, "PART_CELLS", 1)
@@ -120,8 +123,10 @@ def test_narrowed_sets_equal_the_oracle(question, monkeypatch):
     assert any(len(own.conditions) > 2 for own in found)
 
 
+@pytest.mark.parametrize("way", ["growth", "tables"])
 @pytest.mark.parametrize("reference", [None, "uniform"])
-def test_a_column_of_more_values_than_a_byte_holds(reference):
+def test_a_column_of_more_values_than_a_byte_holds(reference, way, force):
+    force(way)
     random = np.random.default_rng(0)
     codes = random.integers(300, size=900)
     table = {

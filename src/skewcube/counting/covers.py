@@ -7,7 +7,9 @@ import numpy as np
 
 from skewcube.counting.block import Block
 from skewcube.counting.tables import Counted, set_products
+from skewcube.kernels.codes import recode
 from skewcube.kernels.covers import CHUNK, choose_covers, count_covers, sum_out
+from skewcube.runtime.arrays import read_only
 from skewcube.runtime.scratch import scratch
 
 # A cover's table should stay in cache, which also bounds its axes.
@@ -28,9 +30,7 @@ class Covers(Counted):
     spare: int  # The length of the largest cover's table.
 
     def fill(self, block: Block, tables: np.ndarray) -> None:
-        cells = scratch("row_cells", (CHUNK,), np.uint32)
-        rows = (block.codes, block.events, block.values, block.rows)
-        count_covers(*rows, self.widths, self.measures, self.covers, tables, cells)
+        _count(self, block.codes, block, self.covers, tables)
 
     def unfold(self, sums: np.ndarray) -> np.ndarray:
         out = scratch("unfolded", (int(self.starts[-1]),), sums.dtype)
@@ -38,6 +38,29 @@ class Covers(Counted):
         covers = (self.covers, self.owners, self.kept)
         sum_out(sums, self.widths, self.measures, *covers, self.starts, out, spare)
         return out
+
+
+@dataclass(frozen=True)
+class Recoded(Counted):
+    """A request for the table of one set, whose axes are the block's seen through lookups."""
+
+    recodes: tuple[tuple[int, np.ndarray], ...]
+
+    def fill(self, block: Block, tables: np.ndarray) -> None:
+        codes = scratch("recoded", (len(self.recodes), block.rows), np.uint8)
+        for (axis, lookup), own in zip(self.recodes, codes, strict=True):
+            recode(read_only(block.codes[axis, : block.rows]), lookup, own)
+        _count(self, codes, block, self.sets, tables)
+
+
+def _count(
+    request: Counted, codes: np.ndarray, block: Block, covers: np.ndarray, tables: np.ndarray
+) -> None:
+    rows, cells = (
+        (block.events, block.values, block.rows),
+        scratch("row_cells", (CHUNK,), np.uint32),
+    )
+    count_covers(codes, *rows, request.widths, request.measures, covers, tables, cells)
 
 
 def pass_cost(rows: int, measures: int, plain: bool) -> float:
@@ -73,10 +96,10 @@ class Covering(NamedTuple):
         plain: bool,
     ) -> "Covering":
         """Cover the sets for which that beats `costs`, in a block of this many rows."""
-        covers = np.full((len(sets), _MOST_AXES), -1, np.int32)
+        covers = np.full((len(sets), max(_MOST_AXES, sets.shape[1])), -1, np.int32)
         owners, kept = np.full(len(sets), -1), np.empty(len(sets), np.int64)
         most_cells = most_cover_cells(measures, plain)
-        queue = np.flatnonzero(cells <= most_cells)
+        queue = np.arange(len(sets))
         count = choose_covers(
             sets,
             cells,

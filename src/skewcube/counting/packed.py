@@ -11,7 +11,7 @@ from skewcube.runtime.scratch import scratch
 from skewcube.runtime.threads import parallel_map
 
 # A stretch of rows should stay in cache from one stem to the next.
-_STRETCH_BYTES = 1 << 19
+STRETCH_BYTES = 1 << 19
 _LEAST_WORDS, MOST_WORDS = 128, 2048
 _THREADED_BITS = 1 << 23
 _STEPS = np.arange(2 * WIDTH, dtype=np.uint16)
@@ -20,7 +20,7 @@ _STEPS = np.arange(2 * WIDTH, dtype=np.uint16)
 def packed(blocks: Sequence[Block], sources: np.ndarray, threads: int | None) -> Bits:
     """The rows under each lane's codes, good until this thread packs again."""
     lanes, vectors = len(sources), -(-len(sources) // WIDTH)
-    longest = min(max(_STRETCH_BYTES // (64 * vectors) & -32, _LEAST_WORDS), MOST_WORDS)
+    longest = min(max(STRETCH_BYTES // (64 * vectors) & -32, _LEAST_WORDS), MOST_WORDS)
     words, places, stretches = 0, [], []
     for block in blocks:
         others, events = (-(-int(rows) // 1024) * 32 for rows in block.total)

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from skewcube.counting.block import Block
-from skewcube.kernels.codes import recode
 from skewcube.kernels.set_counts import (
     CHUNK,
     NODE_FIELDS,
@@ -16,7 +15,6 @@ from skewcube.kernels.set_counts import (
     lay_out,
     rows_and_events,
 )
-from skewcube.runtime.arrays import read_only
 from skewcube.runtime.scratch import scratch
 
 
@@ -61,26 +59,17 @@ class Tables(Counted):
     """A request that counts each set's own table. Its sums open with the grand total."""
 
     nodes: np.ndarray
-    # If given, axis i of the sets is the block's axis `recodes[i][0]` through that lookup.
-    recodes: tuple[tuple[int, np.ndarray], ...] = ()
 
     @classmethod
-    def of(
-        cls,
-        sets: np.ndarray,
-        widths: np.ndarray,
-        measures: int,
-        recodes: tuple[tuple[int, np.ndarray], ...] = (),
-    ) -> "Tables":
+    def of(cls, sets: np.ndarray, widths: np.ndarray, measures: int) -> "Tables":
         """Sets are rows of axes, padded with -1. Those that share a prefix should be adjacent."""
         sets = np.ascontiguousarray(sets, np.int32)
         nodes = scratch("nodes", (sets.size, NODE_FIELDS), np.int64)
         starts, path = np.empty(len(sets), np.int64), np.empty(sets.shape[1], np.int64)
         count, length, longest = lay_out(sets, widths, measures, path, nodes, starts)
-        return cls(sets, widths, measures, starts, length, longest, nodes[:count].copy(), recodes)
+        return cls(sets, widths, measures, starts, length, longest, nodes[:count].copy())
 
     def fill(self, block: Block, tables: np.ndarray) -> None:
-        block = self._recoded(block) if self.recodes else block
         index, depth, axes = block.index, self.sets.shape[1], len(block.widths)
         tables[: self.measures] = block.total[: self.measures]
         count_nodes(
@@ -101,19 +90,6 @@ class Tables(Counted):
             scratch("listed", (axes,), np.int64),
         )
         finish_nodes(index.axes, self.nodes, tables)
-
-    def table(self, sums: np.ndarray, index: int) -> np.ndarray:
-        """One set's table, indexed by its axes in order and then by measure."""
-        shape = [int(self.widths[axis]) for axis in self.sets[index] if axis >= 0]
-        size = self.measures * int(np.prod(shape))
-        flat = sums[self.starts[index] : self.starts[index] + size]
-        return flat.reshape(*shape[::-1], -1).transpose(*range(len(shape))[::-1], len(shape))
-
-    def _recoded(self, block: Block) -> Block:
-        narrow = Block.blank(self.widths, block.rows, block.events[: block.rows], block.values)
-        for (axis, lookup), codes in zip(self.recodes, narrow.codes, strict=True):
-            recode(read_only(block.codes[axis, : block.rows]), lookup, codes)
-        return narrow
 
 
 def set_products(sets: np.ndarray, factors: np.ndarray) -> np.ndarray:

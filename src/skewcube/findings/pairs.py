@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from skewcube.counting.tables import Tables
 from skewcube.findings.numbers import Scorer
+from skewcube.search.requests import pair_tables
 from skewcube.search.space import Space, large
 from skewcube.table.columns import Layout
 
@@ -21,9 +21,7 @@ class PairTable:
     """The sums of two axes' cells."""
 
     axes: tuple[int, int]
-    tables: Tables
     sums: np.ndarray
-    index: int
     found: np.ndarray  # The two conditions of each finding on any pair, as runs.
 
     def to_dict(self, layout: Layout, scorer: Scorer, running: np.ndarray) -> dict[str, Any]:
@@ -38,9 +36,7 @@ class PairTable:
             order = np.lexsort((-singles[own, scorer.rule.size], ~np.isin(own, found)))
             codes.append(np.sort(own[order[:_MOST_CELLS]]))
             shares.append(singles[:, -1] / max(singles[:, -1].sum(), 1e-300))
-        sums = np.dstack(
-            [self.tables.table(self.sums, self.index), scorer.rule.total * np.outer(*shares)]
-        )[np.ix_(*codes)]
+        sums = np.dstack([self.sums, scorer.rule.total * np.outer(*shares)])[np.ix_(*codes)]
         rows, _, _, skew, *_ = scorer.arrays(sums)
         shown = large(scorer.rule, sums) & ((rows == 0) | (rows >= _LEAST_ROWS))
         return {
@@ -56,13 +52,11 @@ class PairTable:
 
 def count_pairs(space: Space, cubes: np.ndarray) -> list[PairTable]:
     """The tables for the first pairs of axes among these cubes: few beside the search's own."""
-    encoded = space.encoded
     most = min(max(_LEAST_PAIRS, comb(space.columns, space.depth) // 8), _MOST_PAIRS)
     cubes = cubes[(cubes >= 0).sum(axis=1) == 2][: 10 * most, :2]
     if len(cubes) == 0:
         return []
     runs = space.runs[cubes]
     pairs = list(dict.fromkeys(zip(*runs[:, :, 0].T.tolist(), strict=True)))[:most]
-    tables = Tables.of(np.array(pairs), encoded.layout.widths, space.rule.measures)
-    sums = encoded.store.total(tables.count)
-    return [PairTable(pair, tables, sums, index, runs) for index, pair in enumerate(pairs)]
+    tables = pair_tables(space, sorted(pairs))
+    return [PairTable(pair, tables[pair], runs) for pair in pairs]

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skewcube.kernels.codes import list_rows
+from skewcube.kernels.codes import add_row, list_rows
 from skewcube.kernels.intrinsics import pointer, popcount, trailing_zeros
 from skewcube.kernels.jit import inline, kernel
 from skewcube.kernels.row_masks import range_mask
@@ -70,18 +70,11 @@ def _gather(source: Any, chosen: Chosen, target: Any) -> None:
 
 @inline
 def _add_values(mask: Any, words: int, chosen: Any, values: Any, sums: Any) -> None:
-    measures = values.shape[1]
-    for measure in range(0, measures, 2):  # Blocks pad their measures to an even number.
-        source, one, two = pointer(values, measure), 0.0, 0.0
-        for word in range(words):
-            bits = mask[word]
-            while bits:
-                place = chosen[64 * word + trailing_zeros(bits)] * measures
-                one += source[place]
-                two += source[place + 1]
-                bits &= bits - np.uint64(1)
-        sums[measure] += one
-        sums[measure + 1] += two
+    for word in range(words):
+        bits = mask[word]
+        while bits:
+            add_row(sums, 0, values, chosen[64 * word + trailing_zeros(bits)])
+            bits &= bits - np.uint64(1)
 
 
 @kernel

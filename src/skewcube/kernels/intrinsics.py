@@ -28,6 +28,26 @@ def trailing_zeros(_context: Any, word: Any) -> Any:
 
 
 @intrinsic
+def bit_length(_context: Any, word: Any) -> Any:
+    """The position after the highest set bit of a 64-bit word."""
+
+    def build(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.sub(arguments[0].type(64), builder.ctlz(arguments[0], ir.IntType(1)(0)))
+
+    return types.int64(types.uint64), build
+
+
+@intrinsic
+def word_at(_context: Any, _address: Any) -> Any:
+    """The eight bytes at an address."""
+
+    def build(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.load(builder.inttoptr(arguments[0], arguments[0].type.as_pointer()), align=1)
+
+    return types.uint64(types.int64), build
+
+
+@intrinsic
 def pointer(_context: Any, source: Any, offset: Any) -> Any:
     """The address `offset` items into a contiguous array, or past another pointer.
 

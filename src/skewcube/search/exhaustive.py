@@ -17,7 +17,7 @@ from skewcube.search.tabling import judge_tables
 
 _SETS_AT_ONCE = 1 << 14
 # What starting on tables costs beyond starting on growth, in rough nanoseconds.
-_TABLES_SETUP = 3e5
+TABLES_SETUP = 3e5
 # Growth holds each condition as bits, twice over, and numbers its rows in 32 bits.
 _MOST_BITS, _MOST_ROWS = 1 << 32, 1 << 30
 
@@ -34,7 +34,7 @@ class Exhaustive:
         axes = _growable(space)
         if len(axes) > 1 and self.work[-1] < inf:
             growing = growth_work(space, axes)
-            if sum(growing) < _TABLES_SETUP + sum(table_work(space, axes, likely=True)):
+            if sum(growing) < TABLES_SETUP + sum(table_work(space, axes, likely=True)):
                 spared = self.work if len(axes) == len(self._order) else table_work(space, axes)
                 self.work = [a - b + c for a, b, c in zip(self.work, spared, growing, strict=True)]
                 self._grown, self._growing = axes, growing

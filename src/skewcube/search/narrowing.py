@@ -10,10 +10,12 @@ from math import prod
 
 import numpy as np
 
-from skewcube.counting.tables import Tables, set_products
+from skewcube.counting.covers import Recoded
+from skewcube.counting.tables import set_products
 from skewcube.kernels.rule import BINOMIAL
 from skewcube.search.costs import WIDE, counting_work, judging_work
 from skewcube.search.judging import Job
+from skewcube.search.requests import pair_tables
 from skewcube.search.space import Axes, Space, large
 
 # A table of up to the first size is never narrowed, and one of over the second is split.
@@ -46,7 +48,9 @@ class Narrower:
     def jobs(self, sets: np.ndarray) -> Iterator[Job]:
         rows = [[axis for axis in row if axis >= 0] for row in sets.tolist()]
         pairs = {
-            pair for row in rows for pair in combinations((a for a in row if self._wide[a]), 2)
+            pair
+            for row in rows
+            for pair in combinations(sorted(a for a in row if self._wide[a]), 2)
         }
         unknown = sorted(pairs - self._partners.keys())
         for start in range(0, len(unknown), _PAIRS_AT_ONCE):
@@ -57,11 +61,9 @@ class Narrower:
 
     def _count_pairs(self, pairs: list[tuple[int, int]]) -> None:
         space, rule = self._space, self._space.rule
-        tables = Tables.of(np.array(pairs), space.encoded.layout.widths, rule.measures)
-        sums = space.encoded.store.total(tables.count)
-        for index, (one, other) in enumerate(pairs):
+        for (one, other), whole in pair_tables(space, pairs).items():
             (codes, shares), (other_codes, other_shares) = self._codes(one), self._codes(other)
-            table = tables.table(sums, index)[np.ix_(codes, other_codes)]
+            table = whole[np.ix_(codes, other_codes)]
             if rule.test == BINOMIAL:
                 table = np.dstack([table, rule.total * np.outer(shares, other_shares)])
             both = np.zeros((256, 256), np.bool_)
@@ -118,11 +120,13 @@ class Narrower:
             first += own.shape[1]
         joined = np.ascontiguousarray(np.hstack(conditions))
         axes = Axes(np.array(table), joined, space.axes.shares[joined[2]])
-        sets = np.array([[*range(len(row))] + [-1] * (depth - len(row))])
-        tables = Tables.of(sets, np.array(widths), space.rule.measures, tuple(recodes))
+        sets = np.array([[*range(len(row))] + [-1] * (depth - len(row))], np.int32)
         cells, cubes = prod(widths), prod(own.shape[1] for own in conditions)
+        measures, start = space.rule.measures, np.zeros(1, np.int64)
+        length = cells * measures
+        request = Recoded(sets, np.array(widths), measures, start, length, length, tuple(recodes))
         work = counting_work(space, cells) + judging_work(cells, cubes)
-        return Job(tables, float(work), space.rule, space.levels, axes)
+        return Job(request, float(work), space.rule, space.levels, axes)
 
 
 def _bits(mask: int) -> Iterator[int]:

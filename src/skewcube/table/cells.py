@@ -8,13 +8,13 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-import nanoarrow
 import numpy as np
 import polars as pl
 
 from skewcube.errors import InputError, choices
 from skewcube.kernels.codes import recode, tally
 from skewcube.runtime.arrays import read_only
+from skewcube.table.arrow import known_text_indices, stored_indices, text_indices
 from skewcube.table.load import Table
 from skewcube.table.reading.table import anonymous
 from skewcube.table.times import plain_time, time_at, time_numbers
@@ -101,45 +101,27 @@ def dictionary_of(table: Table, name: str, series: pl.Series | None = None) -> D
     """Any column as indices, or a `series` of some of its rows."""
     series, dtype = column_of(table, name) if series is None else series, table.dtypes[name]
     if isinstance(dtype, pl.String | pl.Null):
-        dtype = pl.Categorical(pl.Categories.random())
-        series = series.cast(dtype)
+        indices, firsts = text_indices(
+            series if isinstance(dtype, pl.String) else series.cast(pl.String)
+        )
+        return Dictionary(indices, len(firsts), partial(_texts_at, series, firsts))
     if isinstance(dtype, pl.Boolean | pl.Enum):
         known = declared_values(table, name)
-        return Dictionary(_arrow_indices(series, len(known)), len(known), partial(_listed, known))
+        return Dictionary(stored_indices(series, len(known)), len(known), partial(_listed, known))
     if not isinstance(dtype, pl.Categorical):
         return _number_dictionary(series, name)
     physical = series.to_physical()
     highest: Any = physical.max()
     size = 0 if highest is None else highest + 1
-    return Dictionary(_arrow_indices(physical, size), size, partial(_categories, series))
-
-
-def _arrow_indices(series: pl.Series, size: int) -> np.ndarray:
-    """Booleans, whole numbers or an Enum's indices, with `size` for a missing one.
-
-    Reading Arrow's buffers takes a tenth of the time that Polars' own conversions do.
-    """
-    (chunk,) = nanoarrow.c_array_stream(series.rechunk())
-    view, rows = chunk.view(), slice(chunk.offset, chunk.offset + chunk.length)
-
-    def unpacked(buffer: int) -> np.ndarray:
-        spare = chunk.offset % 8
-        bits = np.frombuffer(view.buffer(buffer), np.uint8)[chunk.offset // 8 :]
-        return np.unpackbits(bits, count=spare + chunk.length, bitorder="little")[spare:]
-
-    stored = view.storage_type
-    indices = unpacked(1) if stored == "bool" else np.frombuffer(view.buffer(1), stored)[rows]
-    # Two index types keep compilation short.
-    indices = indices.astype(
-        np.uint32 if size > 255 or indices.itemsize > 1 else np.uint8, copy=False
-    )
-    if chunk.null_count:
-        indices = np.where(unpacked(0), indices, indices.dtype.type(size))
-    return read_only(indices)
+    return Dictionary(stored_indices(physical, size), size, partial(_categories, series))
 
 
 def _listed(values: Sequence[Any], indices: list[int]) -> list[Any]:
     return [values[index] for index in indices]
+
+
+def _texts_at(series: pl.Series, rows: np.ndarray, indices: list[int]) -> list[Any]:
+    return [series.item(row) for row in rows[indices].tolist()]
 
 
 def _categories(series: Any, indices: list[int]) -> list[Any]:
@@ -217,7 +199,8 @@ class Cells:
             tallies[:-1][rare] = 0
         indices = tallies.nonzero()[0].tolist()
         values, listed = dictionary.values(indices), tallies[indices].tolist()
-        if len(series) == self.rows:
+        # Where some texts went unnamed, finding the wanted ones again is quicker than naming all.
+        if len(series) == self.rows and not (others and isinstance(dtype, pl.String)):
             self._dictionaries[name] = dictionary, None if others else (indices, values)
         counts: dict[Any, float] = {}
         for value, count in zip(values, listed, strict=True):
@@ -252,12 +235,8 @@ class Cells:
             return dictionary_of(self.table, name, series)
         # Only the wanted texts are indexed, so that a column of ids costs no memory.
         texts = [value for value in codes if isinstance(value, str)]
-        known = series.cast(pl.Enum(texts), strict=False).to_physical().cast(pl.UInt32)
-        indices = _filled(known, len(texts))
-        if series.null_count():
-            indices = indices + series.is_null().cast(pl.UInt32)
         labels = partial(_listed, [*texts, object()])
-        return Dictionary(read_only(indices.to_numpy()), len(texts) + 1, labels)
+        return Dictionary(known_text_indices(series, texts), len(texts) + 1, labels)
 
 
 def _mostly_distinct(series: pl.Series) -> bool:

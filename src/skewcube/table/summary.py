@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from skewcube.kernels.buckets import merge_buckets
+
 # Past this many distinct numbers, neighbours share a bucket.
 MAX_BUCKETS = 1 << 16
 
@@ -67,42 +69,39 @@ def summarise_numbers(
     if missing is not None:
         absent = float(np.count_nonzero(missing) if weights is None else weights[missing].sum())
         values, weights = values[~missing], None if weights is None else weights[~missing]
-    distinct, counts = _distinct(values, weights)
-    if len(distinct) <= MAX_BUCKETS:
-        return NumberSummary(distinct, distinct, counts, absent)
-    return _bucketed(distinct, distinct, counts, absent, -1)
-
-
-def _distinct(values: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
     if values.dtype.kind == "i" or (values.dtype.kind == "u" and values.itemsize < 8):
-        low, high = (int(values.min()), int(values.max())) if len(values) else (0, 0)
-        if high - low == 1 and weights is None:
-            upper = np.count_nonzero(values == high)
-            return np.array([low, high]), np.array([len(values) - upper, upper], np.float64)
-        if high - low < 2 * len(values):
-            counts = np.bincount(np.subtract(values, low, dtype=np.intp), weights)
-            seen = np.flatnonzero(counts)
-            return seen + low, counts[seen].astype(np.float64)
+        if (tallied := _tallied(values, weights)) is not None:
+            seen, counts = tallied
+            return _bucketed(seen, seen, counts, absent, -1)
         values = values.astype(np.int64, copy=False)
     if weights is None:
-        distinct, counts = np.unique(values, return_counts=True)
+        values, weights = np.sort(values), np.empty(0)
     else:
-        distinct, inverse = np.unique(values, return_inverse=True)
-        counts = np.bincount(inverse, weights)
-    return distinct + distinct.dtype.type(0), counts.astype(np.float64)  # Adding 0 clears -0.0.
+        order = values.argsort()
+        values, weights = values[order], weights[order]
+    return _bucketed(values, values, weights, absent, -1)
+
+
+def _tallied(
+    values: np.ndarray, weights: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray] | None:
+    """The distinct whole numbers and their weights, if they lie close enough to need no sort."""
+    low, high = (int(values.min()), int(values.max())) if len(values) else (0, 0)
+    if high - low == 1 and weights is None:
+        upper = np.count_nonzero(values == high)
+        return np.array([low, high]), np.array([len(values) - upper, upper], np.float64)
+    if high - low >= 2 * len(values):
+        return None
+    counts = np.bincount(np.subtract(values, low, dtype=np.intp), weights)
+    seen = counts.nonzero()[0]
+    return seen + low, counts[seen].astype(np.float64)
 
 
 def _bucketed(
     lows: np.ndarray, highs: np.ndarray, counts: np.ndarray, missing: float, shift: int
 ) -> NumberSummary:
-    if len(lows) == 0:
-        return NumberSummary(lows, highs, counts, missing)
-    bits = lows.astype(np.float64).view(np.uint64)
-    changes = bits[1:] ^ bits[:-1]
-    apart = lows[1:] != lows[:-1] if shift < 0 else changes >> np.uint64(shift) != 0
-    if np.count_nonzero(apart) >= MAX_BUCKETS:
-        shift = int(np.partition(changes, -MAX_BUCKETS)[-MAX_BUCKETS]).bit_length()
-        apart = changes >> np.uint64(shift) != 0
-    starts = np.concatenate(([0], np.flatnonzero(apart) + 1))
-    highs, counts = np.maximum.reduceat(highs, starts), np.add.reduceat(counts, starts)
-    return NumberSummary(lows[starts], highs, counts, missing, shift)
+    room = min(len(lows), MAX_BUCKETS)
+    merged = np.empty(room, lows.dtype), np.empty(room, lows.dtype), np.empty(room)
+    buckets, shift = merge_buckets(lows, highs, counts, shift, *merged, np.zeros(66, np.int64))
+    lows, highs, counts = (own[:buckets] + 0 for own in merged)  # Adding 0 clears -0.0.
+    return NumberSummary(lows, highs, counts, missing, shift)

@@ -1,0 +1,94 @@
+"""Sharing sets of axes out among requests for their tables."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from skewcube.counting.covers import NUMBER_COST, Covering, pass_cost
+from skewcube.counting.tables import Counted, Tables, set_products
+from skewcube.runtime.threads import thread_count
+from skewcube.search.costs import CHEAP_SHARE, block_rows, counting_work
+from skewcube.search.space import Space
+
+# A request's tables should stay in cache. Its time should be long beside the cost of starting it,
+# and short enough for Ctrl-C and for sharing among threads.
+_NUMBERS = 1 << 18
+_LEAST_WORK, _MOST_WORK = 6e5, 3e7
+_REQUESTS_PER_THREAD = 6
+# A set that no cover holds has its prefixes counted too.
+WITH_PREFIXES = 1.6
+# Below this much counting, in rough nanoseconds, choosing covers costs more than they save.
+LEAST_COVERED_WORK = 5e5
+
+
+def requests_for(
+    space: Space,
+    sets: np.ndarray,
+    cells: np.ndarray,
+    later_work: np.ndarray,
+    order: np.ndarray,
+    total_work: float,
+) -> Iterator[tuple[Counted, float]]:
+    """Requests, each with its work, for sets that take their axes in this order.
+
+    Each set has its `cells`, and the `later_work` that will be done on its table.
+    """
+    encoded, measures = space.encoded, space.rule.measures
+    rows, plain, widths = block_rows(space), encoded.measure.counts_rows, encoded.layout.widths
+    counting, one_pass = counting_work(space, cells), pass_cost(rows, measures, plain)
+    work = counting + later_work
+    share = total_work / (_REQUESTS_PER_THREAD * thread_count(encoded.store.threads))
+    budget = min(max(share, _LEAST_WORK), _MOST_WORK)
+    costs = WITH_PREFIXES * counting * (counting > CHEAP_SHARE * one_pass)
+    if costs.sum() >= LEAST_COVERED_WORK:
+        covering = Covering.of(sets, cells, costs, widths, order, rows, measures, plain)
+        saved, needed = (
+            np.bincount(covering.owners, own[covering.held], len(covering.covers))
+            for own in (work, later_work)
+        )
+        needed = needed + one_pass + NUMBER_COST * covering.lengths
+        shrunk = max(budget * needed.sum() / max(saved.sum(), 1), _LEAST_WORK)
+        for first, end in _shares(needed / shrunk, covering.lengths):
+            yield covering.request(sets, cells, first, end), float(saved[first:end].sum())
+        sets, cells, work = (np.delete(own, covering.held, axis=0) for own in (sets, cells, work))
+    for first, end in _shares(work / budget, cells * measures):
+        yield Tables.of(sets[first:end], widths, measures), float(work[first:end].sum())
+
+
+def _shares(work: np.ndarray, numbers: np.ndarray) -> Iterator[tuple[int, int]]:
+    """Runs of items that each fill a request, by their share of its work or by their tables."""
+    load, start = np.maximum(work, numbers / _NUMBERS).cumsum(), 0
+    while start < len(load):
+        end = max(start + 1, int(load.searchsorted(1 + (load[start - 1] if start else 0))))
+        yield start, end
+        start = end
+
+
+Pair = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class _PairJob:
+    tables: Counted
+    work: float
+
+    def judge(self, sums: np.ndarray) -> dict[Pair, np.ndarray]:
+        numbers, widths = self.tables.unfold(sums).astype(np.float64), self.tables.widths.tolist()
+        measures, tables = self.tables.measures, {}
+        for (one, other), start in zip(
+            self.tables.sets.tolist(), self.tables.starts.tolist(), strict=False
+        ):
+            flat = numbers[start : start + widths[one] * widths[other] * measures]
+            tables[one, other] = flat.reshape(widths[other], widths[one], measures).swapaxes(0, 1)
+        return tables
+
+
+def pair_tables(space: Space, pairs: list[Pair]) -> dict[Pair, np.ndarray]:
+    """The table of each pair of rising axes, by first code, second code and measure."""
+    widths, sets = space.encoded.layout.widths, np.array(pairs, np.int32)
+    cells, tables = set_products(sets, widths), {}
+    requests = requests_for(space, sets, cells, 0 * cells, np.arange(len(widths)), 0.0)
+    jobs = [_PairJob(*request) for request in requests]
+    space.encoded.store.run(jobs, lambda _: None, tables.update)
+    return tables
