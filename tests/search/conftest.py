@@ -1,5 +1,3 @@
-from math import inf
-
 import pytest
 
 from skewcube.search import exhaustive, growth, requests
@@ -12,11 +10,8 @@ def force(monkeypatch):
     def take(way):
         monkeypatch.undo()
         grown = way.startswith("growth")
-        monkeypatch.setattr(exhaustive, "TABLES_SETUP", inf if grown else -inf)
-        monkeypatch.setattr(requests, "LEAST_COVERED_WORK", 0 if way == "covers" else inf)
-        if way == "covers":
-            monkeypatch.setattr(requests, "CHEAP_SHARE", 0)
-            monkeypatch.setattr(requests, "WITH_PREFIXES", 1e6)
+        monkeypatch.setattr(exhaustive, "_growth_pays", lambda *_: grown)
+        monkeypatch.setattr(requests, "covers_pay", lambda *_: way == "covers")
         if way == "growth in small batches":
             monkeypatch.setattr(growth, "BATCH_VECTORS", 2)
         if way == "growth out of memory":

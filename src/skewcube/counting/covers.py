@@ -17,7 +17,7 @@ COVER_BYTES = 1 << 19
 _MOST_AXES = 20
 # Rough nanoseconds: for a row of plain counts, for each measure of other rows, and for each
 # number of a cover's table.
-ROW_COST, MEASURE_COST, NUMBER_COST = 0.5, 0.45, 1.0
+ROW_COST, MEASURE_COST, NUMBER_COST = 0.5, 0.45, 1.3
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def most_cover_cells(measures: int, plain: bool) -> int:
 
 
 class Covering(NamedTuple):
-    """Covers for some sets, and the sets that they hold, in order of cover."""
+    """Covers for some sets. `held` lists the sets in order of cover."""
 
     widths: np.ndarray
     measures: int
@@ -95,9 +95,9 @@ class Covering(NamedTuple):
         measures: int,
         plain: bool,
     ) -> "Covering":
-        """Cover the sets for which that beats `costs`, in a block of this many rows."""
+        """Cover sets that would cost this much on their own, in a block of this many rows."""
         covers = np.full((len(sets), max(_MOST_AXES, sets.shape[1])), -1, np.int32)
-        owners, kept = np.full(len(sets), -1), np.empty(len(sets), np.int64)
+        owners, kept = np.empty(len(sets), np.int64), np.empty(len(sets), np.int64)
         most_cells = most_cover_cells(measures, plain)
         queue = np.arange(len(sets))
         count = choose_covers(
@@ -106,7 +106,6 @@ class Covering(NamedTuple):
             costs,
             widths,
             order,
-            pass_cost(rows, measures, plain),
             NUMBER_COST * measures,
             most_cells,
             max(256, rows // 128),
@@ -117,8 +116,7 @@ class Covering(NamedTuple):
             np.empty(len(widths), np.bool_),
             np.empty(len(widths)),
         )
-        held = np.flatnonzero(owners >= 0)
-        held = held[np.lexsort((kept[held], owners[held]))]
+        held = np.lexsort((kept, owners))
         lengths = measures * set_products(covers[:count], widths).astype(np.int64)
         return cls(widths, measures, covers[:count], lengths, held, owners[held], kept[held])
 

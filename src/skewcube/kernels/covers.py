@@ -31,7 +31,6 @@ def choose_covers(
     costs: np.ndarray,
     widths: np.ndarray,
     order: np.ndarray,
-    pass_cost: float,
     cell_cost: float,
     most_cells: int,
     window: int,
@@ -42,11 +41,12 @@ def choose_covers(
     inside: np.ndarray,
     gains: np.ndarray,
 ) -> int:
-    """Group sets under covers, greedily, where that costs less than the `costs` of counting each.
+    """Group all sets under covers, greedily, and return the number of covers.
 
-    Returns the number of covers, whose axes follow `order`. A set gets its cover in `owners`, or
-    -1, and in `kept` a bit for each axis of the cover that it has. Each cover looks at the next
-    `window` sets of `queue` only. Sets of no cost are held only by covers made for others.
+    A cover starts as the largest set left, and takes the axis that saves the most of the sets'
+    own `costs`, until none is worth its cells. It looks at the next `window` sets of `queue` only.
+    Its axes follow `order`. A set gets its cover in `owners`, and in `kept` a bit for each axis
+    of the cover that it has.
     """
     short_loops()
     count = first = 0
@@ -54,24 +54,19 @@ def choose_covers(
         end, seed = min(first + window, queue.size), queue[first]
         for place in range(first, end):
             seed = queue[place] if cells[queue[place]] > cells[seed] else seed
-        if costs[seed] == 0.0:
-            first = end
-            continue
         for axis in range(widths.size):
             inside[axis] = False
         for position in range(sets.shape[1]):
             inside[sets[seed, position] if sets[seed, position] >= 0 else sets[seed, 0]] = True
-        size, best, saved = cells[seed], 0, 0.0
-        while best >= 0:
+        size, best = cells[seed], 0
+        while best >= 0 and 2 * size <= most_cells:
             for axis in range(widths.size):
                 gains[axis] = 0.0
-            best, best_gain, saved = -1, 0.0, 0.0
             for place in range(first, end):
                 axis = _outside(sets, queue[place], inside)
                 if axis >= 0:
                     gains[axis] += costs[queue[place]]
-                elif axis == -1:
-                    saved += costs[queue[place]]
+            best, best_gain = -1, 0.0
             for axis in range(widths.size):
                 gain = gains[axis] - cell_cost * size * (widths[axis] - 1)
                 if gain > 0.0 and size * widths[axis] <= most_cells:
@@ -79,22 +74,21 @@ def choose_covers(
                     best, best_gain = (axis, gain) if gain > best_gain else (best, best_gain)
             if best >= 0:
                 inside[best], size = True, size * widths[best]
-        worth, axes = saved > pass_cost + cell_cost * size, 0
+        axes, left = 0, end
         for axis in order:
-            if worth and inside[axis]:
+            if inside[axis]:
                 covers[count, axes], gains[axis] = axis, 1 << axes
                 axes += 1
-        left = end
         for place in range(end - 1, first - 1, -1):
             index = queue[place]
-            if _outside(sets, index, inside) != -1:
-                left -= 1
-                queue[left] = index
-            elif worth:
+            if _outside(sets, index, inside) == -1:
                 owners[index], kept[index] = count, 0
                 for position in range(sets.shape[1]):
                     kept[index] += int(gains[sets[index, position]]) * (sets[index, position] >= 0)
-        first, count = left, count + worth
+            else:
+                left -= 1
+                queue[left] = index
+        first, count = left, count + 1
     return count
 
 

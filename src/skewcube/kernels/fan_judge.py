@@ -124,7 +124,7 @@ def judge_fans(
             own[rule.observed], own[rule.base] = _lane_sums(rule, lanes, batch, stem, first)
             flags = is_notable(rule, own)
             for position in range(nearest):
-                wider = row[ITEMS + 2 * position + 1]
+                wider = np.int64(row[ITEMS + 2 * position + 1])
                 parent[rule.observed], parent[rule.base] = _lane_sums(
                     rule, lanes, kept, wider, first
                 )

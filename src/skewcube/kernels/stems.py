@@ -8,6 +8,8 @@ share a lane, and the second is what the first leaves. An item is twice a condit
 
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from skewcube.kernels.hurdles import is_hopeless, too_few
 from skewcube.kernels.intrinsics import pointer, short_loops
 from skewcube.kernels.jit import inline, routine
@@ -81,7 +83,7 @@ def _is_stem(
     """Whether a cube could have a finding inside it. This fills in the rest of its parents."""
     if not is_large(rule, sums[rule.observed], sums[rule.size]) or is_hopeless(rule, sums, level):
         return False
-    item, prefix = row[ITEMS + 2 * size], row[ITEMS + 2 * size + 1]
+    item, prefix = np.int64(row[ITEMS + 2 * size]), np.int64(row[ITEMS + 2 * size + 1])
     source, parent = row_of(kept, prefix), prefix
     for position in range(size + 1):
         # A condition that leaves out only a few rows of a parent adds nothing real to any cube.
@@ -89,7 +91,7 @@ def _is_stem(
         if too_few(rule, rows - sums[0], rows, level):
             return False
         if position < size:
-            parent = child_of(kept, children, source[ITEMS + 2 * position + 1], item)
+            parent = child_of(kept, children, np.int64(source[ITEMS + 2 * position + 1]), item)
             row[ITEMS + 2 * position] = source[ITEMS + 2 * position]
             row[ITEMS + 2 * position + 1] = parent
             if parent < 0:

@@ -15,8 +15,8 @@ from skewcube.search.space import Space, products_by_size
 MAX_CELLS, MAX_WORK = 1 << 24, 2e12
 # An axis with this many unordered codes is wide.
 WIDE = 8
-# No cover is made for a set that popcounts count in less than this share of a pass.
-CHEAP_SHARE = 0.05
+# How much longer fans take without vector popcounts.
+_FAN_COST = POPCOUNT_COST**0.6
 
 
 def block_rows(space: Space) -> int:
@@ -28,6 +28,11 @@ def counting_work(space: Space, cells: Any) -> Any:
     plain, rows = space.encoded.measure.counts_rows, block_rows(space)
     one_pass = 0.8 * pass_cost(rows, space.rule.measures, plain)
     return np.minimum(one_pass, cells * (5e-4 * POPCOUNT_COST * rows if plain else one_pass))
+
+
+def covers_pay(one_pass: float, each_set: float) -> bool:
+    """Not where a pass is shorter than choosing its cover, or popcounts take a small part of one."""
+    return one_pass >= 1e4 and each_set >= 0.08 * one_pass
 
 
 def judging_work(cells: Any, cubes: Any) -> Any:
@@ -57,7 +62,7 @@ def table_work(space: Space, axes: list[int], likely: bool = False) -> list[floa
             continue
         mean_cells, mean_cubes = cells[size] / max(count, 1), cubes[size] / max(count, 1)
         counting = float(counting_work(space, mean_cells))
-        if likely and counting > CHEAP_SHARE * pass_cost(block_rows(space), 2, True):
+        if likely and covers_pay(pass_cost(block_rows(space), 2, True), counting):
             counting = min(counting, _covered_work(space, widths, size))
         work.append(count * (counting + judging_work(mean_cells, mean_cubes)))
     return work
@@ -92,8 +97,8 @@ def growth_work(space: Space, axes: list[int]) -> list[float]:
         each, vectors = rows * sets / max(stems, 1), 0.5 + lanes / 16 / (size + 2)
         stems *= min(1.0, each / least) ** 1.5
         words = stems * min(rows / 32, 0.7 * max(each, least))
-        listing = stems * (100 + 20 * vectors + rows / 320 * POPCOUNT_COST)
-        work.append(listing + 0.5 * POPCOUNT_COST * words * vectors)
+        listing = stems * (100 + 20 * vectors + rows / 320 * _FAN_COST)
+        work.append(listing + 0.5 * _FAN_COST * words * vectors)
     return work
 
 

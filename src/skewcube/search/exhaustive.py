@@ -16,8 +16,8 @@ from skewcube.search.space import Space
 from skewcube.search.tabling import judge_tables
 
 _SETS_AT_ONCE = 1 << 14
-# What starting on tables costs beyond starting on growth, in rough nanoseconds.
-TABLES_SETUP = 3e5
+# Rough nanoseconds to start on either way.
+_SETUP = 3e5
 # Growth holds each condition as bits, twice over, and numbers its rows in 32 bits.
 _MOST_BITS, _MOST_ROWS = 1 << 32, 1 << 30
 
@@ -34,8 +34,8 @@ class Exhaustive:
         axes = _growable(space)
         if len(axes) > 1 and self.work[-1] < inf:
             growing = growth_work(space, axes)
-            if sum(growing) < TABLES_SETUP + sum(table_work(space, axes, likely=True)):
-                spared = self.work if len(axes) == len(self._order) else table_work(space, axes)
+            spared = self.work if len(axes) == len(self._order) else table_work(space, axes)
+            if _growth_pays(growing, table_work(space, axes, likely=True), sum(self.work) - sum(spared)):
                 self.work = [a - b + c for a, b, c in zip(self.work, spared, growing, strict=True)]
                 self._grown, self._growing = axes, growing
 
@@ -59,6 +59,12 @@ class Exhaustive:
             )
             work = sum(self.work[sizes]) - sum(self._growing[sizes])
             judge_tables(space, groups, space.order, work, advance, keep)
+
+
+def _growth_pays(growing: list[float], tabling: list[float], other_work: float) -> bool:
+    """A small part of a search is not worth the kernels that growth would load, or compile."""
+    saved = sum(tabling) - sum(growing)
+    return saved > (0.2 * other_work + _SETUP if other_work else -_SETUP)
 
 
 def _growable(space: Space) -> list[int]:

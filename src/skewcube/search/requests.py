@@ -8,7 +8,7 @@ import numpy as np
 from skewcube.counting.covers import NUMBER_COST, Covering, pass_cost
 from skewcube.counting.tables import Counted, Tables, set_products
 from skewcube.runtime.threads import thread_count
-from skewcube.search.costs import CHEAP_SHARE, block_rows, counting_work
+from skewcube.search.costs import block_rows, counting_work, covers_pay
 from skewcube.search.space import Space
 
 # A request's tables should stay in cache. Its time should be long beside the cost of starting it,
@@ -16,10 +16,6 @@ from skewcube.search.space import Space
 _NUMBERS = 1 << 18
 _LEAST_WORK, _MOST_WORK = 6e5, 3e7
 _REQUESTS_PER_THREAD = 6
-# A set that no cover holds has its prefixes counted too.
-WITH_PREFIXES = 1.6
-# Below this much counting, in rough nanoseconds, choosing covers costs more than they save.
-LEAST_COVERED_WORK = 5e5
 
 
 def requests_for(
@@ -40,20 +36,17 @@ def requests_for(
     work = counting + later_work
     share = total_work / (_REQUESTS_PER_THREAD * thread_count(encoded.store.threads))
     budget = min(max(share, _LEAST_WORK), _MOST_WORK)
-    costs = WITH_PREFIXES * counting * (counting > CHEAP_SHARE * one_pass)
-    if costs.sum() >= LEAST_COVERED_WORK:
-        covering = Covering.of(sets, cells, costs, widths, order, rows, measures, plain)
-        saved, needed = (
-            np.bincount(covering.owners, own[covering.held], len(covering.covers))
-            for own in (work, later_work)
-        )
-        needed = needed + one_pass + NUMBER_COST * covering.lengths
-        shrunk = max(budget * needed.sum() / max(saved.sum(), 1), _LEAST_WORK)
-        for first, end in _shares(needed / shrunk, covering.lengths):
-            yield covering.request(sets, cells, first, end), float(saved[first:end].sum())
-        sets, cells, work = (np.delete(own, covering.held, axis=0) for own in (sets, cells, work))
-    for first, end in _shares(work / budget, cells * measures):
-        yield Tables.of(sets[first:end], widths, measures), float(work[first:end].sum())
+    if not covers_pay(one_pass, counting.mean() if len(sets) > 2 else 0.0):
+        for first, end in _shares(work / budget, cells * measures):
+            yield Tables.of(sets[first:end], widths, measures), float(work[first:end].sum())
+        return
+    costs = np.maximum(counting, one_pass / 2)
+    covering = Covering.of(sets, cells, costs, widths, order, rows, measures, plain)
+    saved, needed = (np.bincount(covering.owners, own[covering.held]) for own in (work, later_work))
+    needed += one_pass + NUMBER_COST * covering.lengths
+    budget = max(budget * needed.sum() / saved.sum(), _LEAST_WORK)
+    for first, end in _shares(needed / budget, covering.lengths):
+        yield covering.request(sets, cells, first, end), float(saved[first:end].sum())
 
 
 def _shares(work: np.ndarray, numbers: np.ndarray) -> Iterator[tuple[int, int]]:
