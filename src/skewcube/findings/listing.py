@@ -10,7 +10,7 @@ import numpy as np
 
 from skewcube.findings.finding import Finding, Score, Subgroup, parent_subsets
 from skewcube.findings.numbers import Scorer
-from skewcube.findings.pairs import count_pairs
+from skewcube.findings.pairs import HeatMaps
 from skewcube.kernels.rule import BINOMIAL, CALIBRATION
 from skewcube.questions.prepare import Surveyed
 from skewcube.questions.unassessed import unassessed
@@ -34,7 +34,7 @@ class Listing(Sequence[Finding]):
     ) -> None:
         encoded = space.encoded
         self._outcome, self._ranking = outcome, rank(space, outcome.found)
-        self._pairs = count_pairs(space, outcome.found.cubes[self._ranking.order])
+        self._pairs = HeatMaps(space, outcome.found.cubes[self._ranking.order])
         self._layout, self._runs, self._options = encoded.layout, space.runs, space.options
         self._scorer = Scorer(
             encoded.measure,
@@ -169,7 +169,7 @@ class Listing(Sequence[Finding]):
             "skipped": [{"column": name, "reason": reason} for name, reason in skipped.items()],
             "notes": notes,
             "unassessed": self._unassessed,
-            "pairs": [pair.to_dict(self._layout, scorer, self._running) for pair in self._pairs],
+            "pairs": self._pairs.to_dicts(self._layout, scorer, self._running),
         }
 
 

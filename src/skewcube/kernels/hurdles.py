@@ -1,7 +1,8 @@
 """Cheap tests that a cube must pass against one parent. They never stop a true finding."""
 
-from math import log
 from typing import Any
+
+import numpy as np
 
 from skewcube.kernels.jit import inline
 from skewcube.kernels.rule import (
@@ -33,14 +34,20 @@ def _scaled(rule: Rule, parent: Any, whole: bool, level: float) -> Any:
 
 
 @inline
+def _rough_log2(number: float) -> float:
+    """A number's bits, read as a fraction, are a constant plus its log, less up to 0.087."""
+    return np.float64(number).view(np.int64) * 2.0**-52
+
+
+@inline
 def too_few(rule: Rule, some: float, rows: float, level: float) -> bool:
     """Whether Fisher's test cannot reach `level` when one margin is `some` of the rows.
 
-    No p-value is below one in (rows choose some).
+    No p-value is below one in (rows choose some), which is under (e rows / some)^some / 2.5.
     """
-    if rule.test != FISHER or rule.weighted or rule.minimality == NONE or some >= level:
-        return False
-    return some == 0 or some * (1.0 + log(rows / some)) < level
+    applies = (rule.test == FISHER) & (not rule.weighted) & (rule.minimality != NONE)
+    each = 1.0 + 0.6932 * (_rough_log2(rows) - _rough_log2(some) + 0.087)
+    return applies & (max(some * each - 0.9, 0.0) < level)
 
 
 @inline

@@ -146,15 +146,16 @@ def plan_search(
                 f"The target {target.name!r} is categorical, so it has no mean. "
                 "Name the value to look for with event."
             )
-    plans = {field.name: f"its type, {field.dtype}, cannot be searched" for field in fields}
-    columns = []
-    for index, field in enumerate(usable):
+    columns, skipped, summaries = [], {}, map(surveyed.summaries, range(len(usable)))
+    for field in fields:
+        if field.kind is None:
+            skipped[field.name] = f"its type, {field.dtype}, cannot be searched"
+            continue
         bins = selection.own_bins.get(field.name, selection.bins)
         reference, counted = question.reference_of(field.name), len(feed.sources)
-        plan = plan_column(field, surveyed.summaries(index), counted, bins, min_support, reference)
+        plan = plan_column(field, next(summaries), counted, bins, min_support, reference)
         if isinstance(plan, str):
-            plans[field.name] = plan
+            skipped[field.name] = plan
         else:
             columns.append(plan)
-            del plans[field.name]
-    return surveyed, Layout(columns), plans
+    return surveyed, Layout(columns), skipped

@@ -35,7 +35,9 @@ class Exhaustive:
         if len(axes) > 1 and self.work[-1] < inf:
             growing = growth_work(space, axes)
             spared = self.work if len(axes) == len(self._order) else table_work(space, axes)
-            if _growth_pays(growing, table_work(space, axes, likely=True), sum(self.work) - sum(spared)):
+            if _growth_pays(
+                growing, table_work(space, axes, likely=True), sum(self.work) - sum(spared)
+            ):
                 self.work = [a - b + c for a, b, c in zip(self.work, spared, growing, strict=True)]
                 self._grown, self._growing = axes, growing
 

@@ -78,7 +78,7 @@ class Growth:
         each = (axes[:, END] - axes[:, START]) * (later + 3 * WIDTH) * (later > 0)
         is_open = kept.stems.rows[groups[:-1], FIRST, None] <= axes[:, START]
         load = ((groups[1:] - groups[:-1])[:, None] * each * is_open).cumsum()
-        work = int(load[-1]) * (1.0 + self._bits.lines.shape[1] / 200)
+        work = int(load[-1]) * (1.0 + self._bits.lines.shape[1] / 150)
         jobs = int(max(min(work / _LEAST_WORK, _JOBS_PER_THREAD * threads), work / _MOST_WORK))
         ends = (
             load.searchsorted(np.arange(1, jobs) * (load[-1] / jobs)).tolist() if jobs > 1 else []

@@ -64,7 +64,7 @@ def _cover(
 ) -> tuple[list[int], np.ndarray]:
     """The leads among findings of one sign, strongest first, and each finding's lead."""
     rule, encoded = space.rule, space.encoded
-    sizes = np.count_nonzero(cubes >= 0, axis=1)
+    sizes = (cubes >= 0).sum(axis=1)
     levels, explained, most = (
         space.levels[sizes],
         np.zeros(len(cubes), np.int64),

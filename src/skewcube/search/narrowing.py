@@ -15,7 +15,7 @@ from skewcube.counting.tables import set_products
 from skewcube.kernels.rule import BINOMIAL
 from skewcube.search.costs import WIDE, counting_work, judging_work
 from skewcube.search.judging import Job
-from skewcube.search.requests import pair_tables
+from skewcube.search.pair_tables import by_pair, count_pairs
 from skewcube.search.space import Axes, Space, large
 
 # A table of up to the first size is never narrowed, and one of over the second is split.
@@ -61,7 +61,7 @@ class Narrower:
 
     def _count_pairs(self, pairs: list[tuple[int, int]]) -> None:
         space, rule = self._space, self._space.rule
-        for (one, other), whole in pair_tables(space, pairs).items():
+        for (one, other), whole in by_pair(count_pairs(space, pairs)).items():
             (codes, shares), (other_codes, other_shares) = self._codes(one), self._codes(other)
             table = whole[np.ix_(codes, other_codes)]
             if rule.test == BINOMIAL:

@@ -1,12 +1,11 @@
 """Sharing sets of axes out among requests for their tables."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
 from skewcube.counting.covers import NUMBER_COST, Covering, pass_cost
-from skewcube.counting.tables import Counted, Tables, set_products
+from skewcube.counting.tables import Counted, Tables
 from skewcube.runtime.threads import thread_count
 from skewcube.search.costs import block_rows, counting_work, covers_pay
 from skewcube.search.space import Space
@@ -56,32 +55,3 @@ def _shares(work: np.ndarray, numbers: np.ndarray) -> Iterator[tuple[int, int]]:
         end = max(start + 1, int(load.searchsorted(1 + (load[start - 1] if start else 0))))
         yield start, end
         start = end
-
-
-Pair = tuple[int, int]
-
-
-@dataclass(frozen=True)
-class _PairJob:
-    tables: Counted
-    work: float
-
-    def judge(self, sums: np.ndarray) -> dict[Pair, np.ndarray]:
-        numbers, widths = self.tables.unfold(sums).astype(np.float64), self.tables.widths.tolist()
-        measures, tables = self.tables.measures, {}
-        for (one, other), start in zip(
-            self.tables.sets.tolist(), self.tables.starts.tolist(), strict=False
-        ):
-            flat = numbers[start : start + widths[one] * widths[other] * measures]
-            tables[one, other] = flat.reshape(widths[other], widths[one], measures).swapaxes(0, 1)
-        return tables
-
-
-def pair_tables(space: Space, pairs: list[Pair]) -> dict[Pair, np.ndarray]:
-    """The table of each pair of rising axes, by first code, second code and measure."""
-    widths, sets = space.encoded.layout.widths, np.array(pairs, np.int32)
-    cells, tables = set_products(sets, widths), {}
-    requests = requests_for(space, sets, cells, 0 * cells, np.arange(len(widths)), 0.0)
-    jobs = [_PairJob(*request) for request in requests]
-    space.encoded.store.run(jobs, lambda _: None, tables.update)
-    return tables

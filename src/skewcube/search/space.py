@@ -1,9 +1,11 @@
 """What there is to search: the conditions that are large alone, and the bar for each size."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from inspect import unwrap
+from itertools import accumulate
 from math import inf, log
+from operator import mul
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -41,12 +43,13 @@ def large(rule: Rule, sums: np.ndarray) -> np.ndarray:
     return unwrap(is_large)(rule, sums[..., rule.observed], sums[..., rule.size])
 
 
-def products_by_size(factors: Iterable[Any], depth: int) -> list[Any]:
+def products_by_size(factors: Sequence[Any], depth: int) -> list[Any]:
     """For each size up to `depth`, the sum over all sets of that size of their factors' product."""
-    sums = [1] + [0] * depth
-    for factor in factors:
-        for size in range(depth, 0, -1):
-            sums[size] += sums[size - 1] * factor
+    sums, running = [1], [1] * len(factors)
+    for _ in range(depth):
+        # The same sums, among the factors before each.
+        running = [0, *accumulate(map(mul, factors, running))]
+        sums.append(running[-1])
     return sums
 
 
