@@ -86,3 +86,12 @@ def test_mismatched_tables_are_named(current, message):
 def test_a_mismatched_column_can_be_left_out():
     current, baseline = {"x": [1, 2], "z": [1, 2]}, {"x": [1, 2]}
     assert skewcube.compare(current, baseline, exclude=["z"]).rows == 2
+
+
+@pytest.mark.parametrize("categorical", [None, ["p"]])
+def test_the_same_numbers_in_32_and_64_bits_do_not_drift(categorical):
+    wide = {"p": np.array([0.1, 0.2, 0.3] * 500)}
+    narrow = {"p": wide["p"].astype(np.float32)}
+    assert len(skewcube.compare(narrow, wide, categorical=categorical)) == 0
+    assert len(skewcube.compare(wide, narrow, categorical=categorical)) == 0
+    assert len(skewcube.compare({"p": wide["p"].clip(max=0.2)}, narrow)) > 0

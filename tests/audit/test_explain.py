@@ -132,3 +132,9 @@ def test_ways_to_write_a_subgroup(subgroup, rows):
 def test_a_subgroup_that_cannot_be_read_is_named(subgroup, message):
     with pytest.raises(InputError, match=message):
         skewcube.find(WRITTEN, "y").explain(subgroup, WRITTEN)
+
+
+def test_a_misspelt_value_is_named():
+    table = {"sex": ["Male", "Female"] * 100, "night": [True] * 100 + [False] * 100}
+    findings = skewcube.find(table, "night")
+    assert "none has sex = male, as spelt" in findings.explain("sex = male", table).reason

@@ -193,3 +193,17 @@ def test_missing_values_and_ranges_with_no_negatives_are_named():
 def test_bad_input_is_named(truth, guess, metric, message):
     with pytest.raises((InputError, OptionError), match=message):
         skewcube.audit({"group": list("aabbccdd")}, truth, guess, metric)
+
+
+def test_a_series_in_another_order_than_its_table_is_refused():
+    pd = pytest.importorskip("pandas")
+    table = pd.DataFrame({"group": ["a", "b"] * 200})
+    wrong, shuffled = table["group"] == "b", table.sort_values("group")
+    with pytest.raises(InputError, match="index in another order"):
+        skewcube.audit(shuffled, y_true=[False] * 400, y_pred=wrong)
+    assert len(skewcube.audit(shuffled, [False] * 400, wrong.loc[shuffled.index])) == 2
+
+
+def test_an_array_goes_by_its_role_in_messages():
+    with pytest.raises(InputError, match=r"^y_pred holds fractions"):
+        skewcube.audit({"group": ["a", "b"]}, y_true=[0, 1], y_pred=[0.3, 0.6])

@@ -5,6 +5,7 @@ import socket
 import time
 
 import numpy as np
+import polars as pl
 import pytest
 from scale_tables import FEATURES, QUESTIONS, folder_of, in_memory, pieces, table
 
@@ -46,7 +47,7 @@ def tall(monkeypatch):
 def short(monkeypatch):
     """Make a task of every job."""
     monkeypatch.setattr("skewcube.counting.cluster._TASK_WORK", 1)
-    monkeypatch.setattr("skewcube.search.judging._JOB_NUMBERS", 500)
+    monkeypatch.setattr("skewcube.search.requests._NUMBERS", 500)
 
 
 def dask_frame(parts):
@@ -107,6 +108,18 @@ def test_tall_tables_stay_on_the_workers(client, tall, monkeypatch):
     monkeypatch.setattr("skewcube.counting.cluster.ClusterStore.blocks", None)
     monkeypatch.setattr("skewcube.questions.cluster.MAX_ROWS", 1700)
     assert QUESTIONS["mean"](table(), None, client=client).to_dict() == in_memory("mean")
+
+
+@pytest.mark.parametrize("split", ["tall", "short"])
+def test_covers_and_narrowed_sets(client, split, request, monkeypatch):
+    request.getfixturevalue(split)
+    monkeypatch.setattr("skewcube.search.requests.covers_pay", lambda *_: True)
+    monkeypatch.setattr("skewcube.search.narrowing.LEAST_CELLS", 0)
+    labels = {name: pl.col(name).rank("dense").mod(15).cast(pl.String) for name in ("age", "day")}
+    frame = table().select(*FEATURES, "late").with_columns(**labels)
+    found = skewcube.find(partitioned(frame), "late", depth=4, client=client)
+    monkeypatch.undo()
+    assert found == skewcube.find(frame, "late", depth=4) and len(found) > 0
 
 
 def test_both_workers_judge_a_wide_search(client, short, monkeypatch):

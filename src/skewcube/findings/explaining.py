@@ -121,6 +121,10 @@ def _failed_rule(
     options: Mapping[str, Any],
 ) -> str | None:
     if isnan(own.skew):
+        for one in (own, *parents):
+            match one.conditions:
+                case (Equals(value=str()),) if not one.rows:
+                    return f"It has no rows that the question covers: none has {one}, as spelt."
         return "It has no rows that the question covers."
     if not is_large:
         return f"It is too small: its support is under min_support ({options['min_support']:g})."

@@ -24,7 +24,7 @@ class Chosen(NamedTuple):
     firsts: Any
     words: int
     rows: Any
-    count: int
+    size: int
     compressing: bool
 
 
@@ -39,7 +39,7 @@ def _choose(
     masks: Any,
     firsts: Any,
 ) -> tuple[int, int, int]:
-    """List the next rows inside some conditions. Returns the row reached, the masks and the rows."""
+    """List the next rows inside some conditions. Returns the row reached, masks and rows."""
     words = count = 0
     while first < rows and count <= GATHERED - 576:
         own = pointer(masks, words)
@@ -64,7 +64,7 @@ def _gather(source: Any, chosen: Chosen, target: Any) -> None:
             store(target, 0, compress(load(source, chosen.firsts[word]), chosen.masks[word]))
             target = pointer(target, popcount(chosen.masks[word]))
     else:
-        for index in range(chosen.count):
+        for index in range(chosen.size):
             target[index] = source[np.int64(chosen.rows[index])]
 
 

@@ -50,7 +50,7 @@ def _list_cleared(
     """List the vectors of first or second values in which some child clears its stem."""
     first = max(row_of(batch, stem)[FIRST], second * lanes.first_paired)
     marks, later = pointer(lanes.marks, second), -1 << (first & 7)
-    for lane in range(first & -LANES, lanes.count, LANES):
+    for lane in range(first & -LANES, lanes.used, LANES):
         observed, base = _lane_sums(rule, lanes, batch, stem, 2 * lane + second)
         passing = (
             np.int64(bits(clears(hurdle, observed, observed, base))) & marks[lane >> 2] & later

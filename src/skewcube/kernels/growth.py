@@ -52,7 +52,7 @@ def grow(
             stem, end = max(stem, groups[group]), groups[group + 1]
             if (
                 row_of(kept, stem)[FIRST] <= lanes.axes[axis, START]
-                and lanes.axes[axis, NEXT] < lanes.count
+                and lanes.axes[axis, NEXT] < lanes.used
             ):
                 stem, count, slots = list_children(
                     rule,

@@ -42,7 +42,7 @@ class Work(NamedTuple):
 
 
 @routine
-def _collect(rule: Rule, grid: Grid, work: Work, level: float, passing: int, count: int) -> int:
+def _collect(rule: Rule, grid: Grid, work: Work, level: float, passing: Any, count: int) -> int:
     """List the lanes of `work.own` that also pass the nearest parents on the later axes."""
     short_loops()
     size, wide = grid.size, rule.measures + 1

@@ -32,7 +32,7 @@ class Lanes(NamedTuple):
     shares: Any
     lane_shares: Any  # The same by first or second value, then lane.
     marks: Any  # For each eight lanes, a bit for those in use, then for those with a second value.
-    count: int
+    used: int
     first_paired: int  # No earlier lane has a second value.
 
 
@@ -123,7 +123,7 @@ def list_children(
     """
     short_loops()
     axis = pointer(lanes.axes, branch % lanes.axes.shape[0] * lanes.axes.shape[1])
-    skipped, vectors = axis[NEXT] >> 4, lanes.count + 15 >> 4
+    skipped, vectors = axis[NEXT] >> 4, lanes.used + 15 >> 4
     for stem in range(first, end):
         if slots >= most_slots or stem - first == most_slots:
             return stem, count, slots

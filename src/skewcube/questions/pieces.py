@@ -102,7 +102,7 @@ def amounts(cells: Cells, name: str, role: str) -> np.ndarray:
     if len(values) and values.min() < 0:
         raise InputError(
             f"{quoted_name(name, 'Column')} holds {values.min():g}, but {role} cannot be negative. "
-            "Clip, shift or threshold the column first."
+            + ("Clip, shift or threshold it first." if "target" in role else "Correct those rows.")
         )
     return values
 

@@ -109,7 +109,8 @@ def _joined(current: Field, baseline: Field) -> Field:
     if current.holds != baseline.holds:
         raise InputError(
             f"Column {current.name!r} holds {current.holds} in the current table but "
-            f"{baseline.holds} in the baseline. Give it one type in both, or exclude it."
+            f"{baseline.holds} in the baseline. Give it one type in both, or exclude it. "
+            "In a CSV file, the text option keeps codes as text."
         )
     if current.dtype == pl.Float64 and baseline.dtype == pl.Float32:
         current = replace(current, dtype=baseline.dtype)

@@ -74,7 +74,8 @@ def _finding_lines(finding: Saved, question: Saved, marker: str) -> Iterator[str
     yield marker + _words(finding)
     yield indent + score_phrase(finding, question)
     if check := finding.get("check"):
-        yield f"{indent}new rows: {check['verdict']}; {score_phrase(check, question)}"
+        score = "" if check["value"] is None else f"; {score_phrase(check, question)}"
+        yield f"{indent}new rows: {check['verdict']}{score}"
 
 
 def _unassessed(header: Saved) -> str:

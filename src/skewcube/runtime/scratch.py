@@ -2,6 +2,7 @@
 
 from math import prod
 from threading import local
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -9,12 +10,13 @@ from numpy.typing import DTypeLike
 from skewcube.runtime.arrays import aligned
 
 _KEPT_BYTES = 1 << 23
+_UNUSED: Any = (None, None, None)
 _kept = local()
 
 
 def scratch(name: str, shape: tuple[int, ...], dtype: DTypeLike) -> np.ndarray:
     """An array of any content, good until this thread next asks for the same name."""
-    buffer, array, last_dtype = getattr(_kept, name, (None, None, None))
+    buffer, array, last_dtype = getattr(_kept, name, _UNUSED)
     if last_dtype is dtype and array.shape == shape:
         return array
     needed = prod(shape) * np.dtype(dtype).itemsize

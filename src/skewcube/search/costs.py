@@ -31,7 +31,7 @@ def counting_work(space: Space, cells: Any) -> Any:
 
 
 def covers_pay(one_pass: float, each_set: float) -> bool:
-    """Not where a pass is shorter than choosing its cover, or popcounts take a small part of one."""
+    """Not where choosing a cover takes longer than its pass, or popcounts take far less."""
     return one_pass >= 1e4 and each_set >= 0.08 * one_pass
 
 

@@ -74,7 +74,7 @@ class Growth:
     def _spans(self, kept: Kept, size: int, threads: int) -> list[tuple[int, int]]:
         """Share the branches out among jobs."""
         axes, groups = self._lanes.axes, kept.groups
-        later = self._lanes.count - axes[:, NEXT]
+        later = self._lanes.used - axes[:, NEXT]
         each = (axes[:, END] - axes[:, START]) * (later + 3 * WIDTH) * (later > 0)
         is_open = kept.stems.rows[groups[:-1], FIRST, None] <= axes[:, START]
         load = ((groups[1:] - groups[:-1])[:, None] * each * is_open).cumsum()
@@ -112,7 +112,7 @@ class _Step:
         )
         levels = space.levels[size + 1 :].tolist()
         # A batch ends between stems, so it may run over by all the children of one.
-        most = BATCH_VECTORS + (min(self.lanes.count, AXIS_VALUES) + 1) * len(self.bits.across)
+        most = BATCH_VECTORS + (min(self.lanes.used, AXIS_VALUES) + 1) * len(self.bits.across)
         batch = Stems(
             scratch("stems", (most, ITEMS + 2 * depth), np.int32),
             scratch("stem_sums", (most, measures + 1), np.float64),
@@ -140,7 +140,7 @@ class _Step:
                 BATCH_VECTORS,
                 scratch("stem_words", (MOST_WORDS,), np.int32),
                 scratch("stem_places", (MOST_WORDS + 2 * WIDTH,), np.uint16),
-                scratch("stem_integers", (2 * depth + BATCH_VECTORS + self.lanes.count,), np.int64),
+                scratch("stem_integers", (2 * depth + BATCH_VECTORS + self.lanes.used,), np.int64),
                 scratch("stem_reals", (32 + (measures + 1 << size + 1),), np.float64),
                 *outputs,
             )

@@ -11,7 +11,8 @@ def lanes_of(space: Space, axes: list[int]) -> tuple[Lanes, np.ndarray]:
     table, owners = space.axes.table.tolist(), space.encoded.layout.owners.tolist()
     codes = space.runs[:, 1].tolist()
     rows = space.encoded.single_sums(space.runs)[:, 0].tolist()
-    spans, names, sources = [], [], []
+    spans, names = [], []
+    sources: list[tuple[int, int, int]] = []
     for axis in axes:
         (width, first, end, _), start = table[axis], len(sources)
         paired = width == end - first == 2

@@ -23,7 +23,8 @@ class _Job:
 def count_pairs(space: Space, pairs: list[Pair]) -> list[tuple[Counted, np.ndarray]]:
     """Count pairs of rising axes. `by_pair` reads the result."""
     widths, sets = space.encoded.layout.widths, np.array(sorted(pairs), np.int32)
-    cells, parts = set_products(sets, widths), []
+    cells = set_products(sets, widths)
+    parts: list[tuple[Counted, np.ndarray]] = []
     requests = requests_for(space, sets, cells, 0 * cells, np.arange(len(widths)), 0.0)
     space.encoded.store.run([_Job(*own) for own in requests], lambda _: None, parts.append)
     return parts
