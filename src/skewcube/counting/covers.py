@@ -8,7 +8,7 @@ import numpy as np
 from skewcube.counting.block import Block
 from skewcube.counting.tables import Counted, set_products
 from skewcube.kernels.codes import recode
-from skewcube.kernels.covers import CHUNK, choose_covers, count_covers, sum_out
+from skewcube.kernels.covers import CHUNK, SPARE, choose_covers, count_covers, sum_out
 from skewcube.runtime.arrays import read_only
 from skewcube.runtime.scratch import scratch
 
@@ -34,7 +34,7 @@ class Covers(Counted):
 
     def unfold(self, sums: np.ndarray) -> np.ndarray:
         out = scratch("unfolded", (int(self.starts[-1]),), sums.dtype)
-        spare = scratch("summed", (self.spare,), sums.dtype)
+        spare = scratch("summed", (self.spare + SPARE * (self.covers.shape[1] + 1),), sums.dtype)
         covers = (self.covers, self.owners, self.kept)
         sum_out(sums, self.widths, self.measures, *covers, self.starts, out, spare)
         return out
@@ -131,7 +131,7 @@ class Covering(NamedTuple):
             self.widths,
             self.measures,
             starts,
-            int(lengths.sum()),
+            int(lengths.sum()) + SPARE,
             int(numbers.max()),
             self.covers[first:end],
             self.owners[part] - first,

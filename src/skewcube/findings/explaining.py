@@ -14,7 +14,15 @@ from skewcube.findings.written import written_conditions
 from skewcube.kernels.rule import Rule, is_minimal, is_skewed
 from skewcube.report.terminal import explanation_text
 from skewcube.search.space import large, log_multiplier
-from skewcube.table.conditions import Condition, Interval, Missing, lies_within, overlap, to_json
+from skewcube.table.conditions import (
+    Condition,
+    Equals,
+    Interval,
+    Missing,
+    lies_within,
+    overlap,
+    to_json,
+)
 
 # The judge's own tests, run by Python.
 _is_skewed, _is_minimal = unwrap(is_skewed), unwrap(is_minimal)

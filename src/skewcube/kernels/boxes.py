@@ -2,8 +2,9 @@
 
 from typing import Any, NamedTuple
 
-from skewcube.kernels.intrinsics import pointer, short_loops, trailing_zeros
-from skewcube.kernels.jit import inline, routine
+from skewcube.kernels.intrinsics import short_loops, trailing_zeros
+from skewcube.kernels.jit import routine
+from skewcube.kernels.vectors import LANES, load, repeat, store
 
 
 class Grid(NamedTuple):
@@ -19,24 +20,28 @@ class Grid(NamedTuple):
     spans: Any  # Scratch space.
 
 
-@inline
+@routine
 def accumulate(grid: Grid) -> None:
     """Turn counts into running sums, in place."""
+    short_loops()
     table, length = grid.table, grid.strides[grid.size]
     for axis in range(grid.size):
-        step, run = grid.strides[axis], grid.strides[axis + 1]
-        for start in range(0, length, run):
-            if step < 8:
-                for lane in range(start, start + step):
-                    total = 0.0
-                    for cell in range(lane, start + run, step):
-                        total += table[cell]
-                        table[cell] = total
-            else:
-                for cell in range(start + step, start + run, step):
-                    earlier, later = pointer(table, cell - step), pointer(table, cell)
-                    for lane in range(step):
-                        later[lane] += earlier[lane]
+        step, run, start = grid.strides[axis], grid.strides[axis + 1], 0
+        # These are while loops, since a range with a varying step starts with a division.
+        while start < length:
+            for lane in range(start, start + step - LANES + 1, LANES):
+                totals, cell = repeat(0.0), lane
+                while cell < start + run:
+                    totals += load(table, cell)
+                    store(table, cell, totals)
+                    cell += step
+            for lane in range(start + (step & -LANES), start + step):
+                total, cell = 0.0, lane
+                while cell < start + run:
+                    total += table[cell]
+                    table[cell] = total
+                    cell += step
+            start += run
 
 
 @routine

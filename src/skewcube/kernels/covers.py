@@ -7,10 +7,14 @@ import numpy as np
 
 from skewcube.kernels.codes import add_row
 from skewcube.kernels.intrinsics import pointer, short_loops
-from skewcube.kernels.jit import inline, kernel
+from skewcube.kernels.jit import inline, kernel, routine
+from skewcube.kernels.vectors import lanes_of, load, store
 
 # Rows whose cell numbers are worked out at a time.
 CHUNK = 2048
+_STRETCH = 1 << 15
+# The numbers by which `sum_out` may run past a table.
+SPARE = 16
 
 
 @inline
@@ -105,44 +109,44 @@ def count_covers(
     row_cells: np.ndarray,
 ) -> None:
     """Add a block's rows to the covers' tables, which lie end to end, as `count_nodes` would."""
-    start, cells = 0, pointer(row_cells, 0)
-    for cover in range(covers.shape[0]):
-        table, stride = pointer(tables, start), measures
-        for first in range(0, rows, CHUNK):
-            size, source, stride = min(CHUNK, rows - first), pointer(events, first), measures
-            for row in range(size):
-                cells[row] = source[row]
-            for position in range(covers.shape[1]):
-                axis = covers[cover, position]
-                if axis < 0:
-                    break
-                source, step = pointer(codes, axis * codes.shape[1] + first), np.uint32(stride)
+    cells = pointer(row_cells, 0)
+    # Values come from memory once for all the covers. Codes alone are too small for that to pay.
+    stretch = rows if values is None else _STRETCH
+    for begin in range(0, rows, stretch):
+        table, end = pointer(tables, 0), min(begin + stretch, rows)
+        for cover in range(covers.shape[0]):
+            stride = measures
+            for first in range(begin, end, CHUNK):
+                size, source, stride = min(CHUNK, end - first), pointer(events, first), measures
                 for row in range(size):
-                    cells[row] += source[row] * step
-                stride *= widths[axis]
-            for row in range(size):
-                add_row(table, np.int64(cells[row]), values, first + row)
-        start += stride
+                    cells[row] = source[row]
+                for position in range(covers.shape[1]):
+                    axis = covers[cover, position]
+                    if axis < 0:
+                        break
+                    source, step = pointer(codes, axis * codes.shape[1] + first), np.uint32(stride)
+                    for row in range(size):
+                        cells[row] += source[row] * step
+                    stride *= widths[axis]
+                for row in range(size):
+                    add_row(table, np.int64(cells[row]), values, first + row)
+            table = pointer(table, stride)
 
 
-@inline
+@routine
 def _sum_axis(source: Any, inner: int, width: int, length: int, target: Any) -> None:
-    for start in range(0, length, inner * width):
-        part = pointer(source, start)
-        if inner < 8:
-            for place in range(inner):
-                total, at = part[place], place + inner
-                while at < inner * width:
-                    total, at = total + part[at], at + inner
-                target[place] = total
-        else:
-            for place in range(inner):
-                target[place] = part[place]
+    """Sum a table over one axis. It reads and writes up to a vector past the ends."""
+    short_loops()
+    lanes, start = lanes_of(source), 0
+    while start < length:
+        place = 0
+        while place < inner:
+            totals = load(source, start + place)
             for code in range(1, width):
-                more = pointer(part, code * inner)
-                for place in range(inner):
-                    target[place] += more[place]
-        target = pointer(target, inner)
+                totals += load(source, start + place + code * inner)
+            store(target, place, totals)
+            place += lanes
+        start, target = start + inner * width, pointer(target, inner)
 
 
 @kernel
@@ -178,7 +182,7 @@ def sum_out(
                 if not shared:
                     _sum_axis(source, inner, width, length, target)
                 length //= width
-                source, target = target, pointer(target, length)
+                source, target = target, pointer(target, length + SPARE)
         target, before = pointer(out, starts[index]), kept[index]
         for place in range(length):
             target[place] = source[place]

@@ -98,10 +98,12 @@ def _spread_plane(grid: Grid, work: Work, plane: Any, places: Any, signs: Any, r
 def _is_even(rule: Rule, row: Any, length: int, hurdle: Any, lanes: int) -> bool:
     """No run of bins has a larger Pearson statistic than all the bins taken apart."""
     tested, base, apart = pointer(row, rule.tested), pointer(row, rule.base), repeat(0.0)
-    for low in range(0, length, rule.measures):
+    low = 0
+    while low < length:
         own_base = base[low + rule.measures] - base[low]
         gap = (tested[low + rule.measures] - tested[low]) * hurdle[1] - hurdle[0] * own_base
         apart += gap * gap / larger(own_base, 1e-100)
+        low += rule.measures
     return not np.int64(bits((apart > hurdle[2] * hurdle[1]) | (hurdle[2] < 0.0))) & lanes
 
 
