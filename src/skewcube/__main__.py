@@ -2,6 +2,6 @@
 
 import sys
 
-from skewcube.cli.main import main
+from skewcube.cli.main import process
 
-sys.exit(main())
+sys.exit(process())

@@ -1,6 +1,7 @@
 """The entry point: choose a command, run it, and turn what goes wrong into an exit status."""
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -50,6 +51,14 @@ def build_parser() -> argparse.ArgumentParser:
         module.add_arguments(command)
         command.set_defaults(run=module.run)
     return parser
+
+
+def process() -> int:
+    """`main`, as a process of its own. Collecting Numba's many objects would take a third of it."""
+    gc.set_threshold(100_000)
+    status = main()
+    gc.freeze()
+    return status
 
 
 def main(argv: Sequence[str] | None = None) -> int:
