@@ -16,10 +16,11 @@ from skewcube.fourier.bounds import coefficient_samples, term_count
 from skewcube.fourier.queries import goldreich_levin
 from skewcube.fourier.queries.oracle import Function, read_values
 from skewcube.fourier.skew_bounds import list_threshold
-from skewcube.runtime.arguments import real, whole
+from skewcube.runtime.arguments import one_of, real, whole
 from skewcube.runtime.arrays import Bits, Floats
 from skewcube.runtime.memory import require_memory
 from skewcube.runtime.progress import stage
+from skewcube.search.options import DIRECTIONS, METHODS, MINIMALITIES
 
 Sampler = Callable[[int], ArrayLike]
 
@@ -71,6 +72,9 @@ def find_in_distribution(
     risk = 1 - real("confidence", confidence, below=1)
     gap = float(min_skew * margin)
     tolerance = gap / 5 if tolerance is None else real("tolerance", tolerance, below=gap / 2)
+    one_of("minimality", minimality, MINIMALITIES)
+    one_of("direction", direction, DIRECTIONS)
+    one_of("method", method, METHODS)
     if minimality == "none" and density is not None:
         raise OptionError("density helps to find minimal cubes only. Drop it, or set minimality.")
 

@@ -10,7 +10,7 @@ import pytest
 
 from skewcube.table import summary
 from skewcube.table.arrow import known_text_indices
-from skewcube.table.cells import dictionary_of
+from skewcube.table.dictionaries import dictionary_of
 from skewcube.table.load import Table
 
 

@@ -16,10 +16,11 @@ from skewcube.anomaly.cuts import bin_edges
 from skewcube.errors import InputError
 from skewcube.kernels.sparsity import bin_values
 from skewcube.runtime.arrays import read_only
-from skewcube.table.cells import column_of, dictionary_of, kind_of, numbers_of
 from skewcube.table.conditions import Condition, Equals, Interval, Missing, Value
+from skewcube.table.dictionaries import dictionary_of
 from skewcube.table.fields import Field
 from skewcube.table.load import Table
+from skewcube.table.values import column_of, kind_of, numbers_of
 
 MAX_BINS = 64
 MAX_CATEGORIES = 10_000

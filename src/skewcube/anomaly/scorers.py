@@ -15,9 +15,9 @@ from skewcube.anomaly.boxes import Boxes, SparseCube, sparsity, windows
 from skewcube.anomaly.exact import all_boxes, column_sets
 from skewcube.anomaly.grid import Grid, Placed, map_with_progress
 from skewcube.anomaly.structure import column_weight, linked_pairs
-from skewcube.errors import OptionError, choices
+from skewcube.errors import OptionError
 from skewcube.kernels.sparsity import BLOCK, look_up
-from skewcube.runtime.arguments import whole
+from skewcube.runtime.arguments import one_of, whole
 from skewcube.table.load import Table
 
 METHODS = ("blend", "exact")
@@ -191,8 +191,7 @@ def fit_scorer(
     threads: int | None,
 ) -> Scorer:
     """Check the options, cut the table's columns and count its cubes."""
-    if not isinstance(method, str) or method not in METHODS:
-        raise OptionError(f"There is no method {method!r}. {choices(method, METHODS)}")
+    one_of("method", method, METHODS)
     depth, bins = whole("depth", depth, 1), whole("bins", bins, 2, MAX_BINS)
     if method == "blend" and depth > 2:
         raise OptionError(f"The method 'blend' stops at depth 2. For depth {depth}, use 'exact'.")

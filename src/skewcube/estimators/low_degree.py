@@ -9,14 +9,14 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from skewcube.errors import InputError, OptionError, SkewcubeError, choices
+from skewcube.errors import InputError, OptionError, SkewcubeError
 from skewcube.estimators.boolean_columns import CutColumns, learn_coding
 from skewcube.fourier.learner.design import Design
 from skewcube.fourier.learner.least_squares import LeastSquares, choose_alpha
 from skewcube.fourier.learner.sample import Sample
 from skewcube.fourier.learner.terms import as_tuples, low_degree_sets
 from skewcube.fourier.spectrum import Spectrum
-from skewcube.runtime.arguments import whole
+from skewcube.runtime.arguments import one_of, whole
 from skewcube.runtime.arrays import Floats
 from skewcube.runtime.memory import require_memory
 from skewcube.runtime.optional import require
@@ -106,8 +106,7 @@ class _LowDegree(BaseEstimator):
         whole("degree", self.degree)
         whole("max_iter", self.max_iter, 1)
         thread_count(self.threads)
-        if self.method not in _METHODS:
-            raise OptionError(f"Unknown method {self.method!r}. {choices(self.method, _METHODS)}")
+        one_of("method", self.method, _METHODS)
         alpha = 0 if self.alpha is None else self.alpha
         if not isinstance(alpha, Real) or not 0 <= float(alpha) < np.inf:
             raise OptionError(f"alpha must be None or at least 0, not {self.alpha!r}.")

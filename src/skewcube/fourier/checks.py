@@ -1,25 +1,17 @@
 """Checks of probabilities, variables and points."""
 
 from collections.abc import Iterable
-from numbers import Real
 
 from skewcube.errors import InputError, LimitError, OptionError
-from skewcube.runtime.arguments import whole
+from skewcube.runtime.arguments import real, whole
 
 MOST_VARIABLES = 1_000_000
 _MOST_CELLS = 1 << 27
 
 
-def between(name: str, value: object, least: float, most: float) -> float:
-    """A number from `least` to `most`."""
-    if isinstance(value, Real) and least <= float(value) <= most:
-        return float(value)
-    raise OptionError(f"{name} must be a number from {least} to {most}, not {value!r}.")
-
-
 def probability(name: str, value: object) -> float:
     """A number from 0 to 1."""
-    return between(name, value, 0, 1)
+    return real(name, value, least=0, most=1)
 
 
 def variable_count(n: object, least: int = 0) -> int:

@@ -10,9 +10,9 @@ import numpy as np
 
 from skewcube.errors import LimitError, OptionError
 from skewcube.fourier.bits import all_points
-from skewcube.fourier.checks import between, require_points, variable_list
+from skewcube.fourier.checks import require_points, variable_list
 from skewcube.fourier.distributions import Distribution
-from skewcube.runtime.arguments import whole
+from skewcube.runtime.arguments import real, whole
 from skewcube.runtime.arrays import Bits
 
 __all__ = ["dual_bch", "noisy_parity", "subcube", "tribes"]
@@ -102,7 +102,7 @@ def noisy_parity(n: int, parity: Iterable[int], noise: float | Fraction) -> Dist
     """
     n = whole("n", n, 1)
     variables = variable_list(parity, n)
-    rate = Fraction(between("noise", noise, 0, 0.5)).limit_denominator(10**9)
+    rate = Fraction(real("noise", noise, least=0, most=0.5)).limit_denominator(10**9)
     points = _listed_points(len(variables) + 1)
     wrong = np.logical_xor.reduce(points, axis=1)
     counts = np.where(wrong, rate.numerator, rate.denominator - rate.numerator)

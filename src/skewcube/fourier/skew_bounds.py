@@ -5,9 +5,9 @@ from math import e, inf, log, prod
 
 import numpy as np
 
-from skewcube.errors import OptionError, choices
+from skewcube.errors import OptionError
 from skewcube.fourier.bounds import coefficient_samples, term_count
-from skewcube.runtime.arguments import real, whole
+from skewcube.runtime.arguments import one_of, real, whole
 
 
 def level_weight_bound(sup_norm: float | Fraction, degree: int, ignoring: int = 0) -> float:
@@ -53,9 +53,7 @@ def list_size_bound(
     """
     norm = _exact_norm(sup_norm)
     list_threshold(depth, min_skew, margin)  # Checks these three.
-    directions = ("both", "higher", "lower")
-    if direction not in directions:
-        raise OptionError(f"direction cannot be {direction!r}. {choices(direction, directions)}")
+    one_of("direction", direction, ("both", "higher", "lower"))
     options, allowed = (norm, depth, min_skew, margin), (1 - margin) * min_skew
     if direction == "both":
         return list_size_bound(*options, "higher") + list_size_bound(*options, "lower")

@@ -10,9 +10,11 @@ import polars as pl
 
 from skewcube.errors import InputError
 from skewcube.questions.question import CONDITIONAL, Question, quoted_name
-from skewcube.table.cells import Cells, dictionary_of, numbers_of
+from skewcube.table.cells import Cells
+from skewcube.table.dictionaries import dictionary_of
 from skewcube.table.fields import Field
 from skewcube.table.load import Table
+from skewcube.table.values import numbers_of
 
 # Sums of squares must stay far from overflow.
 LARGEST = 1e60

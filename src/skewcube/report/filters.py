@@ -8,8 +8,8 @@ from datetime import UTC, date, datetime, time, timedelta
 from itertools import groupby
 from math import isinf
 
-from skewcube.errors import OptionError, choices
 from skewcube.report.phrases import Saved
+from skewcube.runtime.arguments import one_of
 from skewcube.table.conditions import (
     Condition,
     Equals,
@@ -26,8 +26,7 @@ _LABEL = re.compile(r"[(\[].+, .+[)\]]|\d{4}[-Q]\d.*|-?[\d.]+(e[-+]\d+)?|True|Fa
 
 def finding_filter(saved: Saved, conditions: Sequence[Condition], dialect: str) -> str:
     """The filter of a cube among the rows that the saved question counts."""
-    if not isinstance(dialect, str) or dialect not in DIALECTS:
-        raise OptionError(f"Unknown dialect {dialect!r}. {choices(dialect, DIALECTS)}")
+    one_of("dialect", dialect, DIALECTS)
     writer, dtypes = DIALECTS[dialect], column_types(saved)
     clauses = [writer.clause(condition, dtypes) for condition in conditions]
     return writer.whole(clauses + writer.covered(saved))

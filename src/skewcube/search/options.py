@@ -1,24 +1,20 @@
 """The thresholds of a search."""
 
 from dataclasses import dataclass
-from math import inf
-from numbers import Real
 from typing import Any
 
-from skewcube.errors import OptionError, choices
-from skewcube.runtime.arguments import whole
+from skewcube.runtime.arguments import one_of, real, whole
 
 MINIMALITIES = ("relative", "fixed", "none")
 DIRECTIONS = ("both", "higher", "lower")
 METHODS = ("auto", "exhaustive", "fourier")
 
-# Each number's range, and whether each end belongs to it.
-_RANGES = {
-    "min_skew": (0, inf, False, False),
-    "margin": (0, 1, True, True),
-    "alpha": (0, 1, False, True),
-    "min_support": (0, 1, True, True),
-    "time_limit": (0, inf, False, False),
+_RANGES: dict[str, dict[str, Any]] = {
+    "min_skew": {},
+    "margin": {"least": 0, "most": 1},
+    "alpha": {"most": 1},
+    "min_support": {"least": 0, "most": 1},
+    "time_limit": {},
 }
 
 
@@ -43,24 +39,7 @@ class Options:
         for name, limits in _RANGES.items():
             value = getattr(self, name)
             if value is not None or name not in ("alpha", "time_limit"):
-                object.__setattr__(self, name, _in_range(name, value, *limits))
-        for name, known in (
-            ("minimality", MINIMALITIES),
-            ("direction", DIRECTIONS),
-            ("method", METHODS),
-        ):
-            if (value := getattr(self, name)) not in known:
-                raise OptionError(f"{name} cannot be {value!r}. {choices(value, known)}")
-
-
-def _in_range(
-    name: str, value: Any, low: float, high: float, from_low: bool, to_high: bool
-) -> float:
-    if isinstance(value, Real) and not isinstance(value, bool):
-        number = float(value)
-        if low < number < high or (from_low and number == low) or (to_high and number == high):
-            return number
-    upper = "" if high == inf else f" and at most {high}"
-    raise OptionError(
-        f"{name} must be {'at least' if from_low else 'above'} {low}{upper}, not {value!r}."
-    )
+                object.__setattr__(self, name, real(name, value, **limits))
+        one_of("minimality", self.minimality, MINIMALITIES)
+        one_of("direction", self.direction, DIRECTIONS)
+        one_of("method", self.method, METHODS)

@@ -1,167 +1,17 @@
-"""The columns of one batch of rows, as arrays.
+"""One batch of rows: counting the values of a column, and writing their codes."""
 
-Nothing here uses Polars' own threads (`fill_null`, `unique` and `sort` do), since a forked process
-waits for them forever.
-"""
-
-from collections.abc import Callable, Sequence
-from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from skewcube.errors import InputError, choices
-from skewcube.kernels.codes import recode, tally
-from skewcube.runtime.arrays import read_only
-from skewcube.table.arrow import known_text_indices, stored_indices, text_indices
+from skewcube.kernels.codes import recode
+from skewcube.table.dictionaries import Dictionary, dictionary_of, known_texts
 from skewcube.table.load import Table
-from skewcube.table.reading.table import anonymous
-from skewcube.table.times import plain_time, time_at, time_numbers
+from skewcube.table.values import column_of
 
 # Up to this many, looking up every value is quicker than finding which are in use.
 _FEW_VALUES = 256
-
-
-class Dictionary(NamedTuple):
-    """A column as an index for each row. The last index, `size`, stands for a missing value."""
-
-    indices: np.ndarray
-    size: int
-    labels: Callable[[list[int]], list[Any]]  # The values at some indices below `size`.
-
-    def values(self, indices: list[int]) -> list[Any]:
-        """The values at these rising indices, with None for missing."""
-        if indices and indices[-1] == self.size:
-            return [*self.labels(indices[:-1]), None]
-        return self.labels(indices)
-
-    def tally(self, weights: np.ndarray | None = None) -> np.ndarray:
-        """The rows, or the weight, at each index."""
-        if weights is not None or self.size > 4096:
-            return np.bincount(self.indices, weights, self.size + 1)
-        counts = np.empty((4, self.size + 1), np.int32)
-        tally(self.indices, counts)
-        return counts[0]
-
-
-def require_column(table: Table, name: str) -> None:
-    if name not in table.dtypes:
-        raise InputError(f"There is no column {name!r}. {choices(name, table.dtypes)}")
-
-
-def column_of(table: Table, name: str) -> pl.Series:
-    """A column to compute on, without its name."""
-    require_column(table, name)
-    return anonymous(table.frame.get_column(name))
-
-
-def kind_of(table: Table, name: str) -> str | None:
-    """How a column is searched, going by its type; None if it cannot be."""
-    dtype = table.dtypes[name]
-    if isinstance(dtype, pl.Boolean):
-        return "boolean"
-    if isinstance(dtype, pl.String | pl.Categorical | pl.Enum):
-        return "ordered" if name in table.ordered else "category"
-    if dtype.is_numeric():
-        return "number"
-    if dtype.is_temporal():
-        return "date"
-    return "empty" if isinstance(dtype, pl.Null) else None
-
-
-def declared_values(table: Table, name: str) -> list[Any]:
-    """The values that a column's type allows, whether or not they occur."""
-    dtype = table.dtypes[name]
-    if isinstance(dtype, pl.Enum):
-        levels = table.levels.get(name)
-        return list(map(plain_time, levels)) if levels else dtype.categories.to_list()
-    return [False, True] if isinstance(dtype, pl.Boolean) else []
-
-
-def numbers_of(series: pl.Series) -> tuple[np.ndarray, np.ndarray | None]:
-    """A numeric or date column's values, and which of them are missing if any are."""
-    dtype = series.dtype
-    if dtype.is_temporal():
-        series = time_numbers(series)
-    elif dtype in (pl.Int128, pl.UInt128, pl.Null):
-        series = series.cast(pl.Float64)
-    elif isinstance(dtype, pl.Boolean):
-        series = series.cast(pl.UInt8)
-    if series.dtype.is_float():
-        values = series.to_numpy().astype(np.float64, copy=False)
-        missing = np.isnan(values)
-        return values, missing if missing.any() else None
-    if series.null_count():
-        return _filled(series, 0).to_numpy(), series.is_null().to_numpy()
-    return series.to_numpy(), None
-
-
-def dictionary_of(table: Table, name: str, series: pl.Series | None = None) -> Dictionary:
-    """Any column as indices, or a `series` of some of its rows."""
-    series, dtype = column_of(table, name) if series is None else series, table.dtypes[name]
-    if isinstance(dtype, pl.String | pl.Null):
-        indices, firsts = text_indices(
-            series if isinstance(dtype, pl.String) else series.cast(pl.String)
-        )
-        return Dictionary(indices, len(firsts), partial(_texts_at, series, firsts))
-    if isinstance(dtype, pl.Boolean | pl.Enum):
-        known = declared_values(table, name)
-        return Dictionary(stored_indices(series, len(known)), len(known), partial(_listed, known))
-    if not isinstance(dtype, pl.Categorical):
-        return _number_dictionary(series, name)
-    physical = series.to_physical()
-    highest: Any = physical.max()
-    size = 0 if highest is None else highest + 1
-    return Dictionary(stored_indices(physical, size), size, partial(_categories, series))
-
-
-def _listed(values: Sequence[Any], indices: list[int]) -> list[Any]:
-    return [values[index] for index in indices]
-
-
-def _texts_at(series: pl.Series, rows: np.ndarray, indices: list[int]) -> list[Any]:
-    return [series.item(row) for row in rows[indices].tolist()]
-
-
-def _categories(series: Any, indices: list[int]) -> list[Any]:
-    """It takes the series, since Polars forgets categories once no series of them is left."""
-    return _listed(series.dtype.categories, indices)
-
-
-def as_category_value(value: Any, dtype: Any) -> Any:
-    """A 32-bit fraction goes by its shortest decimal: 0.1, and not 0.10000000149011612."""
-    if isinstance(dtype, pl.Float32) and isinstance(value, float) and abs(value) < 2**23:
-        return float(str(np.float32(value)))
-    return value
-
-
-def _number_dictionary(series: pl.Series, name: str) -> Dictionary:
-    values, missing = numbers_of(series)
-    if series.dtype in (pl.Int128, pl.UInt128):  # As floats, long codes would run together.
-        values = np.array([value or 0 for value in series], object)
-    distinct = np.unique(values if missing is None else values[~missing])
-    indices = distinct.searchsorted(values).astype(np.uint32)
-    if missing is not None:
-        indices[missing] = len(distinct)
-
-    def labels(wanted: list[int]) -> list[Any]:
-        numbers, dtype = distinct[wanted].tolist(), series.dtype
-        if dtype.is_float():
-            return [as_category_value(own, dtype) for own in numbers]
-        try:
-            return [time_at(own, dtype) for own in numbers] if dtype.is_temporal() else numbers
-        except OverflowError:
-            raise InputError(
-                f"Column {name!r} holds dates outside the years 1 to 9999. "
-                "Correct them, or exclude the column."
-            ) from None
-
-    return Dictionary(read_only(indices), len(distinct), labels)
-
-
-def _filled(series: pl.Series, value: int) -> pl.Series:
-    return series.zip_with(series.is_not_null(), pl.Series([value], dtype=series.dtype))
 
 
 class Cells:
@@ -233,10 +83,7 @@ class Cells:
         series = self.series(name)
         if not isinstance(self.table.dtypes[name], pl.String):
             return dictionary_of(self.table, name, series)
-        # Only the wanted texts are indexed, so that a column of ids costs no memory.
-        texts = [value for value in codes if isinstance(value, str)]
-        labels = partial(_listed, [*texts, object()])
-        return Dictionary(known_text_indices(series, texts), len(texts) + 1, labels)
+        return known_texts(series, [value for value in codes if isinstance(value, str)])
 
 
 def _mostly_distinct(series: pl.Series) -> bool:

@@ -11,11 +11,12 @@ import numpy as np
 import polars as pl
 
 from skewcube.errors import InputError, choices
-from skewcube.table.cells import Cells, declared_values, kind_of, numbers_of, require_column
+from skewcube.table.cells import Cells
 from skewcube.table.conditions import Value
 from skewcube.table.load import Table
 from skewcube.table.summary import NumberSummary, ValueSummary, summarise_numbers
 from skewcube.table.times import Time, plain_time, time_at, time_from, time_number
+from skewcube.table.values import declared_values, kind_of, numbers_of, require_column
 
 _TRUTH = {"true": True, "yes": True, "t": True, "y": True, "1": True} | dict.fromkeys(
     ["false", "no", "f", "n", "0"], False

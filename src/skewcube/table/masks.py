@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from skewcube.errors import InputError
-from skewcube.table.cells import Cells, as_category_value
+from skewcube.table.cells import Cells
 from skewcube.table.columns import AXIS_VALUES, CategoryColumn, Column, Layout, OrderedColumn, Run
 from skewcube.table.conditions import Condition, Equals, Interval, Missing
 from skewcube.table.fields import Field
 from skewcube.table.load import Table
+from skewcube.table.values import as_category_value
 
 
 def layout_for(conditions: Sequence[Condition], table: Table) -> tuple[Layout, np.ndarray]:

@@ -12,12 +12,12 @@ import numpy as np
 import polars as pl
 
 from skewcube.errors import LimitError, OptionError
-from skewcube.table.cells import as_category_value
 from skewcube.table.columns import CategoryColumn, Column, OrderedColumn
 from skewcube.table.cuts import quantile_cuts
 from skewcube.table.fields import Field
 from skewcube.table.references import category_shares, uniform_bin_shares
 from skewcube.table.summary import NumberSummary, ValueSummary
+from skewcube.table.values import as_category_value
 
 MAX_BINS = 250
 MAX_VALUES = 20_000

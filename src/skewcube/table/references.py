@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from skewcube.errors import InputError, OptionError
-from skewcube.table.cells import as_category_value
 from skewcube.table.fields import Field
 from skewcube.table.summary import NumberSummary, ValueSummary
+from skewcube.table.values import as_category_value
 
 
 def category_shares(field: Field, summary: ValueSummary, reference: Any) -> dict[Any, float] | None:

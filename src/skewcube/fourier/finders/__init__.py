@@ -4,9 +4,10 @@ from collections.abc import Callable
 from functools import partial
 from math import log
 
-from skewcube.errors import LimitError, OptionError, choices
+from skewcube.errors import LimitError
 from skewcube.fourier.finders import costs, hashing, matmul, scan
 from skewcube.fourier.finders.problem import Plan, Problem
+from skewcube.runtime.arguments import one_of
 
 _PLANNERS: dict[str, Callable[[Problem], Plan]] = {
     "scan": scan.plan,
@@ -20,9 +21,7 @@ _NOT_WORTH_PLANNING = 5e-3
 
 def choose(problem: Problem, method: str = "auto") -> Plan:
     """The plan of the named finder, or the cheapest one. Single columns are always scanned."""
-    methods = ["auto", *_PLANNERS]
-    if method not in methods:
-        raise OptionError(f"There is no method {method!r}. {choices(method, methods)}")
+    one_of("method", method, ["auto", *_PLANNERS])
     if problem.sets < _MOST_SETS:
         best = _PLANNERS["scan" if method == "auto" or problem.size == 1 else method](problem)
         if method == "auto" and problem.size > 1 and best.seconds > _NOT_WORTH_PLANNING:

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from skewcube.errors import InputError, OptionError
 from skewcube.fourier.bits import as_bits, signs
 from skewcube.fourier.bounds import parity_sensitivity, term_count
-from skewcube.fourier.checks import between, probability, variable_set
+from skewcube.fourier.checks import probability, variable_set
 from skewcube.fourier.functions.forms import Form, weights_of
 from skewcube.fourier.functions.formulas import sum_of_parities
 from skewcube.fourier.functions.measures import Degree, Measure, Measures, exact_array
@@ -179,7 +179,7 @@ class Analysis:
 
     def noise_stability(self, rho: float) -> Measure:
         """The mean of f(x)·f(y), where each bit of y has correlation `rho` = 1 − 2ε with x's."""
-        rate = (1 - between("rho", rho, -1, 1)) / 2
+        rate = (1 - real("rho", rho, least=-1, most=1)) / 2
         if self._weights is not None:
             return _affine(self.noise_sensitivity(rate), 1, -2)
         finer = replace(self._sampler, accuracy=self._sampler.accuracy / 2)
