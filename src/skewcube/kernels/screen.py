@@ -250,7 +250,7 @@ def screen(rule: Rule, grid: Grid, work: Work, level: float) -> int:
         count = _screen_plane(rule, grid, work, level, count)
     axis = max(size - 1, 2)
     cube[axis] = work.firsts[axis] - 1
-    while axis < size:
+    while axis < size and count < work.capacity:
         cube[axis] += 1
         if cube[axis] == work.ends[axis]:
             axis += 1
