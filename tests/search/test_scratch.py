@@ -65,14 +65,22 @@ def test_a_set_that_outgrows_its_room_is_judged_again(monkeypatch):
     random = np.random.default_rng(0)
     numbers = random.random((5000, 3))
     events = random.random(5000) < 2 * numbers.prod(axis=1)
-    expected, judge_sets, refusals = skewcube.find(numbers, events), judging.judge_sets, []
+    expected, work_for, asked = skewcube.find(numbers, events), judging.work_for, []
 
-    def cramped(*arguments):
-        *before, capacity, longest, cubes, sums = arguments
-        judged = judge_sets(*before, min(capacity, 64 << 4 * sum(refusals)), longest, cubes, sums)
-        refusals.append(judged[0] == 0)
-        return judged
+    def cramped(*sizes):
+        asked.append(sizes[-1])
+        return work_for(*sizes[:-1], sizes[-1] >> 10)
 
-    monkeypatch.setattr(judging, "judge_sets", cramped)
+    monkeypatch.setattr(judging, "work_for", cramped)
+    monkeypatch.setattr(judging, "MAX_CANDIDATES", 1 << 28)
     assert skewcube.find(numbers, events).to_dict() == expected.to_dict()
-    assert any(refusals) and max(len(own.conditions) for own in expected) == 3
+    assert len(set(asked)) > 1 and max(len(own.conditions) for own in expected) == 3
+
+
+def test_too_many_candidates_end_the_search_at_the_depth_before(monkeypatch):
+    random = np.random.default_rng(0)
+    numbers = random.random((20_000, 3))
+    monkeypatch.setattr(judging, "MAX_CANDIDATES", 1 << 18)
+    findings = skewcube.find(numbers, random.random(20_000) < 2 * numbers.prod(axis=1), bins=24)
+    assert not findings.complete and findings.depth_finished == 2 and len(findings) > 0
+    assert "lower bins" in repr(findings)

@@ -74,7 +74,7 @@ def pack_lanes(
             for word in range(0, end >> 5, 2):
                 mask = range_mask(pointer(copy, 32 * word), code, code + 1)
                 line[word], line[word + 1] = mask, mask >> np.uint64(32)
-    for vector in range(first_lane >> 4, end_lane + 15 >> 4):
+    for vector in range(first_lane >> 4, (end_lane + 15) >> 4):
         for start in range(first_word, first_word + (end >> 5), WIDTH):
             target = pointer(across, (vector * words + start) * WIDTH)
             for place in range(min(WIDTH, end_lane - vector * WIDTH)):

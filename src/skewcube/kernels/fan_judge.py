@@ -55,7 +55,7 @@ def _list_cleared(
         passing = (
             np.int64(bits(clears(hurdle, observed, observed, base))) & marks[lane >> 2] & later
         )
-        listed[count] = 2 * lane + second << LANES | passing
+        listed[count] = ((2 * lane + second) << LANES) | passing
         count, later = count + (passing != 0), -1
     return count
 
@@ -143,7 +143,7 @@ def judge_fans(
                     return -1
                 cube, target = (
                     pointer(cubes, found * depth),
-                    pointer(sums, (found << size + 1) * wide),
+                    pointer(sums, (found << (size + 1)) * wide),
                 )
                 for position in range(size, depth):
                     cube[position] = -1

@@ -20,6 +20,9 @@ from skewcube.kernels.rule import (
 from skewcube.kernels.significance import spread, stands_out
 from skewcube.kernels.vectors import larger, where
 
+# Each is rounded the safe way.
+_LOG_2, _PIECE_ERROR, _LOG_ROOT_2_PI = 0.6932, 0.087, 0.918
+
 # What any child of a parent must clear: the parent's tested sum and base, the least Pearson
 # statistic times the parent's spread, and the bounds on observed / base.
 Hurdle = tuple[Any, Any, Any, Any, Any]
@@ -34,20 +37,24 @@ def _scaled(rule: Rule, parent: Any, whole: bool, level: float) -> Any:
 
 
 @inline
-def _rough_log2(number: float) -> float:
-    """A number's bits, read as a fraction, are a constant plus its log, less up to 0.087."""
-    return np.float64(number).view(np.int64) * 2.0**-52
+def _log_at_most(number: float, divisor: float) -> float:
+    """A bound on log(number / divisor) that takes no logarithm.
+
+    A float's bits, read as a whole number, follow its base-2 logarithm by straight pieces.
+    """
+    steps = np.float64(number).view(np.int64) - np.float64(divisor).view(np.int64)
+    return _LOG_2 * (steps * 2.0**-52 + _PIECE_ERROR)
 
 
 @inline
 def too_few(rule: Rule, some: float, rows: float, level: float) -> bool:
     """Whether Fisher's test cannot reach `level` when one margin is `some` of the rows.
 
-    No p-value is below one in (rows choose some), which is under (e rows / some)^some / 2.5.
+    No p-value is below 1 / (rows choose some), and so below √(2π) (some / (e rows))^some.
     """
     applies = (rule.test == FISHER) & (not rule.weighted) & (rule.minimality != NONE)
-    each = 1.0 + 0.6932 * (_rough_log2(rows) - _rough_log2(some) + 0.087)
-    return applies & (max(some * each - 0.9, 0.0) < level)
+    reach = some * (1.0 + _log_at_most(rows, some)) - _LOG_ROOT_2_PI
+    return applies & (max(reach, 0.0) < level)
 
 
 @inline

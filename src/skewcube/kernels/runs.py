@@ -18,6 +18,17 @@ _TERMS = 2 * LANES
 PLAN_INTEGERS, PLAN_REALS = 1 + _TERMS, LANES * (1 + _TERMS)
 
 
+@inline
+def next_plan(places: Any, signs: Any) -> tuple[Any, Any]:
+    return pointer(places, PLAN_INTEGERS), pointer(signs, PLAN_REALS)
+
+
+@inline
+def lanes_used(first: int, end: int) -> int:
+    """A bit for each lane that holds a condition, in the plan that starts at `first`."""
+    return (1 << min(end - first, FREE)) - 1
+
+
 @routine
 def plan_lanes(grid: Grid, first: int, end: int, places: Any, signs: Any) -> None:
     """Write a plan for each seven conditions from `first` to `end`."""
@@ -39,7 +50,7 @@ def plan_lanes(grid: Grid, first: int, end: int, places: Any, signs: Any) -> Non
                 if code:
                     places[0], places[term] = max(places[0], term), (code - 1) * measures
                     signs[term * LANES + lane] = sign
-        places, signs = pointer(places, PLAN_INTEGERS), pointer(signs, PLAN_REALS)
+        places, signs = next_plan(places, signs)
 
 
 @inline

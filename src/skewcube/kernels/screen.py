@@ -4,7 +4,7 @@ Conditions are fixed from the last axis inward, each leaving a smaller slab of r
 a plane on the first two axes. There the first axis's conditions are tried a vector at a time.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -13,32 +13,9 @@ from skewcube.kernels.hurdles import clears, hurdle_of, is_hopeless, is_notable,
 from skewcube.kernels.intrinsics import pointer, short_loops, trailing_zeros
 from skewcube.kernels.jit import inline, routine
 from skewcube.kernels.rule import BINOMIAL, NONE, Rule, is_large
-from skewcube.kernels.runs import FREE, PLAN_INTEGERS, PLAN_REALS, spread_line
+from skewcube.kernels.runs import FREE, lanes_used, next_plan, spread_line
 from skewcube.kernels.vectors import LANES, bits, lane, larger, load, repeat, store
-
-
-class Work(NamedTuple):
-    """Scratch space for one set, as pointers."""
-
-    firsts: Any  # The range of each axis's conditions.
-    ends: Any
-    cube: Any
-    slab_starts: Any
-    needed: Any  # Whether each line of a plane bounds a live condition.
-    live: Any  # Conditions of the second axis.
-    survivors: Any
-    places: Any  # The plans of the first axis.
-    signs: Any
-    masses: Any
-    sums: Any
-    slabs: Any
-    own: Any  # These four hold vectors: the sums of cubes, of parents, and two planes' lines.
-    parent: Any
-    row: Any
-    wider: Any
-    candidates: Any  # The conditions of each candidate, and its sums.
-    candidate_sums: Any
-    capacity: int
+from skewcube.kernels.work import Work
 
 
 @routine
@@ -129,68 +106,84 @@ def _list_live(rule: Rule, grid: Grid, work: Work, plane: Any, width: int, level
     return count
 
 
+@inline
+def _clear_row(rule: Rule, grid: Grid, work: Work, level: float, live: int, lanes: int) -> int:
+    """List the live conditions for which some lane clears the parent with the second axis free.
+
+    That parent is the same along a row, so it is the cheapest to try.
+    """
+    measures, row, width = rule.measures, work.row, grid.strides[2] // grid.strides[1]
+    total, free = pointer(row, width * measures), rule.minimality == NONE
+    hurdle, mass = hurdle_of(rule, total, False, level), total[measures]
+    has_runs = live > width and rule.test != BINOMIAL
+    if has_runs and not free and _is_even(rule, row, width * measures, hurdle, lanes):
+        return 0
+    observed, tested = pointer(row, rule.observed), pointer(row, rule.tested)
+    base, listed = pointer(row, rule.base), 0
+    for entry in range(live):
+        condition = work.live[entry]
+        high, low = grid.highs[condition] * measures, grid.lows[condition] * measures
+        size = mass * grid.shares[condition] if rule.test == BINOMIAL else base[high] - base[low]
+        cleared = clears(hurdle, observed[high] - observed[low], tested[high] - tested[low], size)
+        passing = lanes if free else np.int64(bits(cleared)) & lanes
+        work.survivors[listed] = (condition << LANES) | passing
+        listed += passing != 0
+    return listed
+
+
+@inline
+def _free_axis(
+    rule: Rule, grid: Grid, work: Work, level: float, listed: int, axis: int, shares: Any
+) -> int:
+    """Keep the survivors that also pass the parent with the first or the third axis free."""
+    own, parent, left = work.own, work.parent, 0
+    for entry in range(listed):
+        condition = work.survivors[entry] >> LANES
+        _run_sums(grid, work.row, condition, shares * work.masses[2], own)
+        if axis == 2:
+            _run_sums(grid, work.wider, condition, shares * work.masses[3], parent)
+        else:
+            for measure in range(rule.measures + 1):
+                parent[measure] = repeat(lane(own[measure], FREE))
+        passing = work.survivors[entry] & np.int64(bits(survives(rule, own, parent, False, level)))
+        work.survivors[left] = (condition << LANES) | passing
+        left += passing != 0
+    return left
+
+
 @routine
 def _screen_plane(rule: Rule, grid: Grid, work: Work, level: float, count: int) -> int:
     short_loops()
-    measures, own, parent, row = rule.measures, work.own, work.parent, work.row
     plane, width = _above(grid, work, 1), grid.strides[2] // grid.strides[1]
-    live, length = _list_live(rule, grid, work, plane, width, level), width * measures
-    observed, tested = pointer(row, rule.observed), pointer(row, rule.tested)
-    base, nearest = pointer(row, rule.base), rule.minimality != NONE
-    for plan, first in enumerate(range(work.firsts[0], work.ends[0] if live else 0, FREE)):
-        places, signs = (
-            pointer(work.places, plan * PLAN_INTEGERS),
-            pointer(work.signs, plan * PLAN_REALS),
-        )
-        lanes, mass = (1 << min(work.ends[0] - first, FREE)) - 1, load(signs, 0) * work.masses[2]
-        _spread_plane(grid, work, plane, places, signs, row)
-        row[length + measures] = mass
-        # The parent that leaves the second axis free is the same along a row, so it goes first.
-        hurdle = hurdle_of(rule, pointer(row, length), False, level)
-        if (
-            nearest
-            and live > width
-            and rule.test != BINOMIAL
-            and _is_even(rule, row, length, hurdle, lanes)
-        ):
-            continue
-        listed = 0
-        for entry in range(live):
-            condition = work.live[entry]
-            high, low = grid.highs[condition] * measures, grid.lows[condition] * measures
-            size = (
-                mass * grid.shares[condition] if rule.test == BINOMIAL else base[high] - base[low]
-            )
-            cleared = clears(
-                hurdle, observed[high] - observed[low], tested[high] - tested[low], size
-            )
-            passing = np.int64(bits(cleared)) & lanes if nearest else lanes
-            work.survivors[listed] = condition << LANES | passing
-            listed += passing != 0
-        for axis in range(0, min(grid.size, 3) if nearest else 0, 2):
-            if axis and listed:
+    live = _list_live(rule, grid, work, plane, width, level)
+    places, signs = work.places, work.signs
+    for first in range(work.firsts[0], work.ends[0] if live else 0, FREE):
+        shares = load(signs, 0)
+        _spread_plane(grid, work, plane, places, signs, work.row)
+        work.row[(width + 1) * rule.measures] = shares * work.masses[2]
+        listed = _clear_row(rule, grid, work, level, live, lanes_used(first, work.ends[0]))
+        if rule.minimality != NONE:
+            listed = _free_axis(rule, grid, work, level, listed, 0, shares)
+            if listed and grid.size > 2:
                 last = pointer(_above(grid, work, 2), grid.strides[3] - grid.strides[2])
                 _spread_plane(grid, work, last, places, signs, work.wider)
-            left = 0
-            for entry in range(listed):
-                condition = work.survivors[entry] >> LANES
-                _run_sums(grid, row, condition, mass, own)
-                if axis:
-                    _run_sums(grid, work.wider, condition, load(signs, 0) * work.masses[3], parent)
-                else:
-                    for measure in range(measures + 1):
-                        parent[measure] = repeat(lane(own[measure], FREE))
-                passing = work.survivors[entry] & np.int64(
-                    bits(survives(rule, own, parent, False, level))
-                )
-                work.survivors[left] = condition << LANES | passing
-                left += passing != 0
-            listed = left
-        work.cube[0] = first
+                listed = _free_axis(rule, grid, work, level, listed, 2, shares)
         for entry in range(listed):
-            work.cube[1] = work.survivors[entry] >> LANES
-            _run_sums(grid, row, work.cube[1], mass, own)
+            work.cube[0], work.cube[1] = first, work.survivors[entry] >> LANES
+            _run_sums(grid, work.row, work.cube[1], shares * work.masses[2], work.own)
             count = _collect(rule, grid, work, level, work.survivors[entry], count)
+        places, signs = next_plan(places, signs)
+    return count
+
+
+@inline
+def _screen_line(rule: Rule, grid: Grid, work: Work, level: float) -> int:
+    places, signs, count = work.places, work.signs, 0
+    for first in range(work.firsts[0], work.ends[0], FREE):
+        spread_line(grid.table, rule.measures, places, signs, work.own)
+        work.cube[0], work.own[rule.measures] = first, load(signs, 0) * grid.total
+        count = _collect(rule, grid, work, level, lanes_used(first, work.ends[0]), count)
+        places, signs = next_plan(places, signs)
     return count
 
 
@@ -233,19 +226,9 @@ def screen(rule: Rule, grid: Grid, work: Work, level: float) -> int:
     size, cube, count = grid.size, work.cube, 0
     work.masses[size], work.slab_starts[2] = grid.total, 0
     for axis in range(2, size):
-        work.slab_starts[axis + 1] = work.slab_starts[axis] + (grid.strides[axis] + FREE & -LANES)
+        work.slab_starts[axis + 1] = work.slab_starts[axis] + ((grid.strides[axis] + FREE) & -LANES)
     if size == 1:
-        for plan, first in enumerate(range(work.firsts[0], work.ends[0], FREE)):
-            cube[0] = first
-            places, signs = (
-                pointer(work.places, plan * PLAN_INTEGERS),
-                pointer(work.signs, plan * PLAN_REALS),
-            )
-            spread_line(grid.table, rule.measures, places, signs, work.own)
-            work.own[rule.measures] = load(signs, 0) * grid.total
-            count = _collect(
-                rule, grid, work, level, (1 << min(work.ends[0] - cube[0], FREE)) - 1, count
-            )
+        count = _screen_line(rule, grid, work, level)
     if size == 2:
         count = _screen_plane(rule, grid, work, level, count)
     axis = max(size - 1, 2)

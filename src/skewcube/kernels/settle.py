@@ -6,19 +6,19 @@ from skewcube.kernels.boxes import Grid, box_sums
 from skewcube.kernels.intrinsics import pointer, short_loops
 from skewcube.kernels.jit import inline, routine
 from skewcube.kernels.rule import TOLERANCE, Rule, is_minimal, skew_of
-from skewcube.kernels.screen import Work
 from skewcube.kernels.significance import is_real, weigh
 from skewcube.kernels.verdict import passes_parents
+from skewcube.kernels.work import Work
 
 
 @routine
-def _passes(rule: Rule, grid: Grid, work: Work, candidate: int, level: float, subsets: Any) -> bool:
+def _passes(rule: Rule, grid: Grid, work: Work, candidate: int, level: float) -> bool:
     """Try a candidate against all its parents."""
     short_loops()
     cube, wide = pointer(work.candidates, candidate * grid.size), rule.measures + 1
     for kept in range(1 << grid.size):
-        box_sums(grid, cube, kept, pointer(subsets, kept * wide))
-    return passes_parents(rule, grid.size, subsets, level)
+        box_sums(grid, cube, kept, pointer(work.subsets, kept * wide))
+    return passes_parents(rule, grid.size, work.subsets, level)
 
 
 @inline
@@ -67,17 +67,14 @@ def settle(
     count: int,
     level: float,
     overlapping: bool,
-    order: Any,
-    queue: Any,
-    ratios: Any,
-    subsets: Any,
 ) -> int:
-    """Put the findings among the candidates at the front of `queue`, and return their number.
+    """Put the findings among the candidates at the front of `work.queue`, and return their number.
 
     Exact tails are costly, and the first cube kept sweeps away most others. So they are worked
     out only for the best candidate, until one fails and the rest are likely to.
     """
     short_loops()
+    queue, ratios = work.queue, work.ratios
     box_sums(grid, work.cube, 0, work.sums)
     for candidate in range(count):
         own = pointer(work.candidate_sums, candidate * (rule.measures + 1))
@@ -89,7 +86,7 @@ def settle(
             passed = kept
             for place in range(kept, count):
                 candidate = queue[passed] = queue[place]
-                passed += _passes(rule, grid, work, candidate, level, subsets)
+                passed += _passes(rule, grid, work, candidate, level)
             count, tested = passed, True
             continue
         if not overlapping:
@@ -103,12 +100,12 @@ def settle(
                     grid,
                     pointer(work.candidates, one * grid.size),
                     pointer(work.candidates, other * grid.size),
-                    order,
+                    work.order,
                 )
             ):
                 best = place
         winner = queue[best]
-        if not tested and not _passes(rule, grid, work, winner, level, subsets):
+        if not tested and not _passes(rule, grid, work, winner, level):
             test_all = True
             continue
         queue[best], queue[kept] = queue[kept], winner

@@ -4,6 +4,10 @@ A stem is a cube that could have a finding inside it. Its fan counts its rows un
 of the later columns. Conditions lie in lanes, 16 to a vector. The two values of a Boolean column
 share a lane, and the second is what the first leaves. An item is twice a condition's lane, plus
 1 for such a second value.
+
+Take Boolean columns a, b and c. The stems (a, b) and (a, not b) are twins: their fans, over c, add
+up to the fan of their parent (a), so only one is counted. (not a, b) is then the twin of (a, b),
+with the parent (b). One fan of the four is counted, in one lane.
 """
 
 from typing import Any, NamedTuple
@@ -16,7 +20,8 @@ from skewcube.kernels.jit import inline, routine
 from skewcube.kernels.rule import Rule, is_large
 
 WIDTH = 16
-# A stem's row: its fan's place if that began at lane 0, in vectors; its first lane; the branch
+# A stem's row: the vector at which its fan would start if it had the earlier lanes too;
+# its first lane; the branch
 # that made it; how far back its twin is, and where they differ. Then come its items, each
 # followed by the parent that drops it. A twin has the other value of one Boolean column.
 SLOT, FIRST, BRANCH, TWIN, TWIN_AT, ITEMS = range(6)
@@ -123,7 +128,7 @@ def list_children(
     """
     short_loops()
     axis = pointer(lanes.axes, branch % lanes.axes.shape[0] * lanes.axes.shape[1])
-    skipped, vectors = axis[NEXT] >> 4, lanes.used + 15 >> 4
+    skipped, vectors = axis[NEXT] >> 4, (lanes.used + 15) >> 4
     for stem in range(first, end):
         if slots >= most_slots or stem - first == most_slots:
             return stem, count, slots

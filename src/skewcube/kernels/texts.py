@@ -20,7 +20,7 @@ _ODD = np.uint64(0x9E3779B97F4A7C15)
 @inline
 def _mixed(state: Any, word: Any) -> Any:
     state = (state ^ word) * _ODD
-    return state ^ state >> _HALF
+    return state ^ (state >> _HALF)
 
 
 @inline
@@ -61,7 +61,7 @@ def index_texts(
             tail, state = np.uint64(address), _mixed(state, word_at(address + length - 8))
             for start in range(4, length - 8, 8):
                 state = _mixed(state, word_at(address + start))
-        slot = np.int64(state * _ODD >> _HALF) & mask
+        slot = np.int64((state * _ODD) >> _HALF) & mask
         while table[slot] >= 0:
             key = pointer(keys, 3 * table[slot])
             if key[0] == head and (
@@ -69,7 +69,7 @@ def index_texts(
                 or (length > _SHORT and _same_text(np.int64(key[1]), np.int64(tail), length))
             ):
                 break
-            slot = slot + 1 & mask
+            slot = (slot + 1) & mask
         if table[slot] < 0 and adding:
             if count == keys.shape[0]:
                 return -1

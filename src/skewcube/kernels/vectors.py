@@ -10,7 +10,7 @@ from typing import Any
 
 from llvmlite import binding, ir
 from numba import types
-from numba.core.cgutils import get_or_insert_function
+from numba.core.cgutils import get_or_insert_function, unpack_tuple
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
@@ -191,6 +191,28 @@ def as_vectors(_context: Any, start: Any) -> Any:
         return builder.bitcast(arguments[0], context.get_value_type(kind))
 
     return kind(start), build
+
+
+@intrinsic
+def as_pointers(_context: Any, arrays: Any) -> Any:
+    """A named tuple with a pointer for each array. One of two dimensions points to vectors."""
+
+    def held(kind: Any) -> Any:
+        if not isinstance(kind, types.Array):
+            return kind
+        return types.CPointer(_Vector(kind.dtype) if kind.ndim == 2 else kind.dtype)
+
+    result = types.NamedTuple(list(map(held, arrays)), arrays.instance_class)
+
+    def build(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        fields = unpack_tuple(builder, arguments[0])
+        for place, kind in enumerate(arrays):
+            if isinstance(kind, types.Array):
+                start = context.make_array(kind)(context, builder, fields[place]).data
+                fields[place] = builder.bitcast(start, context.get_value_type(result[place]))
+        return context.make_tuple(builder, result, fields)
+
+    return result(arrays), build
 
 
 @intrinsic

@@ -10,6 +10,10 @@ from skewcube.kernels.scores import log_p_values
 from skewcube.runtime.scratch import scratch
 
 
+class Stopped(Exception):
+    """A limit was reached. The search keeps the depths that it finished."""
+
+
 class Found(NamedTuple):
     """Cubes, each with the sums of all its parents."""
 

@@ -141,7 +141,7 @@ class _Step:
                 scratch("stem_words", (MOST_WORDS,), np.int32),
                 scratch("stem_places", (MOST_WORDS + 2 * WIDTH,), np.uint16),
                 scratch("stem_integers", (2 * depth + BATCH_VECTORS + self.lanes.used,), np.int64),
-                scratch("stem_reals", (32 + (measures + 1 << size + 1),), np.float64),
+                scratch("stem_reals", (32 + ((measures + 1) << (size + 1)),), np.float64),
                 *outputs,
             )
             place = tuple(reached)
@@ -155,7 +155,7 @@ class _Step:
                         batch.fans[:vectors].copy(),
                     )
                 )
-            return place[0] == span[1], place != before, count, count << size + 1
+            return place[0] == span[1], place != before, count, count << (size + 1)
 
         for found in gathered(fill, depth, size + 1, measures):
             self.keep([found])

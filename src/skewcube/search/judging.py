@@ -6,13 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from skewcube.counting.tables import Counted, set_products
-from skewcube.kernels.judge import judge_sets, scratch_sizes
+from skewcube.kernels.judge import judge_sets
 from skewcube.kernels.rule import Rule
-from skewcube.runtime.scratch import scratch
+from skewcube.kernels.work import work_for
 from skewcube.search.costs import judging_work
-from skewcube.search.found import Found, gathered
+from skewcube.search.found import Found, Stopped, gathered
 from skewcube.search.requests import requests_for
 from skewcube.search.space import Axes, Space
+
+# Overlapping cubes are held until the best of them have swept the rest away.
+MAX_CANDIDATES = 1 << 24
+_CANDIDATES_PER_FINDING = 8
 
 
 @dataclass(frozen=True)
@@ -27,33 +31,25 @@ class Job:
 
     def judge(self, sums: np.ndarray) -> list[Found]:
         sets, starts, rule = self.tables.sets, self.tables.starts, self.rule
-        depth, kinds = sets.shape[1], self.axes.conditions.shape[1]
-        largest = int((sets.max(axis=0) >= 0).sum())
-        longest, done = self.tables.longest, 0
+        size, conditions = int((sets.max(axis=0) >= 0).sum()), self.axes.conditions.shape[1]
+        tables, done = self.tables.unfold(sums), 0
 
-        sums = self.tables.unfold(sums)
-
-        def fill(room: Found) -> tuple[bool, bool, int, int]:
+        def fill(outputs: Found) -> tuple[bool, bool, int, int]:
             nonlocal done
-            capacity = 8 * len(room.cubes)
-            integers, reals = scratch_sizes(depth, largest, kinds, rule.measures, capacity, longest)
+            capacity = _CANDIDATES_PER_FINDING * len(outputs.cubes)
+            if capacity > MAX_CANDIDATES:
+                raise Stopped(
+                    f"over {MAX_CANDIDATES:,} subgroups on one set of columns need a closer look; "
+                    "lower bins"
+                )
+            work = work_for(size, conditions, rule.measures, self.tables.longest, capacity)
             judged, count, written = judge_sets(
-                rule,
-                self.levels,
-                sums,
-                sets[done:],
-                starts[done:],
-                *self.axes,
-                scratch("judge_integers", (integers,), np.int64),
-                scratch("judge_reals", (reals,), np.float64),
-                capacity,
-                longest,
-                *room,
+                rule, self.levels, tables, sets[done:], starts[done:], *self.axes, work, *outputs
             )
             done += judged
             return done == len(sets), judged > 0, count, written
 
-        return list(gathered(fill, depth, largest, rule.measures))
+        return list(gathered(fill, sets.shape[1], size, rule.measures))
 
 
 def jobs_for(

@@ -29,6 +29,8 @@ def requests_for(
 
     Each set has its `cells`, and the `later_work` that will be done on its table.
     """
+    if len(sets) == 0:
+        return
     encoded, measures = space.encoded, space.rule.measures
     rows, plain, widths = block_rows(space), encoded.measure.counts_rows, encoded.layout.widths
     counting, one_pass = counting_work(space, cells), pass_cost(rows, measures, plain)

@@ -13,7 +13,7 @@ from skewcube.errors import LimitError, OptionError
 from skewcube.runtime.progress import stage
 from skewcube.search.costs import MAX_CELLS, require_affordable
 from skewcube.search.exhaustive import Exhaustive
-from skewcube.search.found import Found
+from skewcube.search.found import Found, Stopped
 from skewcube.search.routes import fourier_sets, prefers_fourier
 from skewcube.search.space import Space
 from skewcube.search.tabling import judge_tables
@@ -34,10 +34,6 @@ class Outcome:
     route: dict[str, Any]
     depth: int  # The depth finished.
     stop: str | None = None  # The limit that ended it early, if one did.
-
-
-class _Stopped(Exception):
-    """A limit was reached."""
 
 
 def search(space: Space, started: float) -> Outcome:
@@ -92,7 +88,7 @@ def _by_depth(
                 walk, 1, depth, stage("Searching", sum(work[1 : depth + 1])), inf, 0
             )
             return Outcome(Found.join(parts, depth, measures), route, depth)
-        except _Stopped:
+        except Stopped:
             pass
     parts = []
     for size in range(1, depth + 1):
@@ -102,7 +98,7 @@ def _by_depth(
             parts += _within_limits(
                 walk, size, size, progress, deadline if size > 1 else inf, listed
             )
-        except _Stopped as stop:
+        except Stopped as stop:
             return Outcome(Found.join(parts, depth, measures), route, size - 1, str(stop))
     return Outcome(Found.join(parts, depth, measures), route, depth)
 
@@ -115,7 +111,7 @@ def _within_limits(
     def advance(amount: float) -> None:
         progress(amount)
         if monotonic() > deadline:
-            raise _Stopped("time_limit was reached")
+            raise Stopped("time_limit was reached")
 
     def keep(found: list[Found]) -> None:
         nonlocal listed
@@ -123,7 +119,7 @@ def _within_limits(
         written = sum(len(part.sums) for part in found)
         listed += written
         if listed > MAX_LISTED:
-            raise _Stopped(f"the findings and their parents passed {MAX_LISTED:,}")
+            raise Stopped(f"the findings and their parents passed {MAX_LISTED:,}")
 
     walk(low, high, advance, keep)
     return parts
