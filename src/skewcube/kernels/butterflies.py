@@ -16,7 +16,7 @@ _INDEX = ir.IntType(32)
 
 
 def _lanes(dtype: Any) -> int:
-    return int(VECTOR_BYTES * 8 // dtype.bitwidth)
+    return VECTOR_BYTES if dtype == types.boolean else int(VECTOR_BYTES * 8 // dtype.bitwidth)
 
 
 def _constants(item: Any, values: list[Any]) -> Any:

@@ -19,7 +19,7 @@ from skewcube.kernels.butterflies import (
     whole_4,
     whole_8,
 )
-from skewcube.kernels.intrinsics import pointer, popcount
+from skewcube.kernels.intrinsics import pointer, popcount, prefetch
 from skewcube.kernels.jit import inline, kernel, routine
 
 
@@ -41,13 +41,18 @@ def _across(
 
 
 @routine
-def _lowest(out: Any, source: Any, size: int, bits: int) -> None:
-    """Every stage of runs of 2^bits items, each of which fills 1 to 8 vectors."""
+def _lowest(out: Any, source: Any, size: int, bits: int, ahead: Any) -> None:
+    """Every stage of runs of 2^bits items, each of which fills 1 to 8 vectors.
+
+    Meanwhile it fetches as many items from `ahead`, whose first pass will not read them in order.
+    """
     lanes = 1 << lane_bits(out)
     stages = bits - lane_bits(out)
     at = 0
     while at < size:
         if stages == 3:
+            for line in range(0, 8 * lanes, 1 << lane_bits(ahead)):
+                prefetch(pointer(ahead, at + line))
             whole_8(pointer(out, at), lanes, pointer(source, at), lanes)
         elif stages == 2:
             whole_4(pointer(out, at), lanes, pointer(source, at), lanes)
@@ -87,16 +92,16 @@ def _highest(work: Any, source: Any, low: int, bits: int) -> None:
 
 
 @routine
-def _leaves(out: Any, source: Any, size: int, bits: int, work: Any, slide: int) -> None:
+def _leaves(out: Any, source: Any, size: int, bits: int, work: Any, slide: int, ahead: Any) -> None:
     """Every stage of runs that fit the first-level cache."""
     low = lane_bits(out) + 3
     if bits <= low:
-        _lowest(out, source, size, bits)
+        _lowest(out, source, size, bits, ahead)
         return
     at = 0
     while at < size:
         _highest(pointer(work, at * slide), pointer(source, at), low, bits)
-        _lowest(pointer(out, at), pointer(work, at * slide), 1 << bits, low)
+        _lowest(pointer(out, at), pointer(work, at * slide), 1 << bits, low, pointer(ahead, at))
         at += 1 << bits
 
 
@@ -110,13 +115,29 @@ def transform_blocks(
     than the output's. The rest are done in the scratch `leaf`, which may be `block` itself.
     """
     if bits <= leaf_bits:
-        _leaves(pointer(out, 0), pointer(source, 0), out.size, bits, pointer(leaf, 0), 0)
+        _leaves(
+            pointer(out, 0),
+            pointer(source, 0),
+            out.size,
+            bits,
+            pointer(leaf, 0),
+            0,
+            pointer(source, 1 << bits),
+        )
         return
     slide = int(block.itemsize == leaf.itemsize)
     for run in range(out.size >> bits):
         at = run << bits
         _highest(pointer(block, 0), pointer(source, at), leaf_bits, bits)
-        _leaves(pointer(out, at), pointer(block, 0), 1 << bits, leaf_bits, pointer(leaf, 0), slide)
+        _leaves(
+            pointer(out, at),
+            pointer(block, 0),
+            1 << bits,
+            leaf_bits,
+            pointer(leaf, 0),
+            slide,
+            pointer(source, at + (1 << bits)),
+        )
 
 
 @kernel

@@ -4,6 +4,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 
@@ -62,6 +63,20 @@ def pointer(_context: Any, source: Any, offset: Any) -> Any:
         return builder.gep(start, [arguments[1]])
 
     return types.CPointer(source.dtype)(source, types.int64), build
+
+
+@intrinsic
+def prefetch(_context: Any, address: Any) -> Any:
+    """Start to bring a line into the cache. Any address is safe."""
+
+    def build(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        line, number = builder.bitcast(arguments[0], cgutils.voidptr_t), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [line.type, number, number, number])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [line, number(0), number(2), number(1)])
+        return context.get_dummy_value()
+
+    return types.none(address), build
 
 
 @intrinsic
