@@ -97,9 +97,14 @@ def rusket_public_runs(parts, kinds, depth, support):
 
 
 def fastest(runs):
-    """The best time of the algorithm that is quickest on a first try."""
-    calls = [lambda both=both: [call() for call in both] for both in runs]
-    return best(min(calls, key=once), budget=1.5)
+    """The algorithm that is quickest on a first try."""
+    return min((lambda both=both: [call() for call in both] for both in runs), key=once)
+
+
+def in_turns(works, turns):
+    """The best time of each. They take turns, so all meet the same spells of a busy machine."""
+    times = [[best(work, budget=0.25, most=100) for work in works] for _ in range(turns)]
+    return [min(own) for own in zip(*times, strict=True)]
 
 
 def pysubgroup_seconds(python, table, depth, support):
@@ -121,19 +126,19 @@ def main():
         table = features.with_columns(y=events)
         items, kinds = item_numbers(features)
         parts = [items, items[events.to_numpy()]]
-        pyfim = fastest(pyfim_runs(parts, depth, support))
-        public, direct = (
-            fastest(runs(parts, kinds, depth, support))
-            for runs in (rusket_public_runs, rusket_runs)
-        )
+        peers = [
+            fastest(pyfim_runs(parts, depth, support)),
+            fastest(rusket_public_runs(parts, kinds, depth, support)),
+            fastest(rusket_runs(parts, kinds, depth, support)),
+        ]
         find = partial(skewcube.find, table, "y", True, depth=depth, min_support=support)
-        ours = best(find, budget=1.5, most=100)
+        ours, pyfim, public, direct = in_turns([find, *peers], 1 if args.quick else 8)
         context = args.pysubgroup and pysubgroup_seconds(args.pysubgroup, table, depth, support)
         ratios = [min(pyfim, public) / ours, min(pyfim, public, direct) / ours]
         rows.append([name, depth, ours, pyfim, public, direct, context or "-", *ratios])
     means = [geometric_mean(row[place] for row in rows) for place in (-2, -1)]
-    peers = ["pyfim", "rusket", "rusket's kernels", "pysubgroup"]
-    header = ["table", "depth", "find", *peers, "times the faster peer", "times its kernels"]
+    names = ["pyfim", "rusket", "rusket's kernels", "pysubgroup"]
+    header = ["table", "depth", "find", *names, "times the faster peer", "times its kernels"]
     show(header, [*rows, ["geometric mean", *[""] * 6, *means]])
 
 
