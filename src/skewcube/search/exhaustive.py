@@ -18,8 +18,9 @@ from skewcube.search.tabling import judge_tables
 _SETS_AT_ONCE = 1 << 14
 # Rough nanoseconds to start on either way.
 _SETUP = 3e5
-# Growth holds each condition as bits, twice over, and numbers its rows in 32 bits.
-_MOST_BITS, _MOST_ROWS = 1 << 32, 1 << 30
+# Growth holds each condition as bits, twice over: 256 MB, or four times the rows' codes.
+_MOST_BITS, _MOST_BITS_PER_CODE = 1 << 30, 16
+_MOST_ROWS = 1 << 30  # Fans count in 32 bits.
 
 
 class Exhaustive:
@@ -75,7 +76,8 @@ def _growable(space: Space) -> list[int]:
     rows, owners = encoded.store.rows, encoded.layout.owners.tolist()
     axes = [axis for axis in space.order.tolist() if not table[axis][3]]
     conditions = sum(table[axis][2] - table[axis][1] for axis in axes)
-    fits = encoded.store.in_memory and rows <= _MOST_ROWS and rows * conditions <= _MOST_BITS
+    room = max(_MOST_BITS, _MOST_BITS_PER_CODE * rows * len(axes))
+    fits = encoded.store.in_memory and rows <= _MOST_ROWS and rows * conditions <= room
     if not (fits and encoded.measure.counts_rows and space.depth > 1):
         return []
     return sorted(axes, key=lambda axis: (-space.column_conditions[owners[axis]], axis))
