@@ -74,20 +74,20 @@ class Block:
     @property
     def total(self) -> np.ndarray:
         """The sum of the values, or the rows that are not events and those that are."""
-        return self._remembered("_total", self._total)
+        return self._remembered(self._total)
 
     @property
     def singles(self) -> np.ndarray:
         """The same for each code of each axis."""
-        return self._remembered("_singles", self._singles)
+        return self._remembered(self._singles)
 
     @property
     def index(self) -> Index:
-        return self._remembered("_index", self._index)
+        return self._remembered(self._index)
 
-    def _remembered(self, name: str, compute: Callable[[], Any]) -> Any:
+    def _remembered(self, compute: Callable[[], Any]) -> Any:
         # Not a cached_property, whose one lock would make threads take their blocks in turn.
-        if (key := f"known{name}") not in self.__dict__:
+        if (key := f"known{compute.__name__}") not in self.__dict__:
             self.__dict__[key] = compute()
         return self.__dict__[key]
 

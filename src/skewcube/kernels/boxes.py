@@ -2,8 +2,8 @@
 
 from typing import Any, NamedTuple
 
-from skewcube.kernels.intrinsics import short_loops, trailing_zeros
-from skewcube.kernels.jit import routine
+from skewcube.kernels.intrinsics import pointer, short_loops, trailing_zeros
+from skewcube.kernels.jit import inline, routine
 from skewcube.kernels.vectors import LANES, load, repeat, store
 
 
@@ -70,3 +70,10 @@ def box_sums(grid: Grid, cube: Any, kept: int, sums: Any) -> None:
             sign = -sign
             total += sign * grid.table[place]
         sums[measure] = total
+
+
+@inline
+def subset_sums(grid: Grid, cube: Any, subsets: Any) -> None:
+    """The sums of every subset of a cube's conditions, by binary counting."""
+    for kept in range(1 << grid.size):
+        box_sums(grid, cube, kept, pointer(subsets, kept * (grid.strides[0] + 1)))

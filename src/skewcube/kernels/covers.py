@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from skewcube.kernels.butterflies import lane_bits
 from skewcube.kernels.codes import add_row
 from skewcube.kernels.intrinsics import pointer, short_loops
 from skewcube.kernels.jit import inline, kernel, routine
-from skewcube.kernels.vectors import lanes_of, load, store
+from skewcube.kernels.vectors import load, store
 
 # Rows whose cell numbers are worked out at a time.
 CHUNK = 2048
@@ -137,7 +138,7 @@ def count_covers(
 def _sum_axis(source: Any, inner: int, width: int, length: int, target: Any) -> None:
     """Sum a table over one axis. It reads and writes up to a vector past the ends."""
     short_loops()
-    lanes, start = lanes_of(source), 0
+    lanes, start = 1 << lane_bits(source), 0
     while start < length:
         place = 0
         while place < inner:

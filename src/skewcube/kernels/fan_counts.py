@@ -11,7 +11,6 @@ from skewcube.kernels.rule import Rule
 from skewcube.kernels.stems import FIRST, ITEMS, TWIN, TWIN_AT, WIDTH, Stems, fan_at, row_of
 from skewcube.kernels.vectors import bits, compress, load, popcounts, repeat, store
 
-_ALL = np.uint64(2**64 - 1)
 _PADDING = np.uint8(255)
 
 

@@ -145,9 +145,7 @@ def judge_fans(
                     pointer(cubes, found * depth),
                     pointer(sums, (found << (size + 1)) * wide),
                 )
-                for position in range(size, depth):
-                    cube[position] = -1
                 names, shares = pointer(lanes.names, 0), pointer(lanes.shares, 0)
-                record(rule, size + 1, items, names, shares, order, subsets, cube, target)
+                record(rule, size + 1, items, names, shares, order, subsets, cube, depth, target)
                 found += 1
     return found

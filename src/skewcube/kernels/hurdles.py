@@ -58,12 +58,19 @@ def too_few(rule: Rule, some: float, rows: float, level: float) -> bool:
 
 
 @inline
-def is_hopeless(rule: Rule, parent: Any, level: float) -> bool:
+def _is_hopeless(rule: Rule, parent: Any, level: float) -> bool:
     """Whether a parent has too few rows of some kind for any part of it to be real."""
     observed, rows = parent[rule.observed], parent[rule.base]
     if rule.test == BINOMIAL and not rule.weighted and rule.minimality != NONE:
         return observed * rule.surprise < level
     return too_few(rule, min(observed, rows - observed), rows, level)
+
+
+@inline
+def could_hold(rule: Rule, parent: Any, level: float) -> bool:
+    """Whether a finding could lie inside this parent."""
+    large = is_large(rule, parent[rule.observed], parent[rule.size])
+    return large and not _is_hopeless(rule, parent, level)
 
 
 @inline

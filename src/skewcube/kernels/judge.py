@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skewcube.kernels.boxes import Grid, accumulate, box_sums
+from skewcube.kernels.boxes import Grid, accumulate, subset_sums
 from skewcube.kernels.intrinsics import pointer
 from skewcube.kernels.jit import kernel
 from skewcube.kernels.rule import Rule
@@ -68,11 +68,8 @@ def judge_sets(
             return index, found, written
         for place in range(count):
             cube = pointer(work.candidates, work.queue[place] * size)
-            for kept in range(1 << size):
-                box_sums(grid, cube, kept, pointer(subsets, kept * wide))
-            for position in range(size, depth):
-                cubes[found, position] = -1
+            subset_sums(grid, cube, subsets)
             own, own_sums = pointer(cubes, found * depth), pointer(sums, written * wide)
-            record(rule, size, cube, names, chances, order, subsets, own, own_sums)
+            record(rule, size, cube, names, chances, order, subsets, own, depth, own_sums)
             found, written = found + 1, written + (1 << size)
     return sets.shape[0], found, written

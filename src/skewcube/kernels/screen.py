@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from skewcube.kernels.boxes import Grid, box_sums
-from skewcube.kernels.hurdles import clears, hurdle_of, is_hopeless, is_notable, survives
+from skewcube.kernels.hurdles import clears, could_hold, hurdle_of, is_notable, survives
 from skewcube.kernels.intrinsics import pointer, short_loops, trailing_zeros
 from skewcube.kernels.jit import inline, routine
-from skewcube.kernels.rule import BINOMIAL, NONE, Rule, is_large
+from skewcube.kernels.rule import BINOMIAL, NONE, Rule
 from skewcube.kernels.runs import FREE, lanes_used, next_plan, spread_line
 from skewcube.kernels.vectors import LANES, bits, lane, larger, load, repeat, store
 from skewcube.kernels.work import Work
@@ -98,7 +98,7 @@ def _list_live(rule: Rule, grid: Grid, work: Work, plane: Any, width: int, level
                 below = totals[low * line + measure] if low else 0.0
                 sums[measure] = totals[high * line + measure] - below
             sums[rule.measures] = work.masses[2] * grid.shares[condition]
-            if not _could_hold(rule, sums, level):
+            if not could_hold(rule, sums, level):
                 continue
             work.needed[low] = work.needed[high] = 1
         work.live[count] = condition
@@ -194,13 +194,6 @@ def _above(grid: Grid, work: Work, axis: int) -> Any:
 
 
 @inline
-def _could_hold(rule: Rule, sums: Any, level: float) -> bool:
-    return is_large(rule, sums[rule.observed], sums[rule.size]) and not is_hopeless(
-        rule, sums, level
-    )
-
-
-@inline
 def _cut_slab(rule: Rule, grid: Grid, work: Work, axis: int, level: float) -> bool:
     """Sum the slab above over this axis's condition. False if it can hold no finding."""
     condition, step = work.cube[axis], grid.strides[axis]
@@ -211,7 +204,7 @@ def _cut_slab(rule: Rule, grid: Grid, work: Work, axis: int, level: float) -> bo
         place = step - rule.measures + measure
         sums[measure] = upper[place] - minus * lower[place]
     sums[rule.measures] = work.masses[axis] = work.masses[axis + 1] * grid.shares[condition]
-    if not _could_hold(rule, sums, level):
+    if not could_hold(rule, sums, level):
         return False
     slab = pointer(work.slabs, work.slab_starts[axis])
     for cell in range(0, step, LANES):

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from skewcube.kernels.boxes import Grid, box_sums
+from skewcube.kernels.boxes import Grid, box_sums, subset_sums
 from skewcube.kernels.intrinsics import pointer, short_loops
 from skewcube.kernels.jit import inline, routine
 from skewcube.kernels.rule import TOLERANCE, Rule, is_minimal, skew_of
@@ -15,9 +15,7 @@ from skewcube.kernels.work import Work
 def _passes(rule: Rule, grid: Grid, work: Work, candidate: int, level: float) -> bool:
     """Try a candidate against all its parents."""
     short_loops()
-    cube, wide = pointer(work.candidates, candidate * grid.size), rule.measures + 1
-    for kept in range(1 << grid.size):
-        box_sums(grid, cube, kept, pointer(work.subsets, kept * wide))
+    subset_sums(grid, pointer(work.candidates, candidate * grid.size), work.subsets)
     return passes_parents(rule, grid.size, work.subsets, level)
 
 

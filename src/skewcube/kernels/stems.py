@@ -14,16 +14,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skewcube.kernels.hurdles import is_hopeless, too_few
+from skewcube.kernels.hurdles import could_hold, too_few
 from skewcube.kernels.intrinsics import pointer, short_loops
 from skewcube.kernels.jit import inline, routine
-from skewcube.kernels.rule import Rule, is_large
+from skewcube.kernels.rule import Rule
 
 WIDTH = 16
-# A stem's row: the vector at which its fan would start if it had the earlier lanes too;
-# its first lane; the branch
-# that made it; how far back its twin is, and where they differ. Then come its items, each
-# followed by the parent that drops it. A twin has the other value of one Boolean column.
+# A stem's row: the vector at which its fan would start if it had the earlier lanes too; its first
+# lane; the branch that made it; how far back its twin is, and where they differ. Then come its
+# items, each followed by the parent that drops it.
 SLOT, FIRST, BRANCH, TWIN, TWIN_AT, ITEMS = range(6)
 # An axis's row: its lanes, the first lane of the next column, and whether its values share a lane.
 START, END, NEXT, PAIRED = range(4)
@@ -86,7 +85,7 @@ def _is_stem(
     rule: Rule, level: float, kept: Stems, children: Any, size: int, row: Any, sums: Any
 ) -> bool:
     """Whether a cube could have a finding inside it. This fills in the rest of its parents."""
-    if not is_large(rule, sums[rule.observed], sums[rule.size]) or is_hopeless(rule, sums, level):
+    if not could_hold(rule, sums, level):
         return False
     item, prefix = np.int64(row[ITEMS + 2 * size]), np.int64(row[ITEMS + 2 * size + 1])
     source, parent = row_of(kept, prefix), prefix

@@ -148,16 +148,6 @@ def load(_context: Any, start: Any, _offset: Any) -> Any:
 
 
 @intrinsic
-def lanes_of(_context: Any, start: Any) -> Any:
-    """How many of a pointer's items make a vector."""
-
-    def build(context: Any, _builder: Any, _signature: Any, _arguments: Any) -> Any:
-        return context.get_constant(types.int64, _Vector(start.dtype).count)
-
-    return types.int64(start), build
-
-
-@intrinsic
 def load_reals(_context: Any, start: Any, _offset: Any) -> Any:
     """The eight 32-bit integers that start `offset` items past a pointer, as reals."""
     kind = _Vector(types.float64)

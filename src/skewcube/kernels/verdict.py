@@ -46,9 +46,10 @@ def record(
     order: Any,
     subsets: Any,
     cube: Any,
+    depth: int,
     sums: Any,
 ) -> None:
-    """Write a cube's names in rising order, and the sums of its subsets by binary counting.
+    """Write a cube's names, rising and padded with -1, and its subsets' sums by binary counting.
 
     `subsets` holds those sums by the positions of `conditions`. Expected rows are multiplied out
     again, so that their last bit does not depend on the route.
@@ -56,8 +57,8 @@ def record(
     short_loops()
     wide = rule.measures + 1
     sort_positions(size, conditions, names, order)
-    for position in range(size):
-        cube[position] = names[conditions[order[position]]]
+    for position in range(depth):
+        cube[position] = names[conditions[order[position]]] if position < size else -1
     for subset in range(1 << size):
         kept, mass, rest = 0, rule.total, subset
         while rest:

@@ -51,7 +51,7 @@ class Exhaustive:
         space, reached, sizes = self._space, 0, slice(smallest, largest + 1)
         if self._grown:
             reached = self._growth.run(smallest, largest, self._growing, advance, keep)
-        if reached < largest and space.options.time_limit is None:
+        if self._grown and reached < largest and space.options.time_limit is None:
             require_affordable(space, [0.0] * (reached + 1) + self._table_work[reached + 1 :])
         # Axes with intervals come first, so the sets that open with one are those left.
         others = len(self._order) - len(self._grown)
