@@ -12,14 +12,14 @@ import polars as pl
 from timing import arguments, once, show
 
 import skewcube
-from skewcube.table.load import load_table
+from skewcube.io.load import load_table
 
 MEMORY_CAP = 2 << 30
 REFUSAL = """
 import resource, sys
 resource.setrlimit(resource.RLIMIT_DATA, ({cap}, {cap}))
 from skewcube.errors import LimitError
-from skewcube.table.load import load_table
+from skewcube.io.load import load_table
 try:
     {call}
 except LimitError:

@@ -13,13 +13,13 @@ from timing import arguments, best, once, show
 
 import skewcube
 from skewcube import api
-from skewcube.findings.listing import Listing
+from skewcube.engine.encoded import Encoded
 from skewcube.fourier.bits import pack_columns
 from skewcube.fourier.finders.problem import Problem
 from skewcube.fourier.finders.scan import Scan
 from skewcube.fourier.finders.screen import Screen
-from skewcube.questions.encoded import Encoded
-from skewcube.questions.question import Question
+from skewcube.measures.question import Question
+from skewcube.results.listing import Listing
 from skewcube.runtime.threads import parallel_map
 from skewcube.search import routes
 from skewcube.search.run import search

@@ -2,7 +2,7 @@
 
 from itertools import combinations, product
 
-from skewcube.table.conditions import Equals, Interval, Missing
+from skewcube.columns.conditions import Equals, Interval, Missing
 
 
 def holds(condition, value):

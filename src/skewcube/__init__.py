@@ -10,11 +10,11 @@ if TYPE_CHECKING:
     from skewcube.api import audit, compare, find, inspect
     from skewcube.estimators.low_degree import LowDegreeClassifier, LowDegreeRegressor
     from skewcube.estimators.pidscore import PIDScore
-    from skewcube.findings.finding import Finding
-    from skewcube.findings.result import Findings, load
     from skewcube.fourier import BooleanFunction
+    from skewcube.io.options import ReadOptions
     from skewcube.oracles import find_in_distribution
-    from skewcube.table.options import ReadOptions
+    from skewcube.results.finding import Finding
+    from skewcube.results.result import Findings, load
 
 __all__ = [
     "BooleanFunction",
@@ -41,17 +41,17 @@ __all__ = [
 # Names load on first use, so that `skewcube --help` imports neither Numba nor Polars.
 _HOMES = {
     "BooleanFunction": "fourier",
-    "Finding": "findings.finding",
-    "Findings": "findings.result",
+    "Finding": "results.finding",
+    "Findings": "results.result",
     "LowDegreeClassifier": "estimators.low_degree",
     "LowDegreeRegressor": "estimators.low_degree",
     "PIDScore": "estimators.pidscore",
-    "ReadOptions": "table.options",
+    "ReadOptions": "io.options",
     "audit": "api",
     "compare": "api",
     "find": "api",
     "find_in_distribution": "oracles",
     "inspect": "api",
-    "load": "findings.result",
+    "load": "results.result",
 }
 __getattr__, __dir__ = lazy_names(__name__, __all__, _HOMES)

@@ -6,20 +6,20 @@ from dataclasses import fields
 from time import monotonic
 from typing import Any
 
+from skewcube.columns.layout import Layout
+from skewcube.engine.encoded import Encoded
+from skewcube.engine.inputs import Resources, checked_reference, open_feed
+from skewcube.engine.inspection import inspection
+from skewcube.engine.prepare import Surveyed, plan_search
+from skewcube.engine.selection import Selection
 from skewcube.errors import OptionError, choices
-from skewcube.findings.listing import Listing
-from skewcube.findings.result import Findings
-from skewcube.questions.encoded import Encoded
-from skewcube.questions.inputs import Resources, checked_reference, open_feed
-from skewcube.questions.inspection import inspection
-from skewcube.questions.prepare import Surveyed, plan_search
-from skewcube.questions.question import Question, metric_named
-from skewcube.questions.selection import Selection
+from skewcube.io.options import ReadOptions
+from skewcube.measures.question import Question, metric_named
+from skewcube.results.listing import Listing
+from skewcube.results.result import Findings
 from skewcube.search.options import Options
 from skewcube.search.run import search
 from skewcube.search.space import Space
-from skewcube.table.columns import Layout
-from skewcube.table.options import ReadOptions
 
 
 def find(

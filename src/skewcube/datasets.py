@@ -4,7 +4,7 @@ from importlib.resources import files
 
 import polars as pl
 
-from skewcube.table.load import load_table
+from skewcube.io.load import load_table
 
 
 def flights() -> pl.DataFrame:

@@ -10,12 +10,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from skewcube.api import find
 from skewcube.errors import InputError, LimitError, OptionError
-from skewcube.findings.result import Findings
 from skewcube.fourier.bits import as_bits
 from skewcube.fourier.bounds import coefficient_samples, term_count
 from skewcube.fourier.queries import goldreich_levin
 from skewcube.fourier.queries.oracle import Function, read_values
 from skewcube.fourier.skew_bounds import list_threshold
+from skewcube.results.result import Findings
 from skewcube.runtime.arguments import one_of, real, whole
 from skewcube.runtime.arrays import Bits, Floats
 from skewcube.runtime.memory import require_memory

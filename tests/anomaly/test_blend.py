@@ -10,7 +10,7 @@ from skewcube import LimitError, PIDScore
 from skewcube.anomaly import structure
 from skewcube.anomaly.grid import Grid
 from skewcube.anomaly.structure import column_weight, linked_pairs
-from skewcube.table.load import load_table
+from skewcube.io.load import load_table
 
 
 def grid_of(table):

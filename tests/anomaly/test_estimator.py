@@ -10,8 +10,8 @@ from naive_anomaly import rows_in
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skewcube import InputError, OptionError, PIDScore
+from skewcube.columns.conditions import Equals, Interval, Missing
 from skewcube.estimators import pidscore
-from skewcube.table.conditions import Equals, Interval, Missing
 
 methods = pytest.mark.parametrize("method", ["blend", "exact"])
 

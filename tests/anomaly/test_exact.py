@@ -8,7 +8,7 @@ from skewcube import LimitError, OptionError, PIDScore
 from skewcube.anomaly import exact
 from skewcube.anomaly.axes import Ranges
 from skewcube.anomaly.grid import Grid
-from skewcube.table.load import load_table
+from skewcube.io.load import load_table
 
 CELLS = [
     st.booleans(),

@@ -4,8 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 import skewcube
+from skewcube.columns.conditions import condition_from_dict, describe
 from skewcube.report.html import report_html
-from skewcube.table.conditions import condition_from_dict, describe
 
 PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
 

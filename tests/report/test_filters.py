@@ -10,9 +10,9 @@ import pytest
 from naive_report import run_filter
 
 import skewcube
+from skewcube.columns.conditions import Equals, Interval, Missing, condition_from_dict
 from skewcube.errors import OptionError
 from skewcube.report.filters import DIALECTS
-from skewcube.table.conditions import Equals, Interval, Missing, condition_from_dict
 
 TEXTS = [
     *("O'Brien", 'say "hi"', "back\\slash\\", "`tick`", "two\r\nlines", "nul\0", "", " a", "%_"),

@@ -5,8 +5,7 @@ import polars as pl
 import pytest
 
 import skewcube
-from skewcube.counting import packed
-from skewcube.questions import feed
+from skewcube.engine import feed, packed
 from skewcube.search import growth
 
 QUESTIONS = {
@@ -52,7 +51,7 @@ def test_growth_over_several_blocks_and_stretches(question, force, monkeypatch):
     expected = ask(table).to_dict()
     force("growth")
     monkeypatch.setattr(feed, "MAX_ROWS", 9000)
-    monkeypatch.setattr("skewcube.counting.store.MAX_ROWS", 9000)
+    monkeypatch.setattr("skewcube.engine.store.MAX_ROWS", 9000)
     monkeypatch.setattr(packed, "STRETCH_BYTES", 0)
     assert ask(table).to_dict() == expected and expected["findings"]
 

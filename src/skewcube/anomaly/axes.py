@@ -13,14 +13,14 @@ import numpy as np
 import polars as pl
 
 from skewcube.anomaly.cuts import bin_edges
+from skewcube.columns.conditions import Condition, Equals, Interval, Missing, Value
+from skewcube.columns.dictionaries import dictionary_of
+from skewcube.columns.fields import Field
+from skewcube.columns.values import column_of, kind_of, numbers_of
 from skewcube.errors import InputError
-from skewcube.kernels.sparsity import bin_values
+from skewcube.io.load import Table
+from skewcube.kernels.columns.sparsity import bin_values
 from skewcube.runtime.arrays import read_only
-from skewcube.table.conditions import Condition, Equals, Interval, Missing, Value
-from skewcube.table.dictionaries import dictionary_of
-from skewcube.table.fields import Field
-from skewcube.table.load import Table
-from skewcube.table.values import column_of, kind_of, numbers_of
 
 MAX_BINS = 64
 MAX_CATEGORIES = 10_000

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skewcube.anomaly.axes import Axis
-from skewcube.table.conditions import Condition, describe
+from skewcube.columns.conditions import Condition, describe
 
 _GATHERED = 1 << 17
 

@@ -8,10 +8,10 @@ import numpy as np
 
 from skewcube.anomaly.axes import Axis, Strays, fit_axis
 from skewcube.errors import InputError, OptionError, choices
-from skewcube.kernels.sparsity import BLOCK, count_cells
+from skewcube.io.load import Table
+from skewcube.kernels.columns.sparsity import BLOCK, count_cells
 from skewcube.runtime.progress import stage
 from skewcube.runtime.threads import parallel_map, thread_count
-from skewcube.table.load import Table
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -8,8 +8,8 @@ import polars as pl
 
 from skewcube.anomaly.boxes import SparseCube
 from skewcube.anomaly.scorers import Scorer
-from skewcube.table.conditions import describe, to_json
-from skewcube.table.load import Table
+from skewcube.columns.conditions import describe, to_json
+from skewcube.io.load import Table
 
 
 def top_rows(

@@ -16,9 +16,9 @@ from skewcube.anomaly.exact import all_boxes, column_sets
 from skewcube.anomaly.grid import Grid, Placed, map_with_progress
 from skewcube.anomaly.structure import column_weight, linked_pairs
 from skewcube.errors import OptionError
-from skewcube.kernels.sparsity import BLOCK, look_up
+from skewcube.io.load import Table
+from skewcube.kernels.columns.sparsity import BLOCK, look_up
 from skewcube.runtime.arguments import one_of, whole
-from skewcube.table.load import Table
 
 METHODS = ("blend", "exact")
 _LOOK_UPS_AN_ITEM = 1 << 22

@@ -12,7 +12,7 @@ from skewcube.anomaly.axes import Axis, Ranges
 from skewcube.anomaly.grid import Grid, map_with_progress
 from skewcube.errors import LimitError
 from skewcube.fourier.bits import pack_rows
-from skewcube.kernels.sparsity import likelihood_ratios
+from skewcube.kernels.columns.sparsity import likelihood_ratios
 
 MAX_PAIRED_COLUMNS = 5_000
 _PARTNERS = 3

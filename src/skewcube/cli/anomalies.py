@@ -19,7 +19,7 @@ from skewcube.runtime.text import spreadsheet_text
 if TYPE_CHECKING:
     import numpy as np
 
-    from skewcube.table.load import Table
+    from skewcube.io.load import Table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -54,8 +54,8 @@ def run(args: argparse.Namespace) -> int:
     from skewcube.anomaly.exact import sparse_cubes
     from skewcube.anomaly.ranking import cube_entry, top_rows
     from skewcube.anomaly.scorers import fit_scorer
+    from skewcube.io.load import load_table
     from skewcube.report.anomalies import anomalies_page
-    from skewcube.table.load import load_table
 
     whole("--top", args.top, 1)
     table = load_table(args.file, read_options(args))

@@ -13,6 +13,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from skewcube.findings.result import load
+    from skewcube.results.result import load
 
     return deliver(load(args.saved).check(args.file, **library_options(args)), args)

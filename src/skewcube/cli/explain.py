@@ -16,8 +16,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from skewcube.findings.result import load
-    from skewcube.table.conditions import describe
+    from skewcube.columns.conditions import describe
+    from skewcube.results.result import load
 
     own = load(args.saved).explain(args.subgroup, args.file, **library_options(args))
     form, text = output_format(args), repr(own)

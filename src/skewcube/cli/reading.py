@@ -3,7 +3,7 @@
 import argparse
 from dataclasses import fields
 
-from skewcube.table.options import DUPLICATE_HEADERS, FORMATS, RAGGED, ReadOptions
+from skewcube.io.options import DUPLICATE_HEADERS, FORMATS, RAGGED, ReadOptions
 
 
 def add_reading_arguments(parser: argparse.ArgumentParser) -> None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from skewcube.cli.output import add_output_arguments, csv_text, emit, note, output_format
 
 if TYPE_CHECKING:
-    from skewcube.findings.result import Findings
+    from skewcube.results.result import Findings
 
 _FINDINGS, _INCOMPLETE = 1, 3
 

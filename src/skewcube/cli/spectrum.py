@@ -44,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from skewcube.fourier.bounds import sampling_margin, term_count
-    from skewcube.table.load import load_table
+    from skewcube.io.load import load_table
 
     whole("--degree", args.degree, 1)
     if args.top is not None:

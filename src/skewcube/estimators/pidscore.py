@@ -10,9 +10,9 @@ from skewcube.anomaly.boxes import SparseCube
 from skewcube.anomaly.exact import sparse_cubes
 from skewcube.anomaly.scorers import Scorer, fit_scorer
 from skewcube.errors import InputError
+from skewcube.io.load import Table, load_table
 from skewcube.runtime.arguments import real
 from skewcube.runtime.optional import require
-from skewcube.table.load import Table, load_table
 
 require("sklearn", "sklearn")
 

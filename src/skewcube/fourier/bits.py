@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from skewcube.errors import InputError
-from skewcube.kernels.packing import LINE, STRIP, pack_lines
+from skewcube.kernels.fourier.packing import LINE, STRIP, pack_lines
 from skewcube.runtime.arrays import Bits, Words, read_only, zero_words
 from skewcube.runtime.threads import parallel_map
 

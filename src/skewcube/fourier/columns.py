@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import polars as pl
 
 from skewcube.errors import InputError
+from skewcube.io.table import anonymous
 from skewcube.runtime.arrays import Bits
-from skewcube.table.reading.table import anonymous
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from skewcube.errors import InputError, LimitError, OptionError
-from skewcube.kernels.butterflies import VECTOR_BYTES
-from skewcube.kernels.hadamard import transform_blocks, transform_columns, transform_short
+from skewcube.kernels.fourier.butterflies import VECTOR_BYTES
+from skewcube.kernels.fourier.hadamard import transform_blocks, transform_columns, transform_short
 from skewcube.runtime.arrays import aligned, read_only
 from skewcube.runtime.memory import require_memory
 from skewcube.runtime.threads import parallel_map, thread_count

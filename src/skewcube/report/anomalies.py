@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from skewcube.columns.conditions import show
 from skewcube.report.pages import render
 from skewcube.report.phrases import Saved, counted, value_text
 from skewcube.runtime.text import printable
-from skewcube.table.conditions import show
 
 _BARS = 60
 

@@ -8,9 +8,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from itertools import groupby
 from math import isinf
 
-from skewcube.report.phrases import Saved
-from skewcube.runtime.arguments import one_of
-from skewcube.table.conditions import (
+from skewcube.columns.conditions import (
     Condition,
     Equals,
     Interval,
@@ -18,6 +16,8 @@ from skewcube.table.conditions import (
     Value,
     condition_from_dict,
 )
+from skewcube.report.phrases import Saved
+from skewcube.runtime.arguments import one_of
 
 _MICROSECOND = timedelta(microseconds=1)
 # Text that may stand for another kind of object: a bin of pd.cut, a date, a number among text.

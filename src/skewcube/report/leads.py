@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from math import inf, isclose
 from typing import NamedTuple
 
+from skewcube.columns.conditions import condition_from_dict
 from skewcube.report.phrases import Saved, is_higher
 from skewcube.report.scales import Scale, linear_scale, log_scale
 from skewcube.runtime.text import printable
-from skewcube.table.conditions import condition_from_dict
 
 
 class Marks(NamedTuple):

@@ -8,12 +8,12 @@ import json
 from base64 import b64encode
 from typing import Any
 
+from skewcube.columns.conditions import Condition, Equals, condition_from_dict, lies_within, show
 from skewcube.report.filters import DIALECTS, column_types
 from skewcube.report.leads import ratio_of
 from skewcube.report.phrases import Saved, p_text, ratio_text, score_phrase, value_text
 from skewcube.report.scales import Scale, log_scale
 from skewcube.runtime.text import printable
-from skewcube.table.conditions import Condition, Equals, condition_from_dict, lies_within, show
 
 
 def packed_findings(saved: Saved) -> str:

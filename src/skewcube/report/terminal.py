@@ -4,6 +4,7 @@ import textwrap
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from skewcube.columns.conditions import condition_from_dict, describe
 from skewcube.report.phrases import (
     Saved,
     check_phrase,
@@ -18,7 +19,6 @@ from skewcube.report.phrases import (
     value_text,
 )
 from skewcube.runtime.text import printable
-from skewcube.table.conditions import condition_from_dict, describe
 
 _MOST_NAMED = 12
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from skewcube.counting.block import MAX_ROWS, POPCOUNT_COST
-from skewcube.counting.covers import most_cover_cells, pass_cost
+from skewcube.engine.block import MAX_ROWS, POPCOUNT_COST
+from skewcube.engine.covers import most_cover_cells, pass_cost
 from skewcube.errors import LimitError
 from skewcube.search.space import Space, products_by_size
 

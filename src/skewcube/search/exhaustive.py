@@ -7,8 +7,8 @@ from math import inf
 
 import numpy as np
 
-from skewcube.counting.store import Advance, Keep
-from skewcube.kernels.lattice import next_sets
+from skewcube.engine.store import Advance, Keep
+from skewcube.kernels.count.lattice import next_sets
 from skewcube.search.costs import growth_work, require_affordable, table_work
 from skewcube.search.found import Found
 from skewcube.search.growth import Growth

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skewcube.kernels.rule import NONE, Rule
-from skewcube.kernels.scores import log_p_values
+from skewcube.kernels.judge.scores import log_p_values
+from skewcube.kernels.measures.rule import NONE, Rule
 from skewcube.runtime.scratch import scratch
 
 

@@ -34,8 +34,8 @@ from skewcube.fourier.finders.scan import Scan, as_panels, new_scratch, stem_run
 from skewcube.fourier.finders.screen import Screen, plan_screen
 from skewcube.fourier.finders.sets import all_sets, binomials, coefficients, ranks
 from skewcube.fourier.heavy import list_heavy, plan_sizes
-from skewcube.kernels.parity_count import Stages
-from skewcube.kernels.parity_scan import Terms, tabulate_terms
+from skewcube.kernels.fourier.parity_count import Stages
+from skewcube.kernels.fourier.parity_scan import Terms, tabulate_terms
 from skewcube.runtime.arrays import Floats, Sets, Words
 from skewcube.runtime.threads import parallel_map
 

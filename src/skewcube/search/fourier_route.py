@@ -11,7 +11,7 @@ from skewcube.fourier.bits import Words, padded_words
 from skewcube.fourier.finders import costs
 from skewcube.fourier.finders.problem import LIST_LIMIT, MISS
 from skewcube.fourier.finders.sets import odd_rows
-from skewcube.kernels.parity_count import Sets
+from skewcube.kernels.fourier.parity_count import Sets
 from skewcube.runtime.threads import thread_count
 from skewcube.search.fourier_list import TIE, Request, listed_by_chance, plan_listing
 from skewcube.search.fourier_recursion import Rule, grow

@@ -7,18 +7,18 @@ from threading import Lock
 
 import numpy as np
 
-from skewcube.counting.packed import MOST_WORDS, packed
-from skewcube.counting.store import Advance, Keep
-from skewcube.kernels.fan_counts import Bits
-from skewcube.kernels.growth import grow
-from skewcube.kernels.stems import END, FIRST, ITEMS, NEXT, START, WIDTH, Lanes, Stems
+from skewcube.columns.layout import AXIS_VALUES
+from skewcube.engine.packed import MOST_WORDS, packed
+from skewcube.engine.store import Advance, Keep
+from skewcube.kernels.count.fan_counts import Bits
+from skewcube.kernels.judge.growth import grow
+from skewcube.kernels.judge.stems import END, FIRST, ITEMS, NEXT, START, WIDTH, Lanes, Stems
 from skewcube.runtime.scratch import scratch
 from skewcube.runtime.threads import parallel_map, thread_count
 from skewcube.search.found import Found, gathered
 from skewcube.search.kept import Kept
 from skewcube.search.lanes import lanes_of
 from skewcube.search.space import Space
-from skewcube.table.columns import AXIS_VALUES
 
 # In vectors of fans: a batch, which should stay in cache, and the most that are kept.
 BATCH_VECTORS, KEPT_VECTORS = 1 << 10, 1 << 21

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from skewcube.counting.tables import Counted, set_products
-from skewcube.kernels.judge import judge_sets
-from skewcube.kernels.rule import Rule
-from skewcube.kernels.work import work_for
+from skewcube.engine.tables import Counted, set_products
+from skewcube.kernels.judge.sets import judge_sets
+from skewcube.kernels.judge.work import work_for
+from skewcube.kernels.measures.rule import Rule
 from skewcube.search.costs import judging_work
 from skewcube.search.found import Found, Stopped, gathered
 from skewcube.search.requests import requests_for

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from skewcube.kernels.stems import BRANCH, ITEMS, SLOT, WIDTH, Lanes, Stems
+from skewcube.kernels.judge.stems import BRANCH, ITEMS, SLOT, WIDTH, Lanes, Stems
 from skewcube.search.space import Space
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skewcube.kernels.stems import WIDTH, Lanes
+from skewcube.kernels.judge.stems import WIDTH, Lanes
 from skewcube.search.space import Space
 
 

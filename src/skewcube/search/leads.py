@@ -4,17 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from skewcube.counting.block import Block
-from skewcube.counting.cubes import Cubes
-from skewcube.kernels.codes import recode
-from skewcube.kernels.rule import BINOMIAL
-from skewcube.kernels.scores import next_lead
+from skewcube.columns.layout import AXIS_VALUES
+from skewcube.engine.block import Block
+from skewcube.engine.cubes import Cubes
+from skewcube.kernels.count.codes import recode
+from skewcube.kernels.judge.scores import next_lead
+from skewcube.kernels.measures.rule import BINOMIAL
 from skewcube.runtime.arrays import read_only
 from skewcube.runtime.progress import stage
 from skewcube.runtime.threads import parallel_map
 from skewcube.search.found import Found, signs
 from skewcube.search.space import Space
-from skewcube.table.columns import AXIS_VALUES
 
 _LEAST_SAMPLE, _MOST_SAMPLE = 1 << 13, 1 << 18
 _DRAWS = 1 << 16

@@ -10,9 +10,9 @@ from math import prod
 
 import numpy as np
 
-from skewcube.counting.covers import Recoded
-from skewcube.counting.tables import set_products
-from skewcube.kernels.rule import BINOMIAL
+from skewcube.engine.covers import Recoded
+from skewcube.engine.tables import set_products
+from skewcube.kernels.measures.rule import BINOMIAL
 from skewcube.search.costs import WIDE, counting_work, judging_work
 from skewcube.search.judging import Job
 from skewcube.search.pair_tables import by_pair, count_pairs

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from skewcube.counting.tables import Counted, set_products
+from skewcube.engine.tables import Counted, set_products
 from skewcube.search.requests import requests_for
 from skewcube.search.space import Space
 

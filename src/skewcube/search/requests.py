@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from skewcube.counting.covers import NUMBER_COST, Covering, pass_cost
-from skewcube.counting.tables import Counted, Tables
+from skewcube.engine.covers import NUMBER_COST, Covering, pass_cost
+from skewcube.engine.tables import Counted, Tables
 from skewcube.runtime.threads import thread_count
 from skewcube.search.costs import block_rows, counting_work, covers_pay
 from skewcube.search.space import Space

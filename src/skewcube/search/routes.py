@@ -3,8 +3,8 @@
 import numpy as np
 
 from skewcube.errors import LimitError, OptionError
-from skewcube.kernels.rule import BINOMIAL
-from skewcube.kernels.set_counts import FIRST_MASK
+from skewcube.kernels.count.set_counts import FIRST_MASK
+from skewcube.kernels.measures.rule import BINOMIAL
 from skewcube.runtime.threads import thread_count
 from skewcube.search.space import Space
 

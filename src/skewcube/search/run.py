@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from skewcube.counting.store import Advance, Keep
+from skewcube.engine.store import Advance, Keep
 from skewcube.errors import LimitError, OptionError
 from skewcube.runtime.progress import stage
 from skewcube.search.costs import MAX_CELLS, require_affordable

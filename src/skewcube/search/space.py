@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skewcube.kernels.rule import BINOMIAL, FISHER, TOLERANCE, Rule, is_large
-from skewcube.questions.encoded import Encoded
+from skewcube.columns.layout import OrderedColumn
+from skewcube.engine.encoded import Encoded
+from skewcube.kernels.measures.rule import BINOMIAL, FISHER, TOLERANCE, Rule, is_large
 from skewcube.search.options import MINIMALITIES, Options
-from skewcube.table.columns import OrderedColumn
 
 
 class Axes(NamedTuple):

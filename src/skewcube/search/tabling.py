@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from skewcube.counting.store import Advance, Keep
-from skewcube.counting.tables import set_products
+from skewcube.engine.store import Advance, Keep
+from skewcube.engine.tables import set_products
 from skewcube.search.found import Found
 from skewcube.search.judging import Job, jobs_for
 from skewcube.search.narrowing import Narrower, needs_narrowing

@@ -17,7 +17,13 @@ from skewcube.fourier.finders import costs
 from skewcube.fourier.finders.problem import ROUNDING, Job, Problem
 from skewcube.fourier.finders.screen import Screen, sample_rows
 from skewcube.fourier.finders.splits import Split
-from skewcube.kernels.parity_hash import BATCH, LINK_BITS, Buckets, probe_halves, store_halves
+from skewcube.kernels.fourier.parity_hash import (
+    BATCH,
+    LINK_BITS,
+    Buckets,
+    probe_halves,
+    store_halves,
+)
 from skewcube.runtime.arrays import Floats, Words
 
 _MOST_HALVES = 1 << 22

@@ -10,8 +10,16 @@ from skewcube.fourier.finders import costs
 from skewcube.fourier.finders.problem import Job, Problem
 from skewcube.fourier.finders.screen import Screen, plan_even_screen
 from skewcube.fourier.finders.sets import all_sets
-from skewcube.kernels.parity_count import Stages, list_sets
-from skewcube.kernels.parity_scan import BLOCK, CHUNK, PANEL, STRIP, Scratch, Terms, scan_stems
+from skewcube.kernels.fourier.parity_count import Stages, list_sets
+from skewcube.kernels.fourier.parity_scan import (
+    BLOCK,
+    CHUNK,
+    PANEL,
+    STRIP,
+    Scratch,
+    Terms,
+    scan_stems,
+)
 from skewcube.runtime.arrays import Sets, Words, zero_words
 from skewcube.runtime.progress import stage
 

@@ -14,7 +14,7 @@ from skewcube.fourier.bits import padded_words
 from skewcube.fourier.bounds import sampling_margin
 from skewcube.fourier.finders import costs
 from skewcube.fourier.finders.problem import ROUNDING, Problem, normal_tails
-from skewcube.kernels.parity_count import Stages, gather_rows, screen_sets
+from skewcube.kernels.fourier.parity_count import Stages, gather_rows, screen_sets
 from skewcube.runtime.arrays import Floats, Sets, Words, zero_words
 from skewcube.runtime.threads import parallel_map
 

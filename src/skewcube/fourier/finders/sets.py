@@ -6,7 +6,7 @@ from math import comb
 import numpy as np
 from numpy.typing import NDArray
 
-from skewcube.kernels.parity_count import count_sets, list_sets
+from skewcube.kernels.fourier.parity_count import count_sets, list_sets
 from skewcube.runtime.arrays import Floats, Sets, Words
 from skewcube.runtime.threads import parallel_map
 

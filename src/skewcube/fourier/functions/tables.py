@@ -10,7 +10,7 @@ from skewcube.fourier.bits import all_points
 from skewcube.fourier.functions.forms import Form
 from skewcube.fourier.learner.terms import require_terms
 from skewcube.fourier.transform import walsh_hadamard
-from skewcube.kernels.hadamard import sum_squares
+from skewcube.kernels.fourier.hadamard import sum_squares
 from skewcube.runtime.arrays import Bits, Floats
 from skewcube.runtime.memory import require_memory
 from skewcube.runtime.threads import parallel_map

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from skewcube.fourier.finders.sets import all_sets, binomials
 from skewcube.fourier.transform import walsh_hadamard
-from skewcube.kernels.low_degree import look_up_rows, place_terms, tally_rows
+from skewcube.kernels.fourier.low_degree import look_up_rows, place_terms, tally_rows
 from skewcube.runtime.arrays import Bits, Floats, Sets
 from skewcube.runtime.memory import require_memory
 from skewcube.runtime.threads import parallel_map, thread_count

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skewcube.fourier.bounds import term_count
-from skewcube.kernels.parity_runs import count_runs
+from skewcube.kernels.fourier.parity_runs import count_runs
 from skewcube.runtime.arrays import Floats, Sets, Words, zero_words
 from skewcube.runtime.memory import require_memory
 from skewcube.runtime.threads import parallel_map

@@ -1,0 +1,105 @@
+"""Any column as an index for each row, and the value at each index."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from skewcube.columns.arrow import known_text_indices, stored_indices, text_indices
+from skewcube.columns.times import time_at
+from skewcube.columns.values import (
+    as_category_value,
+    column_of,
+    declared_values,
+    numbers_of,
+)
+from skewcube.errors import InputError
+from skewcube.io.load import Table
+from skewcube.kernels.count.codes import tally
+from skewcube.runtime.arrays import read_only
+
+
+class Dictionary(NamedTuple):
+    """A column as an index for each row. The last index, `size`, stands for a missing value."""
+
+    indices: np.ndarray
+    size: int
+    labels: Callable[[list[int]], list[Any]]  # The values at some indices below `size`.
+
+    def values(self, indices: list[int]) -> list[Any]:
+        """The values at these rising indices, with None for missing."""
+        if indices and indices[-1] == self.size:
+            return [*self.labels(indices[:-1]), None]
+        return self.labels(indices)
+
+    def tally(self, weights: np.ndarray | None = None) -> np.ndarray:
+        """The rows, or the weight, at each index."""
+        if weights is not None or self.size > 4096:
+            return np.bincount(self.indices, weights, self.size + 1)
+        counts = np.empty((4, self.size + 1), np.int32)
+        tally(self.indices, counts)
+        return counts[0]
+
+
+def dictionary_of(table: Table, name: str, series: pl.Series | None = None) -> Dictionary:
+    """Any column as indices, or a `series` of some of its rows."""
+    series, dtype = column_of(table, name) if series is None else series, table.dtypes[name]
+    if isinstance(dtype, pl.String | pl.Null):
+        indices, firsts = text_indices(
+            series if isinstance(dtype, pl.String) else series.cast(pl.String)
+        )
+        return Dictionary(indices, len(firsts), partial(_texts_at, series, firsts))
+    if isinstance(dtype, pl.Boolean | pl.Enum):
+        known = declared_values(table, name)
+        return Dictionary(stored_indices(series, len(known)), len(known), partial(_listed, known))
+    if not isinstance(dtype, pl.Categorical):
+        return _number_dictionary(series, name)
+    physical = series.to_physical()
+    highest: Any = physical.max()
+    size = 0 if highest is None else highest + 1
+    return Dictionary(stored_indices(physical, size), size, partial(_categories, series))
+
+
+def known_texts(series: pl.Series, texts: list[str]) -> Dictionary:
+    """Only these texts get indices of their own, so that a column of ids costs no memory."""
+    labels = partial(_listed, [*texts, object()])
+    return Dictionary(known_text_indices(series, texts), len(texts) + 1, labels)
+
+
+def _listed(values: Sequence[Any], indices: list[int]) -> list[Any]:
+    return [values[index] for index in indices]
+
+
+def _texts_at(series: pl.Series, rows: np.ndarray, indices: list[int]) -> list[Any]:
+    return [series.item(row) for row in rows[indices].tolist()]
+
+
+def _categories(series: Any, indices: list[int]) -> list[Any]:
+    """It takes the series, since Polars forgets categories once no series of them is left."""
+    return _listed(series.dtype.categories, indices)
+
+
+def _number_dictionary(series: pl.Series, name: str) -> Dictionary:
+    values, missing = numbers_of(series)
+    if series.dtype in (pl.Int128, pl.UInt128):  # As floats, long codes would run together.
+        values = np.array([value or 0 for value in series], object)
+    distinct = np.unique(values if missing is None else values[~missing])
+    indices = distinct.searchsorted(values).astype(np.uint32)
+    if missing is not None:
+        indices[missing] = len(distinct)
+
+    def labels(wanted: list[int]) -> list[Any]:
+        numbers, dtype = distinct[wanted].tolist(), series.dtype
+        if dtype.is_float():
+            return [as_category_value(own, dtype) for own in numbers]
+        try:
+            return [time_at(own, dtype) for own in numbers] if dtype.is_temporal() else numbers
+        except OverflowError:
+            raise InputError(
+                f"Column {name!r} holds dates outside the years 1 to 9999. "
+                "Correct them, or exclude the column."
+            ) from None
+
+    return Dictionary(read_only(indices), len(distinct), labels)

@@ -1,0 +1,148 @@
+"""A column's name and type: how it is summarised, and how its bounds become numbers and back."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from math import isnan
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from skewcube.columns.cells import Cells
+from skewcube.columns.conditions import Value
+from skewcube.columns.summary import NumberSummary, ValueSummary, summarise_numbers
+from skewcube.columns.times import Time, plain_time, time_at, time_from, time_number
+from skewcube.columns.values import declared_values, kind_of, numbers_of, require_column
+from skewcube.errors import InputError, choices
+from skewcube.io.load import Table
+
+_TRUTH = {"true": True, "yes": True, "t": True, "y": True, "1": True} | dict.fromkeys(
+    ["false", "no", "f", "n", "0"], False
+)
+
+
+@dataclass(frozen=True)
+class Field:
+    """One column of a table. Its kind is None if it cannot be searched."""
+
+    name: str
+    kind: str | None
+    dtype: Any
+    declared: tuple[Any, ...] = ()
+
+    @classmethod
+    def of(cls, table: Table, name: str) -> "Field":
+        require_column(table, name)
+        declared = tuple(dict.fromkeys(declared_values(table, name)))
+        return cls(name, kind_of(table, name), table.dtypes[name], declared)
+
+    @property
+    def is_cut(self) -> bool:
+        """Whether the column is cut into bins, rather than searched value by value."""
+        return self.kind in ("number", "date", "ordered")
+
+    @property
+    def _value_type(self) -> Any:
+        """The type of the values, which for a declared category is not the column's own."""
+        if self.declared and not isinstance(self.declared[0], str | bool):
+            sample = self.declared[0]
+            return pl.Float64() if isinstance(sample, Real) else pl.Series([sample]).dtype
+        return self.dtype
+
+    @property
+    def holds(self) -> str:
+        """What the values are, in words. Columns that hold the same can be compared."""
+        dtype = self._value_type
+        if isinstance(dtype, pl.Datetime):
+            return "dates and times" + (" with a time zone" if dtype.time_zone else "")
+        if dtype.is_temporal():
+            return f"{type(dtype).__name__.lower()}s"
+        if self.declared and isinstance(self.declared[0], bool):
+            return "true or false"
+        return "numbers" if dtype.is_numeric() else "text"
+
+    def as_category(self) -> "Field":
+        return replace(self, kind="category") if self.is_cut else self
+
+    def numbers(self, cells: Cells) -> tuple[np.ndarray, np.ndarray | None]:
+        """The values of a column that is cut, and which are missing if any are."""
+        series = cells.series(self.name)
+        if self.dtype == pl.Float32 and series.dtype == pl.Float64:
+            # Beside a 32-bit table, 0.1 must be one value and not two.
+            series = series.cast(pl.Float32)
+        if self.kind != "ordered":
+            return numbers_of(series)
+        ranks = {level: rank for rank, level in enumerate(self.declared)}
+        own = [ranks[level] for level in declared_values(cells.table, self.name)]
+        values, missing = numbers_of(series.to_physical())
+        return np.array(own)[values] if own else values, missing
+
+    def summarise(
+        self, cells: Cells, weights: np.ndarray | None, least: float
+    ) -> ValueSummary | NumberSummary:
+        """Summarise a batch. Categories with less weight than `least` may be forgotten."""
+        if self.is_cut:
+            return summarise_numbers(*self.numbers(cells), weights)
+        counts, others = cells.count_values(self.name, weights, least)
+        return ValueSummary(counts, others, least if others else 0.0)
+
+    def value_at(self, number: Any) -> Value:
+        """The value that a number from `numbers` stands for."""
+        if self.kind == "ordered":
+            return self.declared[number]
+        return time_at(number, self.dtype) if self.kind == "date" else number
+
+    def number_for(self, bound: Any) -> Any:
+        """The inverse of `value_at`, for a bound that was saved or that a user wrote."""
+        if (value := self.parse(bound)) is None:
+            raise InputError(f"A bound on column {self.name!r} cannot be a missing value.")
+        if self.kind == "ordered":
+            if value not in self.declared:
+                known = choices(bound, self.declared)
+                raise InputError(f"Column {self.name!r} has no category {bound!r}. {known}")
+            return self.declared.index(value)
+        return time_number(value) if isinstance(value, Time) else value
+
+    def parse(self, value: Any) -> Any:
+        """A value in this column's own type, from that type or from text. None stays None."""
+        with suppress(ValueError, KeyError, TypeError, OverflowError):
+            return self._converted(_plain(value))
+        raise InputError(
+            f"Column {self.name!r} holds {self.holds}, so it cannot be compared with {value!r:.80}."
+        )
+
+    def _converted(self, value: Value | None) -> Value | None:
+        if value is None or self.kind == "empty" or value in self.declared:
+            return value
+        holds = self.holds
+        if holds == "true or false":
+            return _TRUTH[str(value).lower()]
+        if holds == "numbers":
+            return _number(value)
+        if holds != "text":
+            return time_from(value, self._value_type)
+        if not isinstance(value, str):
+            raise TypeError(value)
+        return value.encode().decode()  # Half of a surrogate pair is no text.
+
+
+def _plain(value: Any) -> Value | None:
+    """A value in one of the types that a condition holds."""
+    value = plain_time(value)
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, Value | None):
+        return value
+    if isinstance(value, Real | Decimal):
+        return float(value)
+    raise TypeError(value)
+
+
+def _number(value: Any) -> float:
+    if isinstance(value, str):
+        value = int(value) if value.lstrip("+-").isdigit() else float(value)
+    if isnan(value):
+        raise ValueError(value)
+    return value

@@ -1,1 +1,0 @@
-"""Counts that add over blocks of rows."""

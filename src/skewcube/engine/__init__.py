@@ -1,0 +1,1 @@
+"""Passes over the rows, and counts that add over blocks of them."""

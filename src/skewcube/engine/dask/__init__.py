@@ -1,0 +1,1 @@
+"""The same passes and counts on a Dask cluster."""

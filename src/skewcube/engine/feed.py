@@ -1,0 +1,91 @@
+"""Passing over the rows of one or two sources in this process."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property, reduce
+from typing import Any, Self
+
+from skewcube.engine.block import MAX_ROWS, Block
+from skewcube.engine.spill import Spill
+from skewcube.engine.store import LocalStore, Store
+from skewcube.errors import InputError
+from skewcube.io.load import Table
+from skewcube.io.sources import Part, Source
+from skewcube.runtime.progress import stage
+
+# Encoded rows of a streamed table that stay in memory by default. The rest go to disk.
+MEMORY_LIMIT = 512 << 20
+
+Summarise = Callable[[Table, int], Any]  # A batch and its side, to something with `merge`.
+Encode = Callable[[Table, int], list[Block]]
+
+
+def batches_of(part: Part) -> Iterator[Table]:
+    """A part's batches, none longer than a block."""
+    for table in part.batches():
+        if table.frame.height <= MAX_ROWS:
+            yield table
+        else:
+            yield from (replace(table, frame=rows) for rows in table.frame.iter_slices(MAX_ROWS))
+
+
+def merged(one: Any, other: Any) -> Any:
+    return one.merge(other)
+
+
+class Feed:
+    """The rows of a question: one source, or a current one and a baseline."""
+
+    def __init__(
+        self, sources: Sequence[Source], threads: int | None, memory_limit: float | None = None
+    ) -> None:
+        self.sources, self.threads = sources, threads
+        streamed = any(source.streamed for source in sources)
+        default = MEMORY_LIMIT if streamed else float("inf")
+        self._spill = Spill(default if memory_limit is None else memory_limit)
+        # Whether each source is a single batch in memory, worth remembering between passes.
+        self.is_small = not streamed and all((own.size or 0) <= MAX_ROWS for own in sources)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Free what the encoded rows take outside this process's memory."""
+        self._spill.close()
+
+    @property
+    def notes(self) -> list[str]:
+        """What reading decided or left out."""
+        return list(dict.fromkeys(note for source in self.sources for note in source.notes))
+
+    @cached_property
+    def samples(self) -> list[Table]:
+        """For each source, a table of its columns and their types."""
+        samples = []
+        for source in self.sources:
+            first = next((table for part in source.parts for table in part.batches()), None)
+            if first is None:
+                raise InputError("The table has no rows.")
+            samples.append(replace(first, frame=first.frame.clear()) if source.streamed else first)
+        return samples
+
+    def fold(self, summarise: Summarise, label: str) -> Any:
+        """Merge the summaries of all batches."""
+        return reduce(merged, (summarise(*batch) for batch in self._batches(label)))
+
+    def store(self, encode: Encode) -> Store:
+        """Encode every batch."""
+        blocks = (block for batch in self._batches("Encoding") for block in encode(*batch))
+        return LocalStore(blocks, self.threads, self._spill)
+
+    def _batches(self, label: str) -> Iterator[tuple[Table, int]]:
+        sizes = [source.size for source in self.sources]
+        advance = stage(label, None if None in sizes else sum(filter(None, sizes)))
+        for side, source in enumerate(self.sources):
+            for part in source.parts:
+                for table in batches_of(part):
+                    yield table, side
+                    advance(table.frame.height)

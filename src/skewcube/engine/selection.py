@@ -1,0 +1,120 @@
+"""Which columns to search, and how to cut them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from skewcube.columns.fields import Field
+from skewcube.columns.plan import MAX_BINS
+from skewcube.errors import InputError, OptionError
+from skewcube.io.load import Table
+from skewcube.measures.question import Question
+
+DEFAULT_BINS = 8
+
+
+def _is_many(given: Any) -> bool:
+    return np.iterable(given) and not isinstance(given, str)
+
+
+def _names(names: Any) -> tuple[str, ...]:
+    return tuple(map(str, names)) if _is_many(names) else () if names is None else (str(names),)
+
+
+def _checked_bins(bins: Any, about: str) -> int | list[Any]:
+    if isinstance(bins, Integral) and 2 <= int(bins) <= MAX_BINS:
+        return int(bins)
+    if about and _is_many(bins):
+        cuts = list(bins)
+        if 0 < len(cuts) < MAX_BINS and all(cut is not None for cut in cuts):
+            return cuts
+    raise OptionError(
+        f"bins{about} must be a whole number from 2 to {MAX_BINS}, not {bins!r}. "
+        'For your own cuts, name the column: bins={"age": [25, 45]}, or --cuts age=25,45.'
+    )
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The user's choice of columns and bins."""
+
+    columns: tuple[str, ...] | None
+    exclude: tuple[str, ...]
+    categorical: tuple[str, ...]
+    bins: int
+    own_bins: dict[str, int | list[Any]]
+
+    @classmethod
+    def of(cls, columns: Any, exclude: Any, categorical: Any, bins: Any) -> "Selection":
+        own = dict(bins) if isinstance(bins, Mapping) else {None: bins}
+        default: Any = _checked_bins(own.pop(None, DEFAULT_BINS), "")
+        return cls(
+            None if columns is None else _names(columns),
+            _names(exclude),
+            _names(categorical),
+            default,
+            {str(name): _checked_bins(cuts, f" for {name!r}") for name, cuts in own.items()},
+        )
+
+    def includes(self, name: str) -> bool:
+        return (self.columns is None or name in self.columns) and name not in self.exclude
+
+    def fields(self, question: Question, samples: Sequence[Table]) -> list[Field]:
+        """The columns to consider, in the table's order."""
+        first = samples[0]
+        stated = list(question.reference) if isinstance(question.reference, Mapping) else []
+        for name in (*(self.columns or ()), *self.categorical, *self.own_bins, *stated):
+            Field.of(first, name)
+        for name in self.exclude:
+            Field.of(samples[-1] if name in samples[-1].frame.columns else first, name)
+        own = question.columns
+        names = [[n for n in t.frame.columns if self.includes(n) and n not in own] for t in samples]
+        if not names[0]:
+            raise InputError("There are no columns left to search. Check columns and exclude.")
+        if set(names[0]) != set(names[-1]):
+            raise InputError(_mismatch(*names))
+        categorical = {*self.categorical, *stated}
+        fields = [Field.of(first, name) for name in names[0]]
+        if len(samples) == 2:
+            fields = [_joined(field, Field.of(samples[1], field.name)) for field in fields]
+        fields = [field.as_category() if field.name in categorical else field for field in fields]
+        for field in fields:
+            if field.name in self.own_bins and field.kind in ("category", "boolean"):
+                raise OptionError(f"Column {field.name!r} is categorical, so it takes no bins.")
+        return fields
+
+
+def _mismatch(current: list[str], baseline: list[str]) -> str:
+    only = [
+        f"only the {side} has {', '.join(map(repr, extra[:10]))}"
+        for side, own, other in (
+            ("current table", current, baseline),
+            ("baseline", baseline, current),
+        )
+        if (extra := sorted(set(own) - set(other)))
+    ]
+    return f"The tables' columns differ: {'; '.join(only)}. Rename them, or exclude them."
+
+
+def _joined(current: Field, baseline: Field) -> Field:
+    """One field for a column of both tables."""
+    if "empty" in (current.kind, baseline.kind):
+        return baseline if current.kind == "empty" else current
+    if None in (current.kind, baseline.kind):
+        return current if current.kind is None else baseline
+    if current.holds != baseline.holds:
+        raise InputError(
+            f"Column {current.name!r} holds {current.holds} in the current table but "
+            f"{baseline.holds} in the baseline. Give it one type in both, or exclude it. "
+            "In a CSV file, the text option keeps codes as text."
+        )
+    if current.dtype == pl.Float64 and baseline.dtype == pl.Float32:
+        current = replace(current, dtype=baseline.dtype)
+    if (current.kind, current.declared) == (baseline.kind, baseline.declared):
+        return current
+    declared = tuple(dict.fromkeys(current.declared + baseline.declared))
+    return replace(current, kind="category", declared=declared)

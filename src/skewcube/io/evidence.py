@@ -1,0 +1,153 @@
+"""Tallies of the kinds of cell in a column. They add over blocks and files, in any order."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from skewcube.io.bulk import read_like
+from skewcube.io.cells import MISSING, interpret
+from skewcube.io.table import anonymous, where
+
+MOST_ODD_CELLS = 1000
+"""A column with more words than this is text, however long it is."""
+
+VALUED = ("number", "date", "time", "duration", "truth", "code", "word")
+"""The families of cell that are not missing."""
+
+# Beside these, NA is Namibia or North America.
+_PLACES = ("AF", "APAC", "BR", "BW", "CN", "EMEA", "EU", "FR", "GB", "LATAM", "US", "ZA", "ZM")
+_MODEL_STYLES = {
+    "number": ("point", "comma", "whole"),
+    "date": ("day", "month", "plain"),
+    "time": ("",),
+}
+_FEW = 32
+
+Kind = tuple[str, str, str]
+"""A cell's family, style and detail."""
+
+_WORD, _HUGE, _CODE = ("word", "", ""), ("number", "huge", ""), ("code", "", "")
+
+
+@dataclass
+class Evidence:
+    """How many cells there are of each kind, with an example of each."""
+
+    counts: Counter[Kind] = field(default_factory=Counter)
+    examples: dict[Kind, str] = field(default_factory=dict)
+
+    def add(self, kind: Kind, count: int, example: str) -> None:
+        if count:
+            self.counts[kind] += count
+            # The least example, so that messages do not depend on the order of the work.
+            self.examples[kind] = min(filter(None, [example, self.examples.get(kind)]), default="")
+
+    def __add__(self, other: "Evidence") -> "Evidence":
+        total = Evidence(self.counts.copy(), self.examples.copy())
+        for kind, count in other.counts.items():
+            total.add(kind, count, other.examples[kind])
+        return total
+
+    def count(self, *families: str) -> int:
+        return sum(count for kind, count in self.counts.items() if kind[0] in families)
+
+    def styles(self, family: str) -> dict[str, str]:
+        """An example of each style of a family."""
+        return {kind[1]: text for kind, text in self.examples.items() if kind[0] == family}
+
+    def details(self, family: str) -> dict[str, str]:
+        return {kind[2]: text for kind, text in self.examples.items() if kind[0] == family}
+
+    @property
+    def surely_text(self) -> bool:
+        """Whether the column is text whatever its other cells hold."""
+        return _CODE in self.counts or self.counts[_WORD] + self.counts[_HUGE] > MOST_ODD_CELLS
+
+    def model(self, family: str) -> str | None:
+        """A cell that others can be read like. It must settle its own convention."""
+        for style in _MODEL_STYLES.get(family, ()):
+            if kinds := [kind for kind in self.counts if kind[:2] == (family, style)]:
+                return self.examples[max(kinds, key=self.counts.__getitem__)]
+        return None
+
+
+@dataclass(frozen=True)
+class Examiner:
+    """Tallies blocks of cells."""
+
+    missing: tuple[str, ...]
+    """The user's own spellings of missing."""
+    point: bool
+    """Whether 1.234 is known to have a decimal point."""
+
+    def examine(
+        self, cells: pl.Series, known: Evidence, as_text: bool
+    ) -> tuple[pl.Series, Evidence]:
+        """Tally a block of a column, given what is `known` of the column so far.
+
+        The block comes back as values if it was all read in bulk, and otherwise as it was.
+        """
+        cells, found = anonymous(cells), Evidence()
+        found.add(("empty", "", ""), cells.null_count(), "")
+        if cells.dtype == pl.Boolean:
+            found.add(("truth", "true", ""), cells.count(), "true")
+            return cells, found
+        if cells.dtype != pl.String:
+            style = "whole" if cells.dtype == pl.Int64 else "point"
+            nans = int(cells.is_nan().sum()) if style == "point" else 0
+            found.add(("gap", "NaN", ""), nans, "NaN")
+            found.add(("number", style, ""), cells.count() - nans, known.styles("number")[style])
+            return cells.fill_nan(None) if nans else cells, found
+        if as_text or known.surely_text:
+            return cells, found + self._tally_text(cells)
+
+        glance = known + self._tally(cells.drop_nulls().head(_FEW))
+        model = glance.model(max(_MODEL_STYLES, key=glance.count))
+        values = read_like(cells, model) if model else None
+        if model is None or values is None:
+            return cells, found + self._tally(cells)
+        if self.missing:
+            values = where(~cells.is_in(self.missing), values)
+        found.add(self._kind(model), values.count(), model)
+        if values.count() == cells.count():
+            return values, found
+        rest = self._tally(cells.filter(values.is_null()))
+        if values.count() > 4 * rest.count("word") > 0:
+            found.add(("mostly values", "", ""), 1, "")
+        return cells if rest.count(*VALUED) else values, found + rest
+
+    def _kind(self, text: str) -> Kind:
+        if text in self.missing:
+            return ("given", text, "")
+        family, style, detail, *_ = interpret(text)
+        if self.point and style == "point?":
+            return (family, "point", detail)
+        return ("word", "place", "") if text in _PLACES else (family, style, detail)
+
+    def _tally(self, cells: pl.Series) -> Evidence:
+        found = Evidence()
+        for text, count in _value_counts(cells):
+            found.add(self._kind(text), count, text)
+            if found.surely_text:
+                rest = self._tally_text(cells, found.examples.get(_WORD, text))
+                rest.add(_CODE, found.counts[_CODE], text)
+                return rest
+        return found
+
+    def _tally_text(self, cells: pl.Series, example: str = "") -> Evidence:
+        """For text, only what bears on missing values matters."""
+        found = Evidence()
+        special = cells.filter(cells.is_in([*MISSING, *_PLACES, *self.missing]))
+        for text, count in _value_counts(special):
+            found.add(self._kind(text), count, text)
+        found.add(_WORD, cells.count() - len(special), example)
+        return found
+
+
+def _value_counts(cells: pl.Series) -> Iterable[tuple[str, int]]:
+    cells = cells.drop_nulls()
+    if len(cells) <= _FEW:
+        return Counter(cells.to_list()).items()
+    return cells.to_frame("text").group_by("text", maintain_order=True).len().iter_rows()

@@ -1,0 +1,178 @@
+"""Tables that are already in memory: frames, dicts, records, arrays and sparse matrices."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from skewcube.errors import InputError, LimitError
+from skewcube.io.columns import Column, convert, is_instance, needs_cast, plain
+from skewcube.io.options import ReadOptions
+from skewcube.io.table import (
+    Table,
+    Wanted,
+    check_width,
+    nulls,
+    unique_names,
+)
+from skewcube.runtime.threads import parallel_map
+
+MAX_SPARSE_BYTES = 8 << 30
+_TILE_BYTES = 1 << 19
+
+
+def from_memory(data: Any, read: ReadOptions, wanted: Wanted) -> Table:
+    """Any table that is not a file."""
+    if is_instance(data, "dask.dataframe", "DataFrame"):
+        data = data.compute()
+    if isinstance(data, pl.DataFrame):
+        return from_polars(data)
+    if is_instance(data, "pandas", "DataFrame"):
+        columns = (column for _, column in data.items())
+        return _from_columns(data.columns, columns, read, wanted)
+    if is_instance(data, "pyarrow", "Table", "RecordBatch"):
+        return _from_columns(data.schema.names, data.columns, read, wanted)
+    if isinstance(data, Mapping):
+        return _from_columns(data, data.values(), read, wanted)
+    if isinstance(data, pl.Series) or is_instance(data, "pandas", "Series"):
+        return _from_columns(["x0" if data.name in (None, "") else data.name], [data], read, wanted)
+    if hasattr(data, "tocsc"):
+        return _from_sparse(data, wanted)
+    if hasattr(data, "__arrow_c_stream__"):
+        return from_polars(pl.DataFrame(data))
+    if hasattr(data, "__array__"):
+        return _from_array(np.asanyarray(data), read, wanted)
+    if isinstance(data, list | tuple):
+        return _from_rows(data, read, wanted)
+    raise InputError(
+        f"A {type(data).__name__} is not a table. Give a Polars, pandas or Arrow table, "
+        "a dict of columns, a 2-D array or the path of a file."
+    )
+
+
+def from_polars(frame: pl.DataFrame) -> Table:
+    """A Polars frame, untouched unless it holds decimals or the like."""
+    check_width(frame.width)
+    table = Table(frame)
+    if any(map(needs_cast, table.dtypes.values())):
+        return Table(pl.DataFrame([plain(series) for series in frame]))
+    return table
+
+
+def _from_columns(
+    labels: Iterable[object], values: Iterable[Any], read: ReadOptions, wanted: Wanted
+) -> Table:
+    columns = {}
+    for name, column in zip(unique_names(labels, read, wanted), values, strict=True):
+        unused = not wanted(name) and hasattr(column, "__len__")
+        columns[name] = Column(nulls(name, len(column))) if unused else convert(column, name)
+    by_length = {len(column.series): name for name, column in reversed(columns.items())}
+    if len(by_length) > 1:
+        (short, first), (long, second) = min(by_length.items()), max(by_length.items())
+        raise InputError(
+            f"Columns must be equally long, but {first!r} has {short:,} values "
+            f"and {second!r} has {long:,}."
+        )
+    return Table(
+        pl.DataFrame({name: column.series for name, column in columns.items()}),
+        ordered=frozenset(name for name, column in columns.items() if column.ordered),
+        levels={name: column.levels for name, column in columns.items() if column.levels},
+    )
+
+
+def _from_rows(rows: Sequence[Any], read: ReadOptions, wanted: Wanted) -> Table:
+    if rows and all(isinstance(row, Mapping) for row in rows):
+        keys = list(dict.fromkeys(key for row in rows for key in row))
+        return _from_columns(keys, ([row.get(key) for row in rows] for key in keys), read, wanted)
+    for place, row in enumerate(rows):
+        if not isinstance(row, list | tuple) and getattr(row, "ndim", 0) != 1:
+            raise InputError(
+                f"A list must hold rows, but item {place} is a {type(row).__name__}. "
+                "For one column, pass {'name': values}."
+            )
+        if len(row) != len(rows[0]):
+            raise InputError(f"Row {place} has {len(row)} values, but row 0 has {len(rows[0])}.")
+    labels = getattr(rows[0], "_fields", None) or _numbered(len(rows[0])) if rows else []
+    return _from_columns(labels, zip(*rows, strict=True), read, wanted)
+
+
+def _numbered(width: int) -> list[str]:
+    check_width(width)
+    return [f"x{place}" for place in range(width)]
+
+
+def _from_array(array: np.ndarray, read: ReadOptions, wanted: Wanted) -> Table:
+    if names := array.dtype.names:
+        return _from_columns(names, (array[name] for name in names), read, wanted)
+    if array.ndim != 2:
+        raise InputError(
+            f"An array must have rows and columns, but its shape is {array.shape}. "
+            "For one column, use array.reshape(-1, 1)."
+        )
+    labels = _numbered(array.shape[1])
+    if isinstance(array, np.ma.MaskedArray):
+        return _from_columns(labels, array.T, read, wanted)
+    array = np.asarray(array)
+    if array.dtype.kind not in "biuf" or array.flags.f_contiguous:
+        return _from_columns(labels, array.T, read, wanted)
+    if array.dtype.kind == "b":
+        return _from_columns(labels, _boolean_columns(array), read, wanted)
+    return _from_columns(labels, _transposed(array, lambda tile: tile), read, wanted)
+
+
+def _transposed(
+    array: np.ndarray, squeeze: Callable[[np.ndarray], np.ndarray], ratio: int = 1
+) -> np.ndarray:
+    """Columns as rows, a cache-sized tile at a time. `squeeze` turns `ratio` rows into one."""
+    height, width = array.shape
+    out = np.empty((width, -(-height // ratio)), dtype=squeeze(array[:0]).dtype)
+    step = max(64, _TILE_BYTES // (width * array.itemsize * ratio)) * ratio
+
+    def copy(start: int) -> None:
+        out[:, start // ratio : (start + step) // ratio] = squeeze(array[start : start + step]).T
+
+    parallel_map(copy, range(0, height, step))
+    return out
+
+
+def _eight_rows_a_byte(tile: np.ndarray) -> np.ndarray:
+    packed = np.zeros((-(-len(tile) // 8), tile.shape[1]), dtype=np.uint8)
+    for bit in range(8):
+        rows = tile[bit::8]
+        packed[: len(rows)] |= rows * np.uint8(1 << bit)
+    return packed
+
+
+def _boolean_columns(array: np.ndarray) -> list[pl.Series]:
+    """Packing before transposing moves an eighth of the bytes."""
+    return parallel_map(
+        lambda bits: pl.Series(np.unpackbits(bits, count=len(array), bitorder="little").view(bool)),
+        _transposed(array, _eight_rows_a_byte, 8),
+    )
+
+
+def _from_sparse(matrix: Any, wanted: Wanted) -> Table:
+    if matrix.ndim != 2:
+        raise InputError(f"A sparse array must have rows and columns, not shape {matrix.shape}.")
+    height, names = matrix.shape[0], _numbered(matrix.shape[1])
+    used = [wanted(name) for name in names]
+    dense_bytes = height * sum(used) * (1 / 8 if matrix.dtype == bool else matrix.dtype.itemsize)
+    if dense_bytes > MAX_SPARSE_BYTES:
+        raise LimitError(
+            f"This sparse matrix needs {dense_bytes / 2**30:,.0f} GiB as columns, and the limit is "
+            f"{MAX_SPARSE_BYTES >> 30} GiB. Choose fewer columns, or pass matrix.astype(bool) "
+            "if only presence matters."
+        )
+    matrix = matrix.tocsc(copy=True)
+    matrix.sum_duplicates()
+
+    def column(place: int) -> pl.Series:
+        if not used[place]:
+            return nulls(names[place], height)
+        stored = slice(matrix.indptr[place], matrix.indptr[place + 1])
+        dense = np.zeros(height, dtype=matrix.dtype)
+        dense[matrix.indices[stored]] = matrix.data[stored]
+        return convert(dense, names[place]).series
+
+    return Table(pl.DataFrame([column(place) for place in range(len(names))]))

@@ -1,0 +1,125 @@
+"""From a path, folder, glob, list or stream to the files that it means."""
+
+import glob
+import os
+import re
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from skewcube.errors import InputError, choices
+from skewcube.io.files import File, blaming, format_by_ending
+from skewcube.io.table import listed
+
+_NULL_KEY = "__HIVE_DEFAULT_PARTITION__"
+
+
+@dataclass(frozen=True)
+class Listing:
+    """The files of one table."""
+
+    files: list[File]
+    several: bool = False
+    """Whether they came from a folder, a glob or a list."""
+    keys: dict[str, list[str | None]] = field(default_factory=dict)
+    """For folders named key=value: each key's value for each file."""
+    notes: tuple[str, ...] = ()
+
+
+def is_files(data: object) -> bool:
+    if isinstance(data, list | tuple):
+        return bool(data) and all(isinstance(item, str | os.PathLike) for item in data)
+    return isinstance(data, str | os.PathLike) or callable(getattr(type(data), "read", None))
+
+
+def list_files(data: Any) -> Listing:
+    """The files that `data` names, in a fixed order."""
+    if isinstance(data, list | tuple):
+        listings = [list_files(item) for item in data]
+        files = [file for listing in listings for file in listing.files]
+        folders = [file.content.parent for file in files if isinstance(file.content, Path)]
+        root = Path(os.path.commonpath(folders)) if folders else Path()
+        notes = tuple(note for listing in listings for note in listing.notes)
+        return Listing(files, True, _keys(files, root), notes)
+    if not isinstance(data, str | os.PathLike):
+        return Listing([_drained(str(getattr(data, "name", "the stream")), data)])
+    name = os.fsdecode(data)
+    if name == "-":
+        if sys.stdin is None or sys.stdin.isatty():
+            raise InputError("Nothing is piped to standard input. Pipe a table in, or name a file.")
+        return Listing([_drained("standard input", getattr(sys.stdin, "buffer", sys.stdin))])
+    return _at(name)
+
+
+def _drained(name: str, stream: Any) -> File:
+    with blaming(name, ValueError):
+        content = stream.read()
+        return File(name, content.encode() if isinstance(content, str) else content)
+
+
+def _at(name: str) -> Listing:
+    if re.match(r"\w{2,}://", name):
+        raise InputError(
+            f"{name} is an address, and only local files are read. Download it, or pass a "
+            "Polars lazy frame that scans it."
+        )
+    if not name or "\0" in name:
+        raise InputError(f"{name!r} is not a path. Give the path of a file or folder.")
+    path = Path(os.path.expanduser(name))
+    with blaming(name[:200]):
+        if path.is_dir():
+            return _data_among(_walk(path), path, name)
+        if path.is_file():
+            return Listing([File(name, path.absolute())])
+        if path.exists():  # A pipe can be read only once.
+            return Listing([File(name, path.read_bytes())])
+        root = next((parent for parent in path.parents if parent.is_dir()), Path())
+        pattern = str(path.relative_to(root))
+        matches = [root / match for match in glob.glob(pattern, root_dir=root, recursive=True)]
+        if not matches:
+            beside = sorted(entry.name for entry in root.iterdir() if not _hidden(entry.name))
+            hint = choices(path.name, beside, most=8) if beside else "The folder is empty."
+            raise InputError(f"There is no file {name}. {hint}")
+        shown = [path for path in matches if not any(map(_hidden, path.relative_to(root).parts))]
+        found = {file for path in shown for file in (_walk(path) if path.is_dir() else [path])}
+        return _data_among(sorted(found), root, name, chosen=bool(path.suffix.strip(".*")))
+
+
+def _hidden(name: str) -> bool:
+    return name.startswith((".", "~$")) or (name.startswith("_") and "=" not in name)
+
+
+def _walk(folder: Path) -> list[Path]:
+    entries = sorted(entry for entry in folder.iterdir() if not _hidden(entry.name))
+    return [file for entry in entries for file in (_walk(entry) if entry.is_dir() else [entry])]
+
+
+def _data_among(paths: list[Path], root: Path, name: str, chosen: bool = False) -> Listing:
+    """Where some files are named as tables, the others (a README, say) are left out."""
+    tables = [path for path in paths if chosen or format_by_ending(path)] or paths
+    if not tables:
+        raise InputError(f"There are no data files in {name}.")
+    others = [str(path.relative_to(root)) for path in sorted(set(paths) - set(tables))]
+    notes = (f"Left out files that are not named as tables: {listed(others)}.",) if others else ()
+    files = [File(str(path), path.absolute()) for path in tables]
+    return Listing(files, True, _keys(files, root.absolute()), notes)
+
+
+def _keys(files: list[File], root: Path) -> dict[str, list[str | None]]:
+    def of(file: File) -> dict[str, str | None]:
+        folders = (
+            file.content.parent.relative_to(root).parts if isinstance(file.content, Path) else ()
+        )
+        pairs = (folder.split("=", 1) for folder in folders if "=" in folder)
+        return {unquote(key): None if text == _NULL_KEY else unquote(text) for key, text in pairs}
+
+    found = [of(file) for file in files]
+    for file, keys in zip(files, found, strict=True):
+        if keys.keys() != found[0].keys():
+            raise InputError(
+                f"{file.name} and {files[0].name} lie under different key=value folders. "
+                "Give only the files of one table."
+            )
+    return {key: [keys[key] for keys in found] for key in found[0]}

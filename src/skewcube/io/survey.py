@@ -1,0 +1,206 @@
+"""Grids of text as typed tables: one pass tallies the cells, and the tallies fix the types.
+
+What is known so far only speeds the pass up. The types come from all rows, so they do not depend
+on how the rows are split among blocks or files.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from math import prod
+from threading import Lock
+
+import polars as pl
+
+from skewcube.errors import InputError
+from skewcube.io.cells import interpret
+from skewcube.io.delimited import DelimitedGrid
+from skewcube.io.evidence import VALUED, Evidence, Examiner
+from skewcube.io.grids import Block, Direct, Grid, data_rows, tidied
+from skewcube.io.layout import footer_label
+from skewcube.io.options import ReadOptions, spelled
+from skewcube.io.plan import Plan
+from skewcube.io.readings import decide
+from skewcube.io.scan import IrregularError
+from skewcube.io.table import (
+    Wanted,
+    check_same_columns,
+)
+from skewcube.runtime.progress import stage
+from skewcube.runtime.threads import parallel_map
+
+
+@dataclass
+class _Seen:
+    """One block, after its tally."""
+
+    columns: dict[str, pl.Series]
+    height: int
+    empty_rows: int
+    headers: int
+    footer: str | None
+
+
+@dataclass
+class Survey:
+    """The first pass over the grids of one table. With `keep`, the cells are held for `frames`."""
+
+    read: ReadOptions
+    wanted: Wanted
+    keep: bool
+    evidence: dict[str, Evidence] = field(default_factory=lambda: defaultdict(Evidence))
+    gaps: Counter[str] = field(default_factory=Counter)
+    seen: list[tuple[Grid, list[_Seen]]] = field(default_factory=list)
+
+    def run(self, grids: Sequence[Grid]) -> tuple[Plan, list[str], int]:
+        """The plan, its notes and the number of rows."""
+        first = next((grid for grid in grids if grid.layout.names), None)
+        if first is None:
+            raise InputError(f"{grids[0].name} is empty.")
+        names = first.layout.names
+        advance = stage("Reading", len(grids) if len(grids) > 1 else None)
+        for grid in grids:
+            if grid.layout.names:
+                check_same_columns(grid.name, _named(grid), first.name, _named(first))
+            self.seen.append((grid, self._tally(grid)))
+            advance(1)
+        blocks = [block for _, seen in self.seen for block in seen]
+        rows = sum(block.height for block in blocks)
+        # A separator at the end of each line makes a column with neither name nor cells.
+        unnamed = {name for grid in grids for name in grid.layout.unnamed}
+        blank = {name for name in unnamed if not self.evidence[name].count(*VALUED, "gap", "given")}
+        names = [name for name in names if name not in blank]
+        for grid in grids:
+            if grid.layout.names:
+                check_same_columns(grid.name, set(grid.layout.names) - blank, first.name, names)
+        wanted = {name: self.evidence[name] for name in names if self.wanted(name)}
+        decimal = "." if all(grid.decimal for grid in grids) else None
+        readings, notes = decide(wanted, self.read, decimal)
+
+        empty = sum(block.empty_rows for block in blocks)
+        keep_empty = self._are_records(empty, rows, names)
+        if empty:
+            rows += empty * keep_empty
+            verb = "Kept, as rows of missing values," if keep_empty else "Left out"
+            notes.append(f"{verb} {empty:,} empty {'row' if empty == 1 else 'rows'}.")
+        if headers := sum(block.headers for block in blocks):
+            notes.append(
+                f"Left out {headers:,} {'repeat' if headers == 1 else 'repeats'} of the header."
+            )
+        direct = {
+            name: way
+            for name, way in self._direct(wanted).items()
+            if readings[name].family in ("number", "truth")
+        }
+        notes = list(dict.fromkeys([note for grid in grids for note in grid.notes] + notes))
+        return Plan(names, readings, direct, keep_empty), notes, rows
+
+    def frames(self, plan: Plan) -> Iterator[pl.DataFrame]:
+        """Each grid whole. It is read again only if a late cell overturned a column's type."""
+
+        def typed(block: _Seen) -> pl.DataFrame:
+            columns, block.columns = block.columns, {}
+            return plan.typed(
+                {name: columns[name] for name in plan.readings}, block.height, block.empty_rows
+            )
+
+        for grid, seen in self.seen:
+            fits = all(
+                reading.accepts(block.columns[name].dtype)
+                for block in seen
+                for name, reading in plan.readings.items()
+            )
+            frames = parallel_map(typed, seen) if fits else list(plan.frames(grid))
+            yield pl.concat(frames) if frames else plan.no_rows()
+
+    def _are_records(self, empty: int, rows: int, names: list[str]) -> bool:
+        """Whether empty rows are about as many as the gaps in the other rows would lead to."""
+        gaps = (self.gaps[name] + self.evidence[name].count("gap", "given") for name in names)
+        return 0 < empty <= 10 * rows * prod(count / max(rows, 1) for count in gaps)
+
+    def _tally(self, grid: Grid) -> list[_Seen]:
+        try:
+            seen = self._attempt(grid)
+        except IrregularError:
+            assert isinstance(grid, DelimitedGrid)
+            grid.careful = True
+            seen = self._attempt(grid)
+        footer = next((block.footer for block in reversed(seen) if block.height), None)
+        if footer is not None and self.read.skip_footer is None:
+            raise InputError(
+                f"The last row of {grid.name}, {footer[:60]!r}, looks like a total or a footnote. "
+                f"Leave it out with {spelled('skip_footer', 1)}, or keep it with --skip-footer 0."
+            )
+        return seen
+
+    def _attempt(self, grid: Grid) -> list[_Seen]:
+        """Tally a whole grid, or leave the evidence as it was."""
+        names = [n for n in grid.layout.names if self.wanted(n) or n in grid.layout.unnamed]
+        known = {name: self.evidence[name] for name in names}
+        examiner = _examiner(self.read, grid.decimal)
+        gaps, lock = Counter[str](), Lock()
+
+        def tally(block: Block) -> _Seen:
+            before = dict(known)
+            cells, empty_rows, headers = data_rows(block(self._direct(before)), grid)
+            examined = {
+                name: examiner.examine(cells[name], before[name], name in self.read.text)
+                for name in names
+            }
+            with lock:
+                gaps.update({column.name: column.null_count() for column in cells})
+                for name, (_, found) in examined.items():
+                    known[name] = known[name] + found
+            columns = {name: values for name, (values, _) in examined.items() if self.keep}
+            return _Seen(columns, cells.height, empty_rows, headers, footer_label(cells))
+
+        blocks = grid.blocks()
+        # The first block is small, and teaches the others which columns hold numbers.
+        seen = [*map(tally, islice(blocks, 1)), *parallel_map(tally, blocks)]
+        self.evidence.update(known)
+        self.gaps.update(gaps)
+        return seen
+
+    def _direct(self, evidence: Mapping[str, Evidence]) -> dict[str, Direct]:
+        """The columns that Polars may parse straight to numbers or Booleans."""
+        ways = {}
+        for name, found in evidence.items():
+            styles, gaps = found.styles("number"), [*found.styles("gap"), *found.styles("given")]
+            if len(gaps) > 1 or found.surely_text:
+                continue
+            gap, truths = next(iter(gaps), None), set(map(str.lower, found.styles("truth")))
+            if found.details("number").keys() != {""}:
+                if truths and truths <= {"true", "false"} and not found.count("word"):
+                    ways[name] = Direct(pl.Boolean, gap)
+            elif "point" in styles and "comma" not in styles:
+                ways[name] = Direct(pl.Float64, gap)
+            elif styles.keys() == {"whole"}:
+                ways[name] = Direct(pl.Int64, gap)
+        # Polars would take a sentinel such as -999 for a number.
+        return (
+            {}
+            if any(interpret(text).family in ("number", "truth") for text in self.read.missing)
+            else ways
+        )
+
+
+def _examiner(read: ReadOptions, decimal: str | None) -> Examiner:
+    return Examiner(read.missing, point=(read.decimal or decimal) == ".")
+
+
+def _named(grid: Grid) -> set[str]:
+    return set(grid.layout.names) - grid.layout.unnamed
+
+
+def typed_columns(
+    cells: pl.DataFrame, read: ReadOptions, wanted: Wanted
+) -> tuple[dict[str, pl.Series], list[str]]:
+    """Columns of text from a file that is not a grid, typed as a CSV file's would be."""
+    columns = {column.name: column for column in tidied(cells) if wanted(column.name)}
+    evidence = {
+        name: _examiner(read, ".").examine(column, Evidence(), name in read.text)[1]
+        for name, column in columns.items()
+    }
+    readings, notes = decide(evidence, read, ".")
+    return {name: readings[name].apply(column) for name, column in columns.items()}, notes

@@ -1,0 +1,80 @@
+"""Numbering the distinct texts of a column, straight from Arrow's string views.
+
+A view is two words. The first holds the length and four bytes. The second holds the next eight
+bytes of a short text, or where a long one lies.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from skewcube.kernels.jit import inline, kernel
+from skewcube.kernels.simd.intrinsics import pointer, word_at
+
+_SHORT = 12
+_LOW = np.uint64(0xFFFFFFFF)
+_HALF = np.uint64(32)
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+
+
+@inline
+def _mixed(state: Any, word: Any) -> Any:
+    state = (state ^ word) * _ODD
+    return state ^ (state >> _HALF)
+
+
+@inline
+def _same_text(one: int, other: int, length: int) -> bool:
+    differ = word_at(one + length - 8) ^ word_at(other + length - 8)
+    for start in range(4, length - 8, 8):
+        differ |= word_at(one + start) ^ word_at(other + start)
+    return not differ
+
+
+@kernel
+def index_texts(
+    views: np.ndarray,
+    buffers: np.ndarray,
+    valid: np.ndarray,
+    count: int,
+    adding: bool,
+    slots: np.ndarray,
+    keys: np.ndarray,
+    indices: np.ndarray,
+) -> int:
+    """Write each valid row's index. Returns the texts known, or -1 if `keys` is too short.
+
+    `buffers` holds addresses, and `valid` is empty if all rows are. `slots` is a hash table, of -1
+    at first, into `count` keys: a view with an address for a long text, and its first row. Unless
+    `adding`, an unknown text gets the index `count`.
+    """
+    words, table, mask = pointer(views, 0), pointer(slots, 0), slots.size - 1
+    for row in range(indices.size):
+        if valid.size and not valid[row]:
+            continue
+        head, tail = words[2 * row], words[2 * row + 1]
+        length, state = np.int64(head & _LOW), _mixed(_ODD, head)
+        if length <= _SHORT:
+            state = _mixed(state, tail)
+        else:
+            address = buffers[np.int64(tail & _LOW)] + np.int64(tail >> _HALF)
+            tail, state = np.uint64(address), _mixed(state, word_at(address + length - 8))
+            for start in range(4, length - 8, 8):
+                state = _mixed(state, word_at(address + start))
+        slot = np.int64((state * _ODD) >> _HALF) & mask
+        while table[slot] >= 0:
+            key = pointer(keys, 3 * table[slot])
+            if key[0] == head and (
+                key[1] == tail
+                or (length > _SHORT and _same_text(np.int64(key[1]), np.int64(tail), length))
+            ):
+                break
+            slot = (slot + 1) & mask
+        if table[slot] < 0 and adding:
+            if count == keys.shape[0]:
+                return -1
+            keys[count, 0], keys[count, 1], keys[count, 2] = head, tail, row
+            table[slot] = count
+            count += 1
+        pointer(indices, 0)[row] = table[slot] if table[slot] >= 0 else count
+    return count

@@ -1,0 +1,113 @@
+"""Passes over columns of codes."""
+
+from typing import Any
+
+import numpy as np
+
+from skewcube.kernels.jit import inline, kernel
+from skewcube.kernels.simd.intrinsics import add_pair, pointer, popcount, trailing_zeros
+from skewcube.kernels.simd.row_masks import range_mask
+
+MOST_MEASURES = 10
+# Up to this many codes, comparing 64 rows with each code is quicker than adding row by row.
+FEW_CODES = 16
+
+
+@kernel
+def tally(indices: np.ndarray, counts: np.ndarray) -> None:
+    """Count each index into the first of four rows, which are used in turn so that no add waits."""
+    source, target, size = pointer(indices, 0), pointer(counts, 0), counts.shape[1]
+    for place in range(4 * size):
+        target[place] = 0
+    few = indices.itemsize == 1 and size <= FEW_CODES + 1
+    whole = indices.size & (~63 if few else ~3)
+    for index in range(size if few else 0):
+        count = 0
+        for row in range(0, whole, 64):
+            count += popcount(range_mask(pointer(source, row), index, index + 1))
+        target[index] = count
+    for row in range(0, 0 if few else whole, 4):
+        target[np.int64(source[row])] += 1
+        target[size + source[row + 1]] += 1
+        target[2 * size + source[row + 2]] += 1
+        target[3 * size + source[row + 3]] += 1
+    for row in range(whole, indices.size):
+        target[np.int64(source[row])] += 1
+    for place in range(size):
+        target[place] += target[size + place] + target[2 * size + place] + target[3 * size + place]
+
+
+@kernel
+def recode(indices: np.ndarray, lookup: np.ndarray, codes: np.ndarray) -> None:
+    """Write `lookup[indices]` to `codes`."""
+    source, table, target = pointer(indices, 0), pointer(lookup, 0), pointer(codes, 0)
+    for row in range(indices.size):
+        target[row] = table[np.int64(source[row])]
+
+
+@inline
+def list_rows(mask: Any, first: int, rows: Any, listed: int) -> int:
+    """Append the rows of a 64-row mask that starts at row `first`, and return the new length."""
+    while mask:
+        rows[listed] = first + trailing_zeros(mask)
+        listed += 1
+        mask &= mask - np.uint64(1)
+    return listed
+
+
+@inline
+def add_row(table: Any, cell: int, values: Any, row: int) -> None:
+    """Add a row's values to a cell, or 1 if there are none."""
+    if values is None:
+        table[cell] += np.int32(1)
+    else:
+        measures = values.shape[1]
+        target, source = pointer(table, cell), pointer(values, row * measures)
+        # Blocks pad their measures to an even number. A loop of fixed length is unrolled.
+        for measure in range(0, MOST_MEASURES, 2):
+            if measure >= measures:
+                break
+            add_pair(target, source, measure)
+
+
+@kernel
+def count_codes(
+    codes: np.ndarray,
+    events: np.ndarray,
+    values: Any,
+    rows: int,
+    widths: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    """Add the rows to `sums`, by axis and code: their values, or 1 for another row or an event."""
+    padded, measures, flags = codes.shape[1], sums.shape[2], pointer(events, 0)
+    for axis in range(codes.shape[0]):
+        source, table = (
+            pointer(codes, axis * padded),
+            pointer(sums, axis * sums.shape[1] * measures),
+        )
+        if values is None and widths[axis] <= FEW_CODES:
+            for code in range(widths[axis]):
+                held = flagged = 0
+                for row in range(0, padded, 64):
+                    mask = range_mask(pointer(source, row), code, code + 1)
+                    held += popcount(mask)
+                    flagged += popcount(mask & range_mask(pointer(flags, row), 1, 2))
+                table[2 * code], table[2 * code + 1] = held - flagged, flagged
+        else:
+            for row in range(rows):
+                add_row(table, source[row] * measures + flags[row], values, row)
+
+
+@kernel
+def mask_codes(
+    codes: np.ndarray, widths: np.ndarray, first_mask: np.ndarray, masks: np.ndarray
+) -> None:
+    """Build the row mask of each code of each axis for which `first_mask` gives a place."""
+    padded = codes.shape[1]
+    for axis in range(codes.shape[0]):
+        source = pointer(codes, axis * padded)
+        for code in range(widths[axis] if first_mask[axis] >= 0 else 0):
+            target = pointer(masks, (first_mask[axis] + code) * (padded >> 6))
+            for word in range(padded >> 6):
+                target[word] = range_mask(pointer(source, word * 64), code, code + 1)

@@ -1,0 +1,1 @@
+"""The Boolean Fourier toolkit's loops."""

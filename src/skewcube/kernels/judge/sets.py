@@ -1,0 +1,75 @@
+"""From the tables of sets of axes to their findings."""
+
+import numpy as np
+
+from skewcube.kernels.jit import kernel
+from skewcube.kernels.judge.boxes import Grid, accumulate, subset_sums
+from skewcube.kernels.judge.runs import plan_lanes
+from skewcube.kernels.judge.screen import screen
+from skewcube.kernels.judge.settle import settle
+from skewcube.kernels.judge.verdict import record, sort_positions
+from skewcube.kernels.judge.work import Work
+from skewcube.kernels.measures.rule import Rule
+from skewcube.kernels.simd.intrinsics import pointer
+from skewcube.kernels.simd.vectors import as_pointers
+
+
+@kernel
+def judge_sets(
+    rule: Rule,
+    levels: np.ndarray,
+    tables: np.ndarray,
+    sets: np.ndarray,
+    starts: np.ndarray,
+    axes: np.ndarray,
+    conditions: np.ndarray,
+    shares: np.ndarray,
+    room: Work,
+    cubes: np.ndarray,
+    sums: np.ndarray,
+) -> tuple[int, int, int]:
+    """Judge sets until the outputs are full. Returns the sets done, the findings and their sums.
+
+    `levels[k]` is the -log p that a cube of k conditions must reach. An axis is (width, first
+    condition, end of its conditions, whether they overlap), and `conditions` has rows of lows,
+    highs and names.
+    """
+    work, wide, depth, kinds = (
+        as_pointers(room),
+        rule.measures + 1,
+        sets.shape[1],
+        conditions.shape[1],
+    )
+    strides, running, order, subsets = work.strides, work.running, work.order, work.subsets
+    lows, highs = pointer(conditions, 0), pointer(conditions, kinds)
+    names, chances = pointer(conditions, 2 * kinds), pointer(shares, 0)
+    found = written = 0
+    for index in range(sets.shape[0]):
+        size, overlapping = 0, False
+        strides[0] = rule.measures
+        while size < depth and sets[index, size] >= 0:
+            axis = sets[index, size]
+            strides[size + 1] = strides[size] * axes[axis, 0]
+            work.firsts[size], work.ends[size] = axes[axis, 1], axes[axis, 2]
+            overlapping |= axes[axis, 3] != 0
+            size += 1
+        level, start = levels[size], pointer(tables, starts[index])
+        grid = Grid(running, size, strides, rule.total, lows, highs, chances, work.spans)
+        for place in range(strides[size]):
+            running[place] = start[place]
+        accumulate(grid)
+        if index == 0 or sets[index, 0] != sets[index - 1, 0]:
+            plan_lanes(grid, work.firsts[0], work.ends[0], work.places, work.signs)
+        count = screen(rule, grid, work, level)
+        if count > 0:
+            sort_positions(size, work.firsts, names, order)
+            count = settle(rule, grid, work, count, level, overlapping)
+        if count < 0 or found + count > cubes.shape[0]:
+            return index, found, written
+        for place in range(count):
+            cube = pointer(work.candidates, work.queue[place] * size)
+            subset_sums(grid, cube, subsets)
+            own, own_sums = pointer(cubes, found * depth), pointer(sums, written * wide)
+            record(rule, size, cube, names, chances, order, subsets, own, depth, own_sums)
+            found, written = found + 1, written + (1 << size)
+    return sets.shape[0], found, written

@@ -1,0 +1,81 @@
+"""The scratch space in which the table of one set is judged."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from skewcube.kernels.judge.runs import FREE, PLAN_INTEGERS, PLAN_REALS
+from skewcube.kernels.simd.vectors import LANES
+from skewcube.runtime.scratch import scratch
+
+_CODES = 256
+
+
+class Work(NamedTuple):
+    """Arrays, which kernels hold as pointers. Those with two dimensions hold vectors."""
+
+    # For each axis of the set:
+    strides: Any
+    firsts: Any  # The range of its conditions.
+    ends: Any
+    cube: Any  # Its condition in hand.
+    order: Any
+    spans: Any
+    slab_starts: Any
+    masses: Any  # The expected rows of its slab.
+    # For the table:
+    running: Any
+    slabs: Any
+    places: Any  # The plans of the first axis.
+    signs: Any
+    # For one plane:
+    needed: Any  # Whether each line bounds a live condition.
+    live: Any  # Conditions of the second axis.
+    survivors: Any  # Some of those, each above a byte of the lanes that still pass.
+    row: Any  # Its lines as vectors, and the same with the third axis free.
+    wider: Any
+    # Sums: of one cube, of a vector of cubes and of their parents, and of all a cube's subsets.
+    sums: Any
+    own: Any
+    parent: Any
+    subsets: Any
+    # For each candidate:
+    candidates: Any
+    candidate_sums: Any
+    ratios: Any
+    queue: Any
+    capacity: int
+
+
+def work_for(size: int, conditions: int, measures: int, longest: int, capacity: int) -> Work:
+    """Room for sets of up to `size` axes, and tables of up to `longest` numbers."""
+    plans, wide, row = conditions // FREE + 1, measures + 1, (_CODES * measures + 1, LANES)
+    per_axis = ("strides", "firsts", "ends", "cube", "order", "spans", "slab_starts")
+    integers = dict.fromkeys(per_axis, (size + 2,)) | {
+        "places": (plans * PLAN_INTEGERS,),
+        "needed": (_CODES,),
+        "live": (conditions,),
+        "survivors": (conditions,),
+        "candidates": (capacity * size,),
+        "queue": (capacity,),
+    }
+    reals: dict[str, tuple[int, ...]] = {
+        "masses": (size + 1,),
+        # Both are read, and slabs are written, in whole vectors.
+        "running": (longest + LANES,),
+        "slabs": (longest + size * LANES,),
+        "signs": (plans * PLAN_REALS,),
+        "row": row,
+        "wider": row,
+        "sums": (wide,),
+        "own": (wide, LANES),
+        "parent": (wide, LANES),
+        "subsets": (wide << size,),
+        "candidate_sums": (capacity * wide,),
+        "ratios": (capacity,),
+    }
+    return Work(
+        capacity=capacity,
+        **{name: scratch(f"work_{name}", shape, np.int64) for name, shape in integers.items()},
+        **{name: scratch(f"work_{name}", shape, np.float64) for name, shape in reals.items()},
+    )

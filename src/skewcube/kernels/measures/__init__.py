@@ -1,0 +1,1 @@
+"""The rule that a cube must meet, and each family's test."""

@@ -1,0 +1,1 @@
+"""What is asked of a table: each family's sums, scale, test, interval and words."""

@@ -1,0 +1,1 @@
+"""The result of a search: findings, saving, checking and explaining."""

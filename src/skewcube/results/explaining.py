@@ -1,0 +1,190 @@
+"""The numbers of any subgroup, and why it was or was not reported."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from inspect import unwrap
+from math import exp, isclose, isnan
+from typing import Any
+
+import numpy as np
+
+from skewcube.columns.conditions import (
+    Condition,
+    Equals,
+    Interval,
+    Missing,
+    lies_within,
+    overlap,
+    to_json,
+)
+from skewcube.kernels.measures.rule import Rule, is_minimal, is_skewed
+from skewcube.report.terminal import explanation_text
+from skewcube.results.finding import Finding, Subgroup, Tested, parent_subsets
+from skewcube.results.rescoring import reopen, rescore
+from skewcube.results.written import written_conditions
+from skewcube.search.space import large, log_multiplier
+
+# The judge's own tests, run by Python.
+_is_skewed, _is_minimal = unwrap(is_skewed), unwrap(is_minimal)
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation(Tested):
+    """A subgroup that a user wrote down."""
+
+    reported: bool
+    reason: str
+    question: Mapping[str, Any] = field(compare=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        parts = [
+            {"condition": own.to_dict(), "skew": part if np.isfinite(part) else None}
+            for own, part in self.contributions.items()
+        ]
+        return super().to_dict() | {
+            "interval": self.interval and list(self.interval),
+            "p_adjusted": self.p_adjusted,
+            "reported": self.reported,
+            "reason": self.reason,
+            "parents": [parent.to_dict() for parent in self.parents],
+            "contributions": parts,
+        }
+
+    def __repr__(self) -> str:
+        return explanation_text(self.to_dict(), self.question)
+
+    __str__ = __repr__
+
+
+def explain_subgroup(
+    header: Mapping[str, Any],
+    findings: Sequence[Finding],
+    subgroup: Any,
+    data: Any,
+    arguments: dict[str, Any],
+) -> Explanation:
+    options, search = header["options"], header["search"]
+    searched = {own["column"] for own in search["columns"]}
+    written = str(getattr(subgroup, "conditions", subgroup))
+
+    def wanted(name: str) -> bool:
+        return name in searched or name in written or repr(name) in written
+
+    question, feed = reopen(header, data, wanted, arguments)
+    ranked = {own["column"] for own in search["columns"] if own["kind"] == "ordered"}
+    with feed:
+        cube = written_conditions(subgroup, feed.samples[0], ranked)
+        rescored = rescore(header, question, feed, [cube], {})
+    parents = [
+        tuple(own for bit, own in enumerate(cube) if kept >> bit & 1)
+        for kept in parent_subsets(len(cube))
+    ]
+    sums = rescored.sums[[rescored.places[own] for own in (cube, *parents)]]
+    scores, rule = rescored.scorer.scores(sums), rescored.scorer.rule
+    own, *others = (
+        Subgroup(one, *score) for one, score in zip((cube, *parents), scores, strict=True)
+    )
+    p_adjusted = None
+    if options["alpha"] is not None:
+        log_p = rescored.log_p(
+            [cube], [1 if own.skew > 0 else -1], options["minimality"] == "none"
+        )[0]
+        cubes = search["cubes_by_depth"][: len(cube)] or [1]
+        p_adjusted = exp(min(0.0, log_p + log_multiplier(options["depth"], cubes[-1])))
+    place = next((at for at, one in enumerate(findings) if _same_rows(own, one)), None)
+    if place is not None:
+        reason = f"It is finding {place + 1} of {len(findings):,}."
+    else:
+        reason = (
+            _failed_rule(own, others, bool(large(rule, sums[0])), p_adjusted, rule, options)
+            or _outside_search(cube, header)
+            or _restated(own, findings)
+        )
+    tested = (rescored.scorer.intervals(sums[:1])[0], p_adjusted, tuple(others))
+    return Explanation(cube, *scores[0], *tested, place is not None, reason, header["question"])
+
+
+def _same_rows(own: Subgroup, finding: Finding) -> bool:
+    """Whether a subgroup is this finding, perhaps put otherwise: age = 20 for age < 30."""
+    if set(own.conditions) == set(finding.conditions):
+        return True
+    theirs = {condition.column: condition for condition in finding.conditions}
+    return (
+        (own.rows, own.observed) == (finding.rows, finding.observed)
+        and isclose(own.expected, finding.expected)
+        and theirs.keys() == {condition.column for condition in own.conditions}
+        and (
+            all(lies_within(mine, theirs[mine.column]) for mine in own.conditions)
+            or all(lies_within(theirs[mine.column], mine) for mine in own.conditions)
+        )
+    )
+
+
+def _failed_rule(
+    own: Subgroup,
+    parents: list[Subgroup],
+    is_large: bool,
+    p_adjusted: float | None,
+    rule: Rule,
+    options: Mapping[str, Any],
+) -> str | None:
+    if isnan(own.skew):
+        for one in (own, *parents):
+            match one.conditions:
+                case (Equals(value=str()),) if not one.rows:
+                    return f"It has no rows that the question covers: none has {one}, as spelt."
+        return "It has no rows that the question covers."
+    if not is_large:
+        return f"It is too small: its support is under min_support ({options['min_support']:g})."
+    if not _is_skewed(rule._replace(higher=True, lower=True), own.skew):
+        return f"Its skew, {own.skew:+.3g}, is smaller than min_skew ({rule.min_skew:g})."
+    if not _is_skewed(rule, own.skew):
+        return f"Only {options['direction']} subgroups were asked for."
+    hiding = [one for one in parents if not _is_minimal(rule, own.skew, one.skew)]
+    if hiding:
+        parent = max(hiding, key=lambda one: (-len(one.conditions), abs(one.skew)))
+        return (
+            f"It is not minimal: its skew, {own.skew:+.3g}, is explained by {parent} "
+            f"({parent.skew:+.3g})."
+        )
+    if p_adjusted is not None and p_adjusted > options["alpha"]:
+        return (
+            "It could be chance, given how many subgroups were searched: its adjusted p-value, "
+            f"{p_adjusted:.2g}, is above alpha ({options['alpha']:g})."
+        )
+    return None
+
+
+def _outside_search(cube: tuple[Condition, ...], header: Mapping[str, Any]) -> str | None:
+    if len(cube) > header["depth_finished"]:
+        depth = header["depth_finished"]
+        return f"It has {len(cube)} conditions, and the search went to depth {depth}."
+    columns = {own["column"]: own for own in header["search"]["columns"]}
+    for own in cube:
+        if own.column not in columns:
+            return f"Column {own.column!r} was not searched."
+        cuts = columns[own.column].get("cuts")
+        if isinstance(own, Interval):
+            formed = cuts is not None and all(
+                end is None or to_json(end) in cuts for end in (own.start, own.below)
+            )
+        else:
+            formed = cuts is None or cuts == [1] or isinstance(own, Missing)
+        if not formed:
+            way = (
+                "value by value"
+                if cuts is None
+                else f"in ranges cut at {', '.join(map(str, cuts))}"
+            )
+            return f"The search did not form {own}: it took {own.column} {way}."
+    return None
+
+
+def _restated(own: Subgroup, findings: Sequence[Finding]) -> str:
+    mine = {condition.column: condition for condition in own.conditions}
+    for one in findings:
+        same_side = (one.skew > 0) == (own.skew > 0)
+        alike = same_side and {c.column for c in one.conditions} == mine.keys()
+        if alike and all(overlap(c, mine[c.column]) for c in one.conditions):
+            return f"It restates a stronger finding on the same columns: {one}."
+    return "It passes every rule on these rows, so they are not the rows that were searched."

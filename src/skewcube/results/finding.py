@@ -1,0 +1,140 @@
+"""A subgroup with its numbers, and a finding."""
+
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import combinations
+from math import factorial, inf, isfinite, nan
+from typing import Any
+
+import numpy as np
+
+from skewcube.columns.conditions import Condition, describe
+from skewcube.columns.masks import mask_of
+from skewcube.io.load import load_table
+from skewcube.io.options import ReadOptions
+
+SCORE_KEYS = ("rows", "observed", "expected", "skew", "value", "expected_value")
+Score = tuple[int, float, float, float, float, float]
+Interval = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Subgroup:
+    """Some conditions and what their rows show. With no rows to score, skew and values are NaN."""
+
+    conditions: tuple[Condition, ...]
+    rows: int
+    observed: float
+    expected: float
+    skew: float
+    """observed / expected - 1."""
+    value: float
+    """The subgroup's rate, share of rows, or mean."""
+    expected_value: float
+
+    def __str__(self) -> str:
+        return describe(self.conditions)
+
+    def mask(self, data: Any, read: ReadOptions | None = None) -> np.ndarray:
+        """For each row of a table, whether it meets the conditions."""
+        names = {condition.column for condition in self.conditions}
+        return mask_of(self.conditions, load_table(data, read, names.__contains__))
+
+    def score(self) -> dict[str, Any]:
+        """The numbers as they are saved, with null for what is not finite."""
+        return {key: own if isfinite(own := getattr(self, key)) else None for key in SCORE_KEYS}
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "conditions": [condition.to_dict() for condition in self.conditions],
+            **self.score(),
+        }
+
+
+@dataclass(frozen=True)
+class Check(Subgroup):
+    """A finding's numbers on new rows."""
+
+    interval: Interval | None
+    p_adjusted: float | None
+    verdict: str
+    """One of "holds", "weaker", "not confirmed", "reversed" and "no rows"."""
+
+    @property
+    def holds(self) -> bool:
+        return self.verdict == "holds"
+
+    def to_dict(self) -> dict[str, Any]:
+        interval = self.interval and list(self.interval)
+        tested = {"interval": interval, "p_adjusted": self.p_adjusted}
+        return self.score() | tested | {"holds": self.holds, "verdict": self.verdict}
+
+
+@dataclass(frozen=True)
+class Tested(Subgroup):
+    """A subgroup beside its parents."""
+
+    interval: Interval | None
+    """The 95% confidence interval of `value`."""
+    p_adjusted: float | None
+    parents: tuple[Subgroup, ...] = field(repr=False)
+    """What is left by dropping conditions: the nearest first, the whole table last."""
+
+    @property
+    def contributions(self) -> dict[Condition, float]:
+        """Each condition's part of the skew: its mean effect over all orders of adding them.
+
+        These Shapley values add up to the skew, less the whole table's.
+        """
+        skews = {frozenset(own.conditions): own.skew for own in (self, *self.parents)}
+        size = len(self.conditions)
+        return {
+            condition: sum(
+                factorial(len(others))
+                * factorial(size - len(others) - 1)
+                / factorial(size)
+                * (skews[others | {condition}] - skew)
+                for others, skew in skews.items()
+                if condition not in others
+            )
+            for condition in self.conditions
+        }
+
+
+@dataclass(frozen=True)
+class Finding(Tested):
+    """A subgroup that is large, skewed, minimal, real, and no restatement of another."""
+
+    lead: bool
+    explained_by: int | None
+    """The place in the list of the lead that explains most of this finding; None for a lead."""
+    check: Check | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        saved = super().to_dict() | {
+            "p_adjusted": self.p_adjusted,
+            "lead": self.lead,
+            "explained_by": self.explained_by,
+            "interval": self.interval and list(self.interval),
+            "parents": [parent.to_dict() for parent in self.parents],
+        }
+        return saved if self.check is None else saved | {"check": self.check.to_dict()}
+
+
+def restored_score(saved: dict[str, Any]) -> Score:
+    """The inverse of `Subgroup.score`."""
+    skew, value, expected_value = (
+        nan if saved[key] is None else saved[key] for key in SCORE_KEYS[3:]
+    )
+    skew = inf if saved["skew"] is None and saved["observed"] else skew
+    return saved["rows"], saved["observed"], saved["expected"], skew, value, expected_value
+
+
+@cache
+def parent_subsets(size: int) -> list[int]:
+    """The parents of a cube, each as a bit for every condition that it keeps, the nearest first."""
+    return [
+        sum(1 << position for position in kept)
+        for count in reversed(range(size))
+        for kept in combinations(range(size), count)
+    ]

@@ -1,0 +1,65 @@
+"""Heat maps for the pairs of columns of the first two-condition findings."""
+
+from math import comb
+from typing import Any
+
+import numpy as np
+
+from skewcube.columns.layout import Layout
+from skewcube.results.numbers import Scorer
+from skewcube.search.pair_tables import Pair, by_pair, count_pairs
+from skewcube.search.space import Space, large
+
+_LEAST_PAIRS, _MOST_PAIRS, _MOST_CELLS = 6, 100, 24
+# Smaller cells would come close to showing single rows.
+_LEAST_ROWS = 5
+
+
+class HeatMaps:
+    """The first pairs of axes among some cubes, counted now: few beside the search's own."""
+
+    def __init__(self, space: Space, cubes: np.ndarray) -> None:
+        most = min(max(_LEAST_PAIRS, comb(space.columns, space.depth) // 8), _MOST_PAIRS)
+        cubes = cubes[(cubes >= 0).sum(axis=1) == 2][: 10 * most, :2]
+        self._found = space.runs[cubes]
+        self._pairs = list(dict.fromkeys(zip(*self._found[:, :, 0].T.tolist(), strict=True)))[:most]
+        self._counted = count_pairs(space, self._pairs) if self._pairs else []
+
+    def to_dicts(self, layout: Layout, scorer: Scorer, running: np.ndarray) -> list[dict[str, Any]]:
+        tables = by_pair(self._counted)
+        return [
+            _heat_map(pair, tables[pair], self._found, layout, scorer, running)
+            for pair in self._pairs
+        ]
+
+
+def _heat_map(
+    axes: Pair,
+    table: np.ndarray,
+    found: np.ndarray,
+    layout: Layout,
+    scorer: Scorer,
+    running: np.ndarray,
+) -> dict[str, Any]:
+    """`found` holds the two conditions of the findings on any pair, as runs."""
+    codes, shares = [], []
+    lows = found[(found[:, :, 0] == axes).all(axis=1), :, 1]
+    for axis, own_lows in zip(axes, lows.T, strict=True):
+        singles = np.diff(running[axis, : layout.widths[axis] + 1], axis=0)
+        own = layout.runs[(layout.runs[:, 0] == axis) & (np.diff(layout.runs[:, 1:]) == 1)[:, 0], 1]
+        own = own[large(scorer.rule, singles[own])]
+        order = np.lexsort((-singles[own, scorer.rule.size], ~np.isin(own, own_lows)))
+        codes.append(np.sort(own[order[:_MOST_CELLS]]))
+        shares.append(singles[:, -1] / max(singles[:, -1].sum(), 1e-300))
+    sums = np.dstack([table, scorer.rule.total * np.outer(*shares)])[np.ix_(*codes)]
+    rows, _, _, skew, *_ = scorer.arrays(sums)
+    shown = large(scorer.rule, sums) & ((rows == 0) | (rows >= _LEAST_ROWS))
+    return {
+        "columns": [layout.columns[layout.owners[axis]].field.name for axis in axes],
+        "cells": [
+            [layout.condition(axis, code, code + 1).to_dict() for code in own.tolist()]
+            for axis, own in zip(axes, codes, strict=True)
+        ],
+        "rows": np.ma.masked_where(~shown, rows).tolist(),
+        "skew": np.ma.masked_where(~shown | ~np.isfinite(skew), skew).tolist(),
+    }

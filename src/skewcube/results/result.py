@@ -1,0 +1,224 @@
+"""The result of a search."""
+
+import json
+import os
+from collections.abc import Callable, Iterator, Sequence
+from copy import deepcopy
+from functools import cached_property
+from itertools import takewhile
+from math import isnan
+from typing import Any, overload
+
+import polars as pl
+
+from skewcube.columns.conditions import condition_from_dict, describe
+from skewcube.errors import OptionError
+from skewcube.report.terminal import findings_text, remarks
+from skewcube.results.finding import SCORE_KEYS, Finding, Subgroup, restored_score
+from skewcube.runtime.files import write_whole
+from skewcube.runtime.optional import require
+from skewcube.runtime.text import printable
+
+_NUMBERS = dict.fromkeys((*SCORE_KEYS, "low", "high", "p_adjusted"), pl.Float64) | {
+    "rows": pl.Int64
+}
+
+
+class Findings(Sequence[Finding]):
+    """Every finding of a search, leads first, with what was asked and what was searched.
+
+    It comes from `find`, `audit`, `compare` or `load`, and holds no rows of the table.
+    """
+
+    def __init__(self, header: Callable[[], dict[str, Any]], findings: Sequence[Finding]) -> None:
+        self._make_header, self._findings = header, findings
+
+    @cached_property
+    def header(self) -> dict[str, Any]:
+        """All that `to_dict` gives but the findings themselves."""
+        return self._make_header()
+
+    def __len__(self) -> int:
+        return len(self._findings)
+
+    @overload
+    def __getitem__(self, index: int) -> Finding: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Finding]: ...
+    def __getitem__(self, index: Any) -> Any:
+        return self._findings[index]
+
+    def __iter__(self) -> Iterator[Finding]:
+        return (self._findings[index] for index in range(len(self)))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Findings) and self.to_dict() == other.to_dict()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Findings, (self.header.copy, list(self))
+
+    def __repr__(self) -> str:
+        text = findings_text(self.header, self._saved(self.leads), len(self), 10, ".to_polars()")
+        return "\n".join([text, *map(printable, remarks(self.header))])
+
+    def _repr_html_(self) -> str:
+        from skewcube.report.notebook import notebook_html
+
+        return notebook_html(self.to_dict())
+
+    @property
+    def leads(self) -> list[Finding]:
+        """The few findings that account for the rest: the higher ones, then the lower."""
+        return list(takewhile(lambda finding: finding.lead, self))
+
+    @property
+    def complete(self) -> bool:
+        """False if a limit stopped the search. `depth_finished` then says how far it got."""
+        return self.header["complete"]
+
+    @property
+    def depth_finished(self) -> int:
+        return self.header["depth_finished"]
+
+    @property
+    def rows(self) -> int:
+        """The rows that were searched."""
+        return self.header["rows"]
+
+    @property
+    def overall(self) -> Subgroup:
+        """The numbers of the whole table."""
+        return Subgroup((), *restored_score(self.header["overall"]))
+
+    @property
+    def method(self) -> str:
+        """The route that ran: "exhaustive" or "fourier"."""
+        return self.header["search"]["method"]
+
+    @property
+    def miss_probability(self) -> float:
+        """The most that the chance of a missed finding can be."""
+        return self.header["search"]["miss_probability"]
+
+    @property
+    def skipped(self) -> dict[str, str]:
+        """The columns that were not searched, each with the reason."""
+        return {own["column"]: own["reason"] for own in self.header["skipped"]}
+
+    @property
+    def unassessed(self) -> dict[str, int]:
+        """The groups of which an audit's metric covers too few rows, each with its size."""
+        return {
+            describe([condition_from_dict(saved) for saved in own["conditions"]]): own["rows"]
+            for own in self.header["unassessed"]
+        }
+
+    @property
+    def notes(self) -> list[str]:
+        """What else a reader should know, such as rows that were left out."""
+        return list(self.header["notes"])
+
+    @staticmethod
+    def _saved(findings: Sequence[Finding]) -> list[dict[str, Any]]:
+        return [finding.to_dict() for finding in findings]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything, as strict JSON data."""
+        return deepcopy(self.header) | {"findings": self._saved(self)}
+
+    def to_json(self) -> str:
+        """Everything, as the text that `save` writes: one key, or one finding, to a line."""
+        write = json.JSONEncoder(allow_nan=False).encode
+        header = "".join(f" {write(key)}: {write(value)},\n" for key, value in self.header.items())
+        findings = ",".join(f"\n  {write(finding.to_dict())}" for finding in self)
+        return f'{{\n{header} "findings": [{findings}\n ]\n}}\n'
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a file that `skewcube.load` reads."""
+        write_whole(path, self.to_json())
+
+    def to_polars(self) -> pl.DataFrame:
+        """One row for each finding. After a check, the `new_` columns describe the new rows."""
+        schema: dict[str, Any] = {
+            "subgroup": pl.String,
+            "depth": pl.Int64,
+            **_NUMBERS,
+            "lead": pl.Boolean,
+            "explained_by": pl.Int64,
+        }
+        rows = [
+            [str(own), len(own.conditions), *_numbers(own), own.lead, own.explained_by]
+            for own in self
+        ]
+        if "check" in self.header:
+            schema |= {f"new_{name}": dtype for name, dtype in _NUMBERS.items()}
+            schema |= {"holds": pl.Boolean, "verdict": pl.String}
+            for row, check in zip(rows, (own.check for own in self if own.check), strict=True):
+                row += [*_numbers(check), check.holds, check.verdict]
+        return pl.DataFrame(rows, schema, orient="row")
+
+    def to_pandas(self) -> Any:
+        """The table of `to_polars`, as a pandas DataFrame."""
+        pandas, table = require("pandas", "pandas"), self.to_polars()
+        return pandas.DataFrame({column.name: column.to_numpy() for column in table})
+
+    def to_html(self, path: str | os.PathLike[str]) -> None:
+        """Write the report: one page that works offline and holds no rows."""
+        from skewcube.report.html import report_html
+
+        write_whole(path, report_html(self.to_dict()))
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the leads, observed against expected, and return the Matplotlib axes."""
+        from skewcube.report.plots import plot_leads
+
+        return plot_leads(self.to_dict(), ax)
+
+    def filter_code(self, finding: Subgroup, dialect: str = "pandas") -> str:
+        """Code that selects, from a table named `df`, the rows that a finding counts.
+
+        `dialect` is "pandas", "polars" or "sql": `findings.filter_code(findings[0], "sql")`.
+        """
+        from skewcube.report.filters import finding_filter
+
+        if not isinstance(finding, Subgroup):
+            raise OptionError(
+                f"filter_code takes a finding, such as findings[0], not {finding!r:.80}."
+            )
+        return finding_filter(self.header, finding.conditions, dialect)
+
+    def check(self, new_data: Any, **arguments: Any) -> "Findings":
+        """Score the findings on fresh rows, with the saved bins, and say which hold.
+
+        Returns the same findings, each with a `check`. A search picks the subgroups that look
+        most skewed, so its estimates run high; these do not. The arguments are `baseline`, for
+        a comparison; `target`, `y_true`, `y_pred`, `counts` and `weights`, where they differ
+        from the search's; and `read`, `threads`, `memory_limit` and `client`, as in `find`.
+        """
+        from skewcube.results.checking import check_findings
+
+        header, findings = check_findings(self.header, self, new_data, arguments)
+        return Findings(header.copy, findings)
+
+    def explain(self, subgroup: Any, data: Any, **arguments: Any) -> Any:
+        """The numbers of any subgroup of the searched table, and why it was or was not reported.
+
+        Write it as findings print, "sex = Female and 30 <= age < 50", or as a dict:
+        `{"sex": "Female", "age": (30, 50), "job": None}`. The arguments are those of `check`.
+        """
+        from skewcube.results.explaining import explain_subgroup
+
+        return explain_subgroup(self.header, self, subgroup, data, arguments)
+
+
+def _numbers(tested: Any) -> list[Any]:
+    score = [None if isnan(own := getattr(tested, key)) else own for key in SCORE_KEYS]
+    return [*score, *(tested.interval or (None, None)), tested.p_adjusted]
+
+
+def load(path: str | os.PathLike[str]) -> Findings:
+    """Read findings that `Findings.save` or `--format json` wrote."""
+    from skewcube.results.saved import read_saved
+
+    header, findings = read_saved(path)
+    return Findings(header.copy, findings)

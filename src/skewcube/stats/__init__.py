@@ -1,1 +1,0 @@
-"""Tests and confidence intervals."""

@@ -1,1 +1,0 @@
-"""Files and frames of every kind, turned into one form of table."""

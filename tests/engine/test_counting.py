@@ -1,0 +1,80 @@
+"""Every way of counting a block equals adding its rows one by one."""
+
+from itertools import combinations
+
+import numpy as np
+import pytest
+
+from skewcube.engine import block as blocks
+from skewcube.engine.block import Block
+from skewcube.engine.covers import Covering
+from skewcube.engine.cubes import Cubes
+from skewcube.engine.tables import Tables, set_products
+
+WIDTHS = np.array([2, 5, 3, 40, 2, 16, 255])
+_SETS = sorted(own for size in (1, 3, 4) for own in combinations(range(len(WIDTHS)), size))[::2]
+SETS = np.array([[*own] + [-1] * (4 - len(own)) for own in _SETS], np.int32)
+
+
+def assert_tables(request, block, adds):
+    sums = request.unfold(request.count(block))
+    for axes, start in zip(request.sets, request.starts, strict=False):
+        outermost_first = axes[axes >= 0][::-1]
+        expected = np.zeros((*WIDTHS[outermost_first], request.measures))
+        np.add.at(expected, tuple(block.codes[outermost_first, : block.rows]), adds)
+        assert np.array_equal(sums[start : start + expected.size], expected.ravel())
+
+
+def random_block(rows, measures):
+    """A block, and what each row adds. Some axes are even and some nearly constant."""
+    random = np.random.default_rng(rows)
+    events = random.random(rows) < 0.3
+    values = random.integers(100, size=(rows, 4)) / 8 if measures == 4 else None
+    block = Block.blank(WIDTHS, rows, events if measures == 2 else None, values)
+    for codes, width, even in zip(block.codes, WIDTHS, [1, 0.2, 1, 0.5, 0.05, 1, 1], strict=True):
+        codes[:rows] = np.where(random.random(rows) < even, random.integers(width, size=rows), 1)
+    return block, np.column_stack([np.ones(rows), events])[
+        :, :measures
+    ] if values is None else values
+
+
+@pytest.mark.parametrize("popcount_cost", [0.01, 1.0, 1e9])
+@pytest.mark.parametrize("measures", [1, 2, 4])
+@pytest.mark.parametrize("rows", [1, 513, 40_001])
+def test_tables(rows, measures, popcount_cost, monkeypatch):
+    monkeypatch.setattr(blocks, "POPCOUNT_COST", popcount_cost)
+    block, adds = random_block(rows, measures)
+    assert_tables(Tables.of(SETS, WIDTHS, measures), block, adds)
+
+
+@pytest.mark.parametrize("measures", [1, 2, 4])
+@pytest.mark.parametrize("rows", [1, 513, 40_001])
+def test_covers(rows, measures):
+    block, adds = random_block(rows, measures)
+    cells, costs, order = set_products(SETS, WIDTHS), np.full(len(SETS), 1e9), np.arange(7)
+    covering = Covering.of(SETS, cells, costs, WIDTHS, order, rows, measures, measures < 4)
+    assert sorted(covering.held) == list(range(len(SETS))) and len(covering.covers) < len(SETS)
+    for first, end in ((0, 2), (2, len(covering.covers))):
+        assert_tables(covering.request(SETS, cells, first, end), block, adds)
+
+
+@pytest.mark.parametrize("compressing", [False, True])
+@pytest.mark.parametrize("measures", [2, 4])
+@pytest.mark.parametrize("rows", [1, 513, 40_001])
+def test_cubes_inside_one_and_outside_others(rows, measures, compressing, monkeypatch):
+    monkeypatch.setattr("skewcube.engine.cubes.HAS_VECTOR_BITS", compressing)
+    block, adds = random_block(rows, measures)
+    runs = np.array([[0, 1, 2], [1, 1, 4], [2, 0, 1], [3, 0, 20], [5, 3, 3], [6, 100, 255]])
+    cubes = np.array([[2, 5], [0, 3], [0, 5], [3, -1], [4, -1], [2, 3], [-1, -1]], np.int32)
+
+    def mask(cube):
+        codes = block.codes[:, :rows]
+        each = [
+            (codes[axis] >= low) & (codes[axis] < high) for axis, low, high in runs[cube[cube >= 0]]
+        ]
+        return np.all([np.ones(rows, bool), *each], axis=0)
+
+    inside = np.array([1], np.int32)
+    left = mask(inside) & ~mask(cubes[0]) & ~mask(cubes[1])
+    sums = Cubes(runs, cubes, measures, inside, aside=2).count(block)
+    assert np.array_equal(sums[:, :-1], [adds[left & mask(cube)].sum(axis=0) for cube in cubes[2:]])

@@ -1,0 +1,44 @@
+"""The tails in log space equal sums of exact fractions."""
+
+from fractions import Fraction
+from math import log
+
+import numpy as np
+import pytest
+from naive import binomial_tail, fisher_tail
+from scipy import stats
+
+from skewcube.kernels.judge.scores import log_p_values
+from skewcube.kernels.measures.rule import BINOMIAL, FISHER, Rule
+
+
+def log_p(test, hits, base, all_hits, all_base, sign):
+    rule = Rule(test, False, 2, 0, 1, 0, 1, 1, 0, 1, 0, 0.0)
+    sums, out = np.array([[all_base, all_hits, 0], [base, hits, 0]], float), np.empty(1)
+    log_p_values(rule, sums, np.array([1]), np.array([0]), np.array([sign]), out)
+    return out[0]
+
+
+def exact_log(fraction):
+    return log(fraction.numerator) - log(fraction.denominator)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_small_tables_on_both_sides_of_the_mean(sign):
+    random = np.random.default_rng(0)
+    for _ in range(400):
+        a, b, c, d = random.integers(random.choice([3, 40, 400]), size=4).tolist()
+        fisher = exact_log(fisher_tail(a, a + b, a + c, a + b + c + d, sign))
+        assert log_p(FISHER, a, a + b, a + c, a + b + c + d, sign) == pytest.approx(
+            fisher, abs=1e-9
+        )
+        binomial = exact_log(binomial_tail(a, a + b, Fraction(c + 1, c + d + 2), sign))
+        assert log_p(BINOMIAL, a, c + 1, a + b, c + d + 2, sign) == pytest.approx(
+            binomial, abs=1e-9
+        )
+
+
+def test_counts_of_a_trillion_keep_their_precision():
+    trials, hits = 10**12, 25 * 10**10 + 3 * 10**6
+    expected = stats.binom.logsf(hits - 1, trials, 0.25)
+    assert log_p(BINOMIAL, hits, 1, trials, 4, 1) == pytest.approx(expected, abs=1e-4)
