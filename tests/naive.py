@@ -108,8 +108,24 @@ class Search:
         observed, expected = self.shares(cube)
         return observed / expected - 1 if expected else inf if observed else 0
 
+    def effect(self, cube):
+        """The gap on the measure's scale: for a rate p, the smaller of p and 1 - p."""
+        if self.events is None or self.compare:
+            return self.skew(cube)
+        rate = Fraction(len(self.events), self.count)
+        return self.skew(cube) * rate / min(rate, 1 - rate)
+
+    def rest(self, cube):
+        """The share of the other rows, where rule 2 measures the gap against them."""
+        return 1 if self.events is None or self.compare else 1 - self.shares(cube)[1]
+
+    def skewed(self, cube, sign):
+        gap = sign * self.effect(cube)
+        return gap > 0 and gap >= exact(self.options["min_skew"]) * self.rest(cube)
+
     def minimal(self, cube, parent):
-        skew, inherited, margin = self.skew(cube), self.skew(parent), exact(self.options["margin"])
+        skew, inherited = self.effect(cube), self.effect(parent)
+        margin = exact(self.options["margin"])
         if self.options["minimality"] == "none":
             return True
         own = (
@@ -187,7 +203,7 @@ class Search:
                 passing = [
                     cube
                     for cube in product(*chosen)
-                    if sign * self.skew(cube) >= exact(options["min_skew"])
+                    if self.skewed(cube, sign)
                     and self.large(cube)
                     and self.passes(cube, self.parents(cube))
                 ]

@@ -1,164 +1,175 @@
 """The ways to ask: find, audit, compare and inspect."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import fields
+from functools import partial
 from time import monotonic
 from typing import Any
 
+import polars as pl
+
 from skewcube.columns.layout import Layout
 from skewcube.engine.encoded import Encoded
-from skewcube.engine.inputs import Resources, checked_reference, open_feed
+from skewcube.engine.inputs import named_roles, opened
 from skewcube.engine.inspection import inspection
 from skewcube.engine.prepare import Surveyed, plan_search
 from skewcube.engine.selection import Selection
-from skewcube.errors import OptionError, choices
-from skewcube.io.options import ReadOptions
-from skewcube.measures.question import Question, metric_named
+from skewcube.errors import OptionError
+from skewcube.measures.audits import Audit
+from skewcube.measures.drift import Comparison
+from skewcube.measures.events import as_event
+from skewcube.measures.forecasts import Forecast
+from skewcube.measures.metrics import CHANCES, METRICS, metric_named
+from skewcube.measures.names import Columns
+from skewcube.measures.question import Question
+from skewcube.measures.ratios import Ratio
+from skewcube.measures.shares import Census
+from skewcube.measures.targets import Target
+from skewcube.options import (
+    ColumnOptions,
+    Options,
+    Resources,
+    RowOptions,
+    require_known,
+    with_options,
+)
 from skewcube.results.listing import Listing
 from skewcube.results.result import Findings
-from skewcube.search.options import Options
 from skewcube.search.run import search
 from skewcube.search.space import Space
 
 
+@with_options
 def find(
     data: Any,
     target: Any = None,
     event: Any = None,
     reference: str | Mapping[str, Mapping[Any, float]] | None = None,
     *,
-    columns: Iterable[str] | None = None,
-    exclude: Iterable[str] | None = None,
-    categorical: Iterable[str] | None = None,
-    bins: int | Mapping[str, int | Sequence[Any]] = 8,
-    depth: int = 3,
-    min_skew: float = 0.2,
-    margin: float = 0.2,
-    alpha: float | None = 0.05,
-    min_support: float = 0.001,
-    minimality: str = "relative",
-    direction: str = "both",
-    method: str = "auto",
-    counts: Any = None,
-    weights: Any = None,
-    threads: int | None = None,
-    seed: int = 0,
-    time_limit: float | None = None,
-    memory_limit: int | str | None = None,
-    client: Any = None,
-    read: ReadOptions | None = None,
+    per: Any = None,
+    expected: Any = None,
+    **options: Any,
 ) -> Findings:
     """List every minimal subgroup that departs from what was expected.
-
-    With a `target`, that is the overall rate of its `event` (by default the rarer value), or
-    its overall mean if it is numeric. Without one, it is the rows that the `reference` gives:
-    independent columns, "uniform", or stated shares as {column: {value: share}}.
-
-    `data` is a Polars, pandas, Arrow or Dask table, a dict of columns, a 2-D array, or a path.
-    `target`, `counts` and `weights` are column names or arrays. docs/reference.md describes
-    every option.
 
     >>> late = [0, 0, 0, 0, 1] * 60 + [1, 0] * 50
     >>> table = {"shift": ["day"] * 300 + ["night"] * 100, "late": late}
     >>> print(find(table, target="late").leads[0])
     shift = night
+
+    Args:
+        data: A Polars, pandas, Arrow or Dask table, a dict of columns, a 2-D array, or a path.
+        target: The outcome: a column's name, an array, a Polars expression, or conditions such
+            as "status >= 500". Its event's rate, or else its mean, is set against all rows'.
+        event: The target's value to look for, or a list of them. Two values need none.
+        reference: With no target, what gives the expected rows: "independent" columns (the
+            default), "uniform", or stated shares as {column: {value: share}}.
+        per: A column or array. The target's sum is divided by its sum.
+        expected: A column or array of forecasts. The target's sum is set against theirs.
     """
-    options = {name: value for name, value in locals().items() if name in _DEFAULTS}
-    reference = checked_reference(reference)
-    if target is not None and reference is not None:
+    sums = {
+        role: own for role, own in {"per": per, "expected": expected}.items() if own is not None
+    }
+    if target is None:
+        if event is not None:
+            raise OptionError("event names a value of the target, so give a target too.")
+        for role in sums:
+            raise OptionError(f"{role} goes with a target, so give one too.")
+        return _ask("find", [data], partial(Census, reference=reference), {}, options)
+    if Census(reference=reference).reference != "independent":
         raise OptionError(
             "Give a target or a reference, not both: a target is set against its overall rate."
         )
-    if target is None and event is not None:
-        raise OptionError("event names a value of the target, so give a target too.")
-    return _ask(
-        [data], Question("find", event=event, reference=reference), {"target": target}, options
-    )
+    if len(sums) == 2:
+        raise OptionError("Give per or expected, not both. A forecast is of the target's sum.")
+    kind: Any = Ratio if "per" in sums else Forecast if sums else Target
+    question = partial(kind, event=as_event(event))
+    return _ask("find", [data], question, {"target": target, **sums}, options)
 
 
+@with_options
 def audit(
     data: Any,
     y_true: Any = None,
     y_pred: Any = None,
-    metric: str = "error",
+    metric: str | None = None,
     *,
     event: Any = None,
     **options: Any,
 ) -> Findings:
     """List every minimal subgroup in which a model's `metric` departs from its overall value.
 
-    `y_true` and `y_pred` are column names or arrays, and are never searched. `event` is the
-    positive class. For "calibration" and "log_loss", `y_pred` holds its probability. The other
-    options are those of `find`.
-
     >>> table = {"group": ["a"] * 300 + ["b"] * 100}
     >>> print(audit(table, y_true=[0] * 400, y_pred=[1] * 15 + [0] * 345 + [1] * 40).leads[0])
     group = b
+
+    Args:
+        data: A table, as in `find`.
+        y_true: The truth: a column's name or an array. It is never searched.
+        y_pred: Likewise the predicted classes, probabilities or amounts. For "log_loss" and
+            "brier" it may be a matrix, or a list of columns, with a probability for each class.
+        metric: By default "error". docs/reference.md lists them all.
+        event: The positive class, or a list of them.
     """
-    metric = metric_named(metric)
-    if y_pred is None or (y_true is None and metric != "selection_rate"):
-        raise OptionError(f"Metric {metric!r} needs y_true and y_pred: column names or arrays.")
-    if metric == "selection_rate":
-        # The truth plays no part, so a row without it still counts. It is still no feature.
-        named = [y_true] if isinstance(y_true, str) else []
-        excluded = Selection.of(None, options.get("exclude"), None, 8).exclude
-        options, y_true = options | {"exclude": [*excluded, *named]}, None
-    question = Question("audit", event=event, metric=metric)
-    return _ask([data], question, {"y_true": y_true, "y_pred": y_pred}, options)
+    name = metric_named("error" if metric is None else metric)
+    if METRICS[name].predictions == CHANCES:
+        y_pred = Columns.among(y_pred)
+    if name == "selection_rate" and not isinstance(y_true, str):
+        y_true = None
+    question = partial(Audit, metric=name, event=as_event(event), by_default=metric is None)
+    return _ask("audit", [data], question, {"y_true": y_true, "y_pred": y_pred}, options)
 
 
+@with_options
 def compare(current: Any, baseline: Any, **options: Any) -> Findings:
     """List every minimal subgroup that is more or less common in `current` than in `baseline`.
 
-    Both tables share one set of bins. The options are those of `find`. `counts` and `weights`
-    name a column of both tables, or are a pair with a name, an array or None for each.
+    Both tables share one set of bins. `counts` and `weights` name a column of both tables, or are
+    a pair with a name, an array or None for each.
 
     >>> print(compare({"x": [1] * 50 + [None] * 50}, {"x": [1] * 100}).leads[0])
     x is missing
     """
-    return _ask([current, baseline], Question("compare"), {}, options)
+    return _ask("compare", [current, baseline], Comparison, {}, options)
 
 
+@with_options
 def inspect(data: Any, **options: Any) -> dict[str, Any]:
     """How `find` would take each column: its kind, missing share and bins, or why it is skipped.
 
     >>> inspect({"age": [20, 30, 40], "year": [2013] * 3}, bins=2)["columns"][1]["skipped"]
     'it holds one value only'
     """
-    with _plan([data], Question("find"), {}, options) as plan:
+    with _plan("inspect", [data], Census, {}, options) as plan:
         return inspection(*plan[1:])
-
-
-_DEFAULTS: dict[str, Any] = dict(find.__kwdefaults__ or {})
 
 
 @contextmanager
 def _plan(
-    tables: list[Any], question: Question, roles: dict[str, Any], given: dict[str, Any]
+    call: str,
+    tables: list[Any],
+    ask: Callable[..., Question],
+    roles: dict[str, Any],
+    given: dict[str, Any],
 ) -> Iterator[tuple[Options, Surveyed, Layout, dict[str, str]]]:
-    for name in given.keys() - _DEFAULTS.keys():
-        raise OptionError(f"{question.job} has no option {name!r}. {choices(name, _DEFAULTS, 25)}")
-    given = _DEFAULTS | given
-
-    def build(kind: Any) -> Any:
-        return kind(**{field.name: given[field.name] for field in fields(kind)})
-
-    options = build(Options)
-    selection = Selection.of(
-        given["columns"], given["exclude"], given["categorical"], given["bins"]
-    )
-    roles = roles | {"counts": given["counts"], "weights": given["weights"]}
-    question, feed = open_feed(tables, question, roles, selection.includes, build(Resources))
-    with feed:
+    require_known(call, given)
+    options, selection = Options.among(given), Selection.of(**vars(ColumnOptions.among(given)))
+    names, arrays = named_roles(roles | vars(RowOptions.among(given)))
+    inputs = (tables, ask(**names), arrays, selection.includes, Resources.among(given))
+    with opened(*inputs) as (question, feed):
         yield options, *plan_search(feed, question, selection, options.min_support)
 
 
 def _ask(
-    tables: list[Any], question: Question, roles: dict[str, Any], given: dict[str, Any]
+    call: str,
+    tables: list[Any],
+    ask: Callable[..., Question],
+    roles: dict[str, Any],
+    given: dict[str, Any],
 ) -> Findings:
     started = monotonic()
-    with _plan(tables, question, roles, given) as (options, surveyed, layout, skipped):
+    with _plan(call, tables, ask, roles, given) as (options, surveyed, layout, skipped):
         space = Space.of(Encoded.of(surveyed, layout), options)
         listing = Listing(surveyed, space, search(space, started), skipped)
-    return Findings(listing.header, listing)
+    expressions = {role: own for role, own in roles.items() if isinstance(own, pl.Expr)}
+    return Findings(listing.header, listing, expressions)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from math import ceil, log
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -15,12 +14,12 @@ from skewcube.fourier.bounds import coefficient_samples, term_count
 from skewcube.fourier.queries import goldreich_levin
 from skewcube.fourier.queries.oracle import Function, read_values
 from skewcube.fourier.skew_bounds import list_threshold
+from skewcube.options import DIRECTIONS, METHODS, MINIMALITIES
 from skewcube.results.result import Findings
 from skewcube.runtime.arguments import one_of, real, whole
 from skewcube.runtime.arrays import Bits, Floats
 from skewcube.runtime.memory import require_memory
 from skewcube.runtime.progress import stage
-from skewcube.search.options import DIRECTIONS, METHODS, MINIMALITIES
 
 Sampler = Callable[[int], ArrayLike]
 
@@ -119,12 +118,7 @@ def find_in_distribution(
 
 
 def _with_notes(findings: Findings, notes: list[str]) -> Findings:
-    def header() -> dict[str, Any]:
-        saved = findings.to_dict()
-        del saved["findings"]
-        return saved | {"notes": [*saved["notes"], *notes]}
-
-    return Findings(header, findings)
+    return Findings(lambda: {**findings.header, "notes": [*findings.notes, *notes]}, findings)
 
 
 def _draw(sample: Sampler, n: int, count: int) -> Iterator[Bits]:

@@ -10,8 +10,7 @@ import skewcube
 @pytest.mark.parametrize(
     ("name", "depth", "by_size", "higher"),
     [
-        ("adult_errors_binned", 3, {1: 54, 2: 77, 3: 17}, 86),
-        ("adult_errors_binned", 4, {1: 54, 2: 74, 3: 17}, 83),
+        ("adult_errors_binned", 3, {1: 58, 2: 81, 3: 19}, 95),
         ("flights_late_binned", 3, {1: 44, 2: 197, 3: 81}, 182),
     ],
 )

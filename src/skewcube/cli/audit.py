@@ -2,7 +2,12 @@
 
 import argparse
 
-from skewcube.cli.arguments import add_row_arguments, add_search_arguments, library_options
+from skewcube.cli.arguments import (
+    add_event_argument,
+    add_row_arguments,
+    add_search_arguments,
+    library_options,
+)
 from skewcube.cli.results import add_result_arguments, deliver
 
 
@@ -14,20 +19,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--y-pred",
         metavar="NAME",
         required=True,
-        help="column of predicted classes, probabilities or amounts",
+        action="append",
+        help="column of predicted classes, probabilities or amounts; "
+        "repeat it to give each class's probability",
     )
     add(
         "--metric",
-        default="error",
-        help="error (default), false_positive_rate, false_negative_rate, false_discovery_rate, "
-        "false_omission_rate, selection_rate, calibration, log_loss, "
-        "absolute_error or squared_error",
+        help="error (default), accuracy, recall, precision, specificity, false_positive_rate, "
+        "false_negative_rate, false_discovery_rate, false_omission_rate, "
+        "negative_predictive_value, selection_rate, calibration, log_loss, brier, "
+        "absolute_error, squared_error or bias",
     )
-    add(
-        "--event",
-        metavar="VALUE",
-        help="the positive class (default: 1, true or yes; else the rarer)",
-    )
+    add_event_argument(parser, "the positive class, by default 1, true or yes")
     add_search_arguments(parser)
     add_result_arguments(parser)
     add_row_arguments(parser)

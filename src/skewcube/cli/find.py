@@ -5,7 +5,12 @@ import json
 from pathlib import Path
 from typing import Any
 
-from skewcube.cli.arguments import add_row_arguments, add_search_arguments, library_options
+from skewcube.cli.arguments import (
+    add_event_argument,
+    add_row_arguments,
+    add_search_arguments,
+    library_options,
+)
 from skewcube.cli.results import add_result_arguments, deliver
 from skewcube.errors import InputError
 
@@ -15,8 +20,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "file", metavar="FILE", help="a table, a folder or glob of them, or - for standard input"
     )
     add = parser.add_argument
-    add("--target", metavar="NAME", help="the outcome: two values, or a non-negative number")
-    add("--event", metavar="VALUE", help="the target's value to look for (default: the rarer)")
+    add("--target", metavar="NAME", help="the outcome: a column, or a test such as 'status >= 500'")
+    add_event_argument(parser, "the target's value to look for")
+    add("--per", metavar="NAME", help="divide the target's sum by this column's")
+    add("--expected", metavar="NAME", help="set the target's sum against this column of forecasts")
     add(
         "--reference",
         metavar="WHAT",

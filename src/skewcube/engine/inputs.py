@@ -1,10 +1,10 @@
 """From a caller's arguments to a question and the rows to ask it of."""
 
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass, replace
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from numbers import Integral, Real
-from re import fullmatch
 from typing import Any
 
 import numpy as np
@@ -16,77 +16,103 @@ from skewcube.engine.dask.feed import ClusterFeed
 from skewcube.engine.dask.partitions import dask_source, is_dask_frame
 from skewcube.engine.feed import Feed
 from skewcube.errors import InputError, OptionError
-from skewcube.io.load import load_column, load_table
-from skewcube.io.options import ReadOptions
+from skewcube.io.load import Table, load_column, load_table
 from skewcube.io.parts import HeldPart
 from skewcube.io.sources import Source, open_source
-from skewcube.measures.question import ROLES, Question, array_name
-from skewcube.runtime.threads import thread_count
+from skewcube.measures.formulas import Expression
+from skewcube.measures.names import Columns, array_name, is_array, spoken_name, with_spoken_names
+from skewcube.measures.question import Question
+from skewcube.options import Resources
 
-_UNITS = {"": 1, "k": 2**10, "m": 2**20, "g": 2**30, "t": 2**40}
-
-
-@dataclass(frozen=True)
-class Resources:
-    """How to read the rows, and what to count them with."""
-
-    read: ReadOptions | None = None
-    threads: int | None = None
-    memory_limit: int | str | None = None
-    client: Any = None
+# A column that equals the predictions is taken for them only if its name agrees.
+_PREDICTION = re.compile(r"pred|prob|score|hat|guess|estimat|decision|output|model|forecast", re.I)
 
 
-def open_feed(
+def named_roles(roles: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The question's fields for roles such as the target, and the arrays among them by name."""
+    names: dict[str, Any] = {}
+    arrays: dict[str, Any] = {}
+    for role, given in roles.items():
+        if isinstance(given, str | Integral | None):
+            names[role] = None if given is None else str(given)
+        elif isinstance(given, pl.Expr):
+            if role != "target":
+                raise OptionError(f"{role} is a column's name or an array, not an expression.")
+            names |= {role: array_name(role), "formula": Expression(given)}
+        elif isinstance(given, Columns):
+            names[role] = tuple(given)
+        elif role == "y_pred" and (several := _columns_of(given)):
+            names[role] = tuple(several)
+            arrays |= several
+        else:
+            names[role] = array_name(role)
+            arrays[names[role]] = given
+    return names, arrays
+
+
+def _columns_of(given: Any) -> dict[str, Any]:
+    """The columns of a matrix or a frame, if it has several."""
+    if len(shape := getattr(given, "shape", ())) != 2 or shape[1] < 2:
+        return {}
+    if not hasattr(given, "columns"):
+        return {
+            array_name("y_pred", place): np.asarray(given)[:, place] for place in range(shape[1])
+        }
+    return {array_name("y_pred", label): given[label] for label in given.columns}
+
+
+@contextmanager
+def opened(
     tables: Sequence[Any],
     question: Question,
-    roles: Mapping[str, Any],
+    arrays: Mapping[str, Any],
     searched: Callable[[str], bool],
     resources: Resources,
-) -> tuple[Question, Feed]:
-    """Open the tables. Each of `roles`, such as the target, is a column's name or an array.
-
-    The caller closes the feed, by `with feed:`.
-    """
-    thread_count(resources.threads)
-    memory_limit = _bytes(resources.memory_limit)
-    arrays = {
-        role: given for role, given in roles.items() if not isinstance(given, str | Integral | None)
-    }
-    names: dict[str, Any] = {
-        role: None if given is None else str(given)
-        for role, given in roles.items()
-        if role not in arrays
-    }
-    question = replace(question, **names | {role: array_name(role) for role in arrays})
-    own = set(question.columns)
+) -> Iterator[tuple[Question, Feed]]:
+    """The rows of the tables, with the arrays as further columns, and the question bound to them."""
 
     def wanted(name: str) -> bool:
-        return name in own or searched(name)
+        return question.reads(name) or searched(name)
 
+    try:
+        with _feed(tables, question, arrays, wanted, resources) as feed:
+            yield question.bound_to(feed.samples[0]), feed
+    except InputError as error:
+        error.args = (with_spoken_names(str(error)),)
+        raise
+
+
+def _feed(
+    tables: Sequence[Any],
+    question: Question,
+    arrays: Mapping[str, Any],
+    wanted: Callable[[str], bool],
+    resources: Resources,
+) -> Feed:
+    read, memory_limit = resources.read, resources.memory_limit
     with ExitStack() as on_failure:
         cluster = _cluster(tables, resources.client)
         if cluster:
             on_failure.callback(cluster.close)
             cluster.require_worker()
-        if not arrays:
+        if arrays or not question.is_row_by_row:
+            sides = [_per_table(name, given, len(tables)) for name, given in arrays.items()]
             sources = [
-                dask_source(data, resources.read, wanted, cluster)
-                if is_dask_frame(data)
-                else open_source(
-                    data, resources.read, wanted, frugal=bool(cluster) or memory_limit is not None
-                )
-                for data in tables
+                _whole(data, dict(zip(arrays, given, strict=True)), question, read, wanted)
+                for data, *given in zip(tables, *sides, strict=True)
             ]
         else:
-            sides = [_per_table(role, given, len(tables)) for role, given in arrays.items()]
+            frugal = bool(cluster) or memory_limit is not None
             sources = [
-                _with_arrays(data, dict(zip(arrays, given, strict=True)), resources.read, wanted)
-                for data, *given in zip(tables, *sides, strict=True)
+                dask_source(data, read, wanted, cluster)
+                if is_dask_frame(data)
+                else open_source(data, read, wanted, frugal=frugal)
+                for data in tables
             ]
         on_failure.pop_all()
     if cluster:
-        return question, ClusterFeed(sources, resources.threads, cluster, wanted)
-    return question, Feed(sources, resources.threads, memory_limit)
+        return ClusterFeed(sources, resources.threads, cluster, wanted)
+    return Feed(sources, resources.threads, memory_limit)
 
 
 def _cluster(tables: Sequence[Any], client: Any) -> Cluster | None:
@@ -95,47 +121,48 @@ def _cluster(tables: Sequence[Any], client: Any) -> Cluster | None:
     return None if client is None else Cluster(client)
 
 
-def _per_table(role: str, given: Any, tables: int) -> Sequence[Any]:
+def _per_table(name: str, given: Any, tables: int) -> Sequence[Any]:
     if tables == 1:
         return [given]
     if isinstance(given, tuple | list) and len(given) == 2 and not isinstance(given[0], Real):
         return given
     raise OptionError(
-        f"In a comparison, {role} is the name of a column of both tables, or a pair with one "
-        "entry for each: a column's name, an array or None."
+        f"In a comparison, {spoken_name(name)} is the name of a column of both tables, or a pair "
+        "with one entry for each: a column's name, an array or None."
     )
 
 
-def _with_arrays(
-    data: Any, arrays: dict[str, Any], read: ReadOptions | None, wanted: Any
-) -> Source:
+def _whole(data: Any, arrays: dict[str, Any], question: Question, read: Any, wanted: Any) -> Source:
+    """A table in memory, with its arrays and with what needs all its rows to be worked out."""
     named = [given for given in arrays.values() if isinstance(given, str)]
     table = load_table(data, read, lambda name: name in named or wanted(name))
-    frame, notes = table.frame, table.notes
-    for role, given in arrays.items():
+    if not question.is_row_by_row:
+        table = question.derived(table)
+    for name, given in arrays.items():
         if isinstance(given, str):
             Field.of(table, given)
-            frame = frame.rename({given: array_name(role)})
-            continue
-        if role == "y_pred" and getattr(given, "shape", ())[1:] == (2,):
-            raise InputError(
-                "y_pred has two columns, and must have one. From predict_proba, give the "
-                "event's column, such as [:, 1]."
-            )
-        if _is_reordered(data, given):
-            raise InputError(
-                f"{role} has the table's index in another order. To match rows by index, give "
-                f"{role}.loc[table.index]. To match them by position, give {role}.to_numpy()."
-            )
-        series = load_column(np.ones(frame.height) if given is None else given, array_name(role))
-        if len(series) != frame.height:
-            raise InputError(
-                f"{role} has {len(series):,} values, but the table has {frame.height:,} rows."
-            )
-        copies = [own.name for own in frame if _is_copy(own, series, role, given)]
-        notes += tuple(f"Column {name!r} was not searched: it is {role} itself." for name in copies)
-        frame = pl.DataFrame([*(own for own in frame if own.name not in copies), series])
-    return Source([HeldPart("the table", replace(table, frame=frame))], False, notes, frame.height)
+            table = replace(table, frame=table.frame.rename({given: name}))
+        else:
+            table = _with_array(table, data, name, given)
+    return Source([HeldPart("the table", table)], False, table.notes, table.frame.height)
+
+
+def _with_array(table: Table, data: Any, name: str, given: Any) -> Table:
+    role, frame = spoken_name(name), table.frame
+    if _is_reordered(data, given):
+        raise InputError(
+            f"{role} has the table's index in another order. To match rows by index, give "
+            f"{role}.loc[table.index]. To match them by position, give {role}.to_numpy()."
+        )
+    series = load_column(np.ones(frame.height) if given is None else given, name)
+    if len(series) != frame.height:
+        raise InputError(
+            f"{role} has {len(series):,} values, but the table has {frame.height:,} rows."
+        )
+    copies = [own.name for own in frame if _is_copy(own, series, role, given)]
+    notes = (f"Column {own!r} was not searched: it is {role} itself." for own in copies)
+    frame = pl.DataFrame([*(own for own in frame if own.name not in copies), series])
+    return replace(table, frame=frame, notes=(*table.notes, *notes))
 
 
 def _is_reordered(data: Any, given: Any) -> bool:
@@ -152,48 +179,18 @@ def _is_reordered(data: Any, given: Any) -> bool:
 def _is_copy(column: pl.Series, array: pl.Series, role: str, given: Any) -> bool:
     """Whether an array was taken from this column, which would then explain it perfectly.
 
-    A feature may truly equal a target, and that is a finding, so there the name must match too.
+    A feature may truly equal a target or a prediction, and that is a finding. So there the name
+    must agree too.
     """
-    if given is None or column.name in map(array_name, ROLES):
+    if given is None or is_array(column.name):
         return False
-    if role == "target" and column.name != str(getattr(given, "name", None)):
+    named = column.name == str(getattr(given, "name", None))
+    if role == "target" and not named:
+        return False
+    if role == "y_pred" and not (named or _PREDICTION.search(column.name)):
         return False
     if column.dtype != array.dtype and not isinstance(column.dtype, pl.Enum | pl.Categorical):
         return False
     return column.head(100).to_list() == array.head(100).to_list() and (
         column.cast(array.dtype, strict=False).equals(array)
     )
-
-
-def _bytes(limit: Any) -> float | None:
-    if limit is None or (
-        isinstance(limit, Real) and not isinstance(limit, bool) and float(limit) >= 0
-    ):
-        return None if limit is None else float(limit)
-    if match := fullmatch(r"(\d+(?:\.\d+)?) ?([kmgt]?)(?:i?b)?", str(limit).lower()):
-        return float(match[1]) * _UNITS[match[2]]
-    raise OptionError(
-        f"memory_limit must be a number of bytes, or a size such as '2GB', not {limit!r}."
-    )
-
-
-def checked_reference(reference: Any) -> Any:
-    """A reference in the form that a question holds."""
-    if isinstance(reference, Mapping) and all(hasattr(own, "items") for own in reference.values()):
-        return {
-            str(column): {_plain(value): share for value, share in shares.items()}
-            for column, shares in reference.items()
-        }
-    if reference is None or (
-        isinstance(reference, str) and reference in ("independent", "uniform")
-    ):
-        return None if reference == "independent" else reference
-    raise OptionError(
-        "reference must be 'independent', 'uniform' or {column: {value: share}}, "
-        f"not {reference!r:.80}. To set one table against another, use compare."
-    )
-
-
-def _plain(value: Any) -> Any:
-    value = value.item() if isinstance(value, np.generic) else value
-    return None if isinstance(value, float) and value != value else value

@@ -38,7 +38,7 @@ def inspection(surveyed: Surveyed, layout: Layout, skipped: dict[str, str]) -> d
             }
         )
     return {
-        "rows": round(surveyed.survey.sides[0].rows),
+        "rows": round(surveyed.survey.sides[0].totals.rows),
         "columns": columns,
         "notes": surveyed.notes,
     }

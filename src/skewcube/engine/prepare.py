@@ -1,23 +1,22 @@
 """The two passes that turn a table into encoded blocks for one question."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
 
 from skewcube.columns.fields import Field
 from skewcube.columns.layout import Layout
 from skewcube.columns.plan import plan_column
-from skewcube.columns.references import stated_shares
 from skewcube.engine.block import Block
-from skewcube.engine.feed import Feed
+from skewcube.engine.feed import Feed, merged
 from skewcube.engine.selection import Selection
 from skewcube.engine.survey import Side, Survey, column_threads
-from skewcube.errors import InputError, OptionError
+from skewcube.errors import InputError
 from skewcube.io.load import Table
-from skewcube.measures.labels import Labels, label_columns, settle_labels, settle_target
 from skewcube.measures.measure import Measure
-from skewcube.measures.pieces import Piece, split
-from skewcube.measures.question import METRICS, Question, spoken_name
+from skewcube.measures.names import spoken_name
+from skewcube.measures.pieces import Piece, Totals
+from skewcube.measures.question import Question
 from skewcube.runtime.threads import parallel_map
 
 
@@ -30,15 +29,16 @@ class Passes:
 
     def _split(self, table: Table, side: int) -> tuple[list[Piece], float]:
         if self._memory is None:
-            return split(self.question, table, side)
+            return self.question.split(table, side)
         if side not in self._memory:
-            self._memory[side] = split(self.question, table, side)
+            self._memory[side] = self.question.split(table, side)
         return self._memory[side]
 
     def survey(self, fields: list[Field], min_support: float, table: Table, side: int) -> Survey:
         pieces, left_out = self._split(table, side)
         summarise = partial(Side.of, self.question, fields, min_support, self.threads)
-        return Survey({piece.side: summarise(piece) for piece in pieces}, left_out)
+        surveys = (Survey({piece.side: summarise(piece)}) for piece in pieces)
+        return reduce(merged, surveys, Survey({}, left_out))
 
     def encode(self, layout: Layout, measure: Measure, table: Table, side: int) -> list[Block]:
         # In an audit the other side only shapes the bins.
@@ -70,20 +70,16 @@ class Surveyed:
     def of(
         cls, feed: Feed, question: Question, fields: Sequence[Field], min_support: float
     ) -> "Surveyed":
-        """Summarise these fields. A question with no event keeps none."""
-        own = {
-            name: Field.of(table, name) for table in feed.samples[::-1] for name in question.columns
-        }
-        for field in own.values():
-            if field.kind is None:
-                raise InputError(
-                    f"Column {field.name!r} has type {field.dtype}, which cannot be used."
-                )
-        targets = [] if question.target is None else [_target(own[question.target])]
+        """Summarise these fields."""
         passes = Passes(question, feed.threads, feed.is_small)
-        survey = feed.fold(partial(passes.survey, [*fields, *targets], min_support), "Reading")
-        _require_rows(question, survey)
+        survey = feed.fold(partial(passes.survey, list(fields), min_support), "Reading")
+        _require_rows(question, survey, len(feed.sources))
         return cls(feed, passes, question, list(fields), survey)
+
+    @property
+    def totals(self) -> list[Totals]:
+        """Those of the rows that count, for each table."""
+        return [self.survey.sides[side].totals for side in range(len(self.feed.sources))]
 
     def summaries(self, index: int) -> list:
         """A field's summary for each side that has rows."""
@@ -100,52 +96,39 @@ def _outcomes(question: Question) -> str:
     return " or ".join(map(spoken_name, question.outcomes))
 
 
-def _target(field: Field) -> Field:
-    return field if field.kind == "number" else replace(field, kind="category")
+def _require_rows(question: Question, survey: Survey, tables: int) -> None:
+    for side, name in enumerate(question.table_names[:tables]):
+        if side in survey.sides:
+            continue
+        if tables == 1 and survey.sides:
+            raise InputError(question.uncovered())
+        if survey.left_out:
+            raise InputError(f"No rows are left: {_outcomes(question)} is always missing.")
+        weighed = question.repeats_rows or question.weights is not None
+        raise InputError(f"The {name} has no rows{' with a weight above 0' * weighed}.")
 
 
-def _require_rows(question: Question, survey: Survey) -> None:
-    if question.job == "compare":
-        for side, name in enumerate(("current table", "baseline")):
-            if side not in survey.sides:
-                raise InputError(f"The {name} has no rows.")
-    if 0 in survey.sides:
-        return
-    if survey.sides:
-        raise InputError(
-            f"No row counts toward the {METRICS[str(question.metric)]} when the positive class "
-            f"is {question.event!r}. Check event, or choose another metric."
-        )
-    if survey.left_out:
-        raise InputError(f"No rows are left: {_outcomes(question)} is always missing.")
-    weighed = question.counts is not None or question.weights is not None
-    raise InputError(f"The table has no rows{' with a weight above 0' if weighed else ''}.")
+def own_columns(feed: Feed, question: Question) -> Table:
+    """A sample of the first table, once it is clear that the question's columns can be used."""
+    for table in feed.samples[::-1]:
+        sample = question.derived(replace(table, frame=table.frame.clear()))
+        for own in (Field.of(sample, name) for name in question.columns):
+            if own.kind is None:
+                raise InputError(f"Column {own.name!r} has type {own.dtype}, which cannot be used.")
+    return sample
 
 
 def plan_search(
     feed: Feed, question: Question, selection: Selection, min_support: float
 ) -> tuple[Surveyed, Layout, dict[str, str]]:
     """Settle the question and the columns. Also returns the skipped columns, with the reasons."""
-    sample = feed.samples[0]
-    for name in question.columns:
-        Field.of(sample, name)
+    sample = own_columns(feed, question)
     fields = selection.fields(question, feed.samples)
-    if isinstance(stated := question.reference, Mapping):
-        shares = {name: stated_shares(Field.of(sample, name), stated[name]) for name in stated}
-        question = replace(question, reference=shares)
-    if names := label_columns(question):
-        labels = feed.fold(partial(Labels.of, question), "Reading labels")
-        question = settle_labels(question, Field.of(sample, names[0]), labels)
+    question = question.prepared(feed.fold, sample)
     usable = [field for field in fields if field.kind is not None]
     surveyed = Surveyed.of(feed, question, usable, min_support)
-    if question.target is not None:
-        target, outcome = Field.of(sample, question.target), surveyed.survey.sides[0].outcome
-        surveyed = replace(surveyed, question=settle_target(question, target, outcome))
-        if surveyed.question.is_mean and target.name in selection.categorical:
-            raise OptionError(
-                f"The target {target.name!r} is categorical, so it has no mean. "
-                "Name the value to look for with event."
-            )
+    question = question.settled(surveyed.totals[0], sample, selection.categorical)
+    surveyed = replace(surveyed, question=question)
     columns, skipped, summaries = [], {}, map(surveyed.summaries, range(len(usable)))
     for field in fields:
         if field.kind is None:

@@ -66,7 +66,7 @@ class Selection:
     def fields(self, question: Question, samples: Sequence[Table]) -> list[Field]:
         """The columns to consider, in the table's order."""
         first = samples[0]
-        stated = list(question.reference) if isinstance(question.reference, Mapping) else []
+        stated = question.stated_columns
         for name in (*(self.columns or ()), *self.categorical, *self.own_bins, *stated):
             Field.of(first, name)
         for name in self.exclude:

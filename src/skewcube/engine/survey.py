@@ -4,11 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from skewcube.columns.fields import Field
-from skewcube.columns.summary import summarise_numbers
-from skewcube.measures.pieces import Piece
+from skewcube.measures.pieces import Piece, Totals
 from skewcube.measures.question import Question
 from skewcube.runtime.threads import parallel_map
 
@@ -31,12 +28,8 @@ def column_threads(
 class Side(NamedTuple):
     """What is known of one side's rows."""
 
-    rows: float
-    weight: float
-    weight_squares: float
-    heaviest: float
+    totals: Totals
     columns: list[Any]  # A summary for each field.
-    outcome: Any  # The summary of the target or the loss, if there is one.
 
     @classmethod
     def of(
@@ -47,34 +40,20 @@ class Side(NamedTuple):
         threads: int | None,
         piece: Piece,
     ) -> "Side":
-        cells, masses, weights = piece.cells, piece.masses(), piece.weights
-        rows = cells.rows if piece.counts is None else float(piece.counts.sum())
-        weight = rows if masses is None else float(masses.sum())
+        cells, masses = piece.cells, piece.masses()
+        totals = Totals.of(piece, masses, question.summarise(piece, masses))
 
         def summarise(own: Field) -> Any:
             # A value that is large overall keeps half its weight, however the rows are split.
-            exact = own.name == question.target or question.reference_of(own.name) is not None
-            return own.summarise(cells, masses, 0.0 if exact else weight * min_support / 2)
+            exact = question.reference_of(own.name) is not None
+            return own.summarise(cells, masses, 0.0 if exact else totals.weight * min_support / 2)
 
-        columns = parallel_map(
-            summarise, list(fields), column_threads(fields, cells.rows, 5.0, threads)
-        )
-        outcome = columns.pop() if question.target is not None else None
-        if question.is_mean and piece.outcome is not None:
-            outcome = summarise_numbers(piece.outcome, None, masses)
-        if weights is None or masses is None:
-            return cls(rows, weight, weight, 1.0, columns, outcome)
-        return cls(rows, weight, float(np.sum(masses * weights)), weights.max(), columns, outcome)
+        threads = column_threads(fields, cells.rows, 5.0, threads)
+        return cls(totals, parallel_map(summarise, list(fields), threads))
 
     def merge(self, other: "Side") -> "Side":
-        return Side(
-            self.rows + other.rows,
-            self.weight + other.weight,
-            self.weight_squares + other.weight_squares,
-            max(self.heaviest, other.heaviest),
-            [one.merge(two) for one, two in zip(self.columns, other.columns, strict=True)],
-            self.outcome and self.outcome.merge(other.outcome),
-        )
+        columns = [one.merge(two) for one, two in zip(self.columns, other.columns, strict=True)]
+        return Side(self.totals.merge(other.totals), columns)
 
 
 @dataclass(frozen=True)

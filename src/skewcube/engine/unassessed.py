@@ -6,13 +6,12 @@ import numpy as np
 
 from skewcube.columns.layout import CategoryColumn, Layout, OrderedColumn
 from skewcube.engine.prepare import Surveyed
-from skewcube.measures.question import CONDITIONAL
 
 
 def unassessed(surveyed: Surveyed, layout: Layout, min_support: float) -> list[dict[str, Any]]:
     """The values and bins that are large among all rows, but not among those that count."""
-    sides = surveyed.survey.sides
-    if surveyed.question.metric not in CONDITIONAL or len(sides) == 1:
+    sides = {number: side.totals for number, side in surveyed.survey.sides.items()}
+    if len(sides) == len(surveyed.feed.sources):
         return []
     least_covered = max(min_support * (1 - 1e-9) * sides[0].weight, 1e-300)
     total, rows = sides[0].weight + sides[1].weight, sides[0].rows + sides[1].rows

@@ -1,184 +1,247 @@
-"""The additive measures that answer a question, and what each row adds to them."""
+"""A family of measures: its row sums, scale, test, interval and words."""
 
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
 from functools import cached_property
-from math import frexp, log
-from typing import Any
+from math import frexp, inf, log
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from skewcube.engine.survey import Survey
+from skewcube.columns.conditions import Condition
+from skewcube.columns.layout import Layout
 from skewcube.errors import InputError, LimitError
-from skewcube.kernels.measures.rule import BINOMIAL, CALIBRATION, FISHER, MEAN, Rule
-from skewcube.measures.pieces import LARGEST, Piece, amounts, matches
-from skewcube.measures.question import Question
+from skewcube.kernels.interpret import on_arrays
+from skewcube.kernels.measures.rule import TOLERANCE, Rule, effect_of, exposure_of
+from skewcube.measures.pieces import Piece, Totals
+from skewcube.measures.trials import Rows, Trials
+from skewcube.measures.values import LARGEST
+from skewcube.options import MINIMALITIES, Options
 
 # Every total stays below this many steps of its grid, so that float64 adds it without rounding.
 _EXACT_BITS = 50
-# A test of a mean caps the values at this quantile of the positive ones.
-_CAP_QUANTILE = 0.99
-# Rows encoded at a time, so that their values stay in cache from one measure to the next.
+# Rows encoded at a time, so that their values stay in cache from one sum to the next.
 _STRETCH = 1 << 13
 
-# Each measure is a value of the row times a power of its weight.
-_PARTS = {
-    "base": ("base", 1),
-    "observed": ("outcome", 1),
-    "size": ("one", 1),
-    "tested": ("capped", 1),
-    "squares": ("capped_square", 1),
-    "rows": ("listed", 0),
-    "weight_squares": ("one", 2),
-    "tested_weight_squares": ("capped", 2),
-    "first_moment": ("outcome", 2),
-    "second_moment": ("square", 2),
-}
-_PLAIN = {
-    BINOMIAL: ("observed",),
-    FISHER: ("base", "observed"),
-    CALIBRATION: ("base", "observed", "size"),
-    MEAN: ("base", "observed", "tested", "squares", "second_moment"),
-}
-_WEIGHTED = {
-    BINOMIAL: ("rows", "weight_squares"),
-    FISHER: ("rows", "weight_squares", "tested_weight_squares"),
-    CALIBRATION: ("rows", "weight_squares", "tested_weight_squares"),
-    MEAN: ("rows", "weight_squares", "tested_weight_squares", "first_moment"),
-}
+
+class Scores(NamedTuple):
+    """The numbers that people read, for each of some cubes."""
+
+    rows: np.ndarray
+    observed: np.ndarray
+    expected: np.ndarray
+    skew: np.ndarray
+    value: np.ndarray
+    expected_value: np.ndarray
 
 
-@dataclass(frozen=True)
-class Measure:
-    """How rows become sums.
+class Recalled(NamedTuple):
+    """Cubes that are being scored on new rows, with what the search saved of them."""
+
+    cubes: Sequence[tuple[Condition, ...]]
+    shares: Mapping[Condition, float]  # Of each condition, in the new rows.
+    expected_values: Mapping[tuple[Condition, ...], float]
+    baseline_rows: float | None
+
+
+class Measure(ABC):
+    """How rows become sums, and what to make of those.
 
     Real values are rounded to a grid of about 1e-15 of their total. Sums are then exact, so no
     result depends on the order of the rows, or on how they are split.
     """
 
-    question: Question
-    test: int
-    names: tuple[str, ...]
-    steps: tuple[float, ...]  # The grid of each measure.
-    units: tuple[float, ...]  # What each side's weights are divided by.
-    cap: float
-    rows: float
+    against: ClassVar[str] = "overall"
+    fourier_obstacle: str | None = "it takes no target, metric or baseline"
+    needs_rows: ClassVar[bool] = False
+    """Whether `confirm` has anything to add to the test on sums."""
 
-    @classmethod
-    def of(cls, question: Question, survey: Survey) -> "Measure":
-        test = MEAN if question.is_mean else BINOMIAL if question.is_product else FISHER
-        test = CALIBRATION if question.metric == "calibration" else test
-        names = _PLAIN[test] + (_WEIGHTED[test] if question.weights is not None else ())
-        sides, units = [survey.sides[0]], [1.0]
-        sides += [survey.sides[1]] if question.job == "compare" else []
+    whole: np.ndarray
+    rule: Rule
+    """Both are known once the measure is `fitted`."""
+
+    def __init__(self, question: Any, sides: Sequence[Totals], name: str, text: str = "") -> None:
+        self.question, self.sides, self.name = question, sides, name
+        self.text = text or f"Where does the {name} differ from overall?"
+        self.rows = sum(side.rows for side in sides)
+        if self.rows >= 2**_EXACT_BITS / 2:
+            raise LimitError(
+                f"The counts add up to {self.rows:g}, and the limit is 2^{_EXACT_BITS - 1}."
+            )
         if min(side.heaviest for side in sides) < 1 / LARGEST:
             raise InputError(
                 f"Every weight in {question.weights!r} is under {1 / LARGEST:g}. Scale them up."
             )
-        if question.job == "compare":
-            # Two surveys may weight on different scales, which must not pass for uneven weights.
-            units = [_rounded(side.weight_squares / side.weight) for side in sides]
-        rows = sum(side.rows for side in sides)
-        if rows >= 2**_EXACT_BITS / 2:
-            raise LimitError(
-                f"The counts add up to {rows:g}, and the limit is 2^{_EXACT_BITS - 1}."
-            )
-        weight = sum(side.weight / unit for side, unit in zip(sides, units, strict=True))
-        squares = sum(
-            side.weight_squares / unit**2 for side, unit in zip(sides, units, strict=True)
-        )
-        totals = {name: (rows, weight, squares)[_PARTS[name][1]] for name in names}
-        cap = 1.0
-        if test == MEAN:
-            summary, heaviest = sides[0].outcome, sides[0].heaviest
-            values = np.clip(summary.highs.astype(np.float64), 0, 1e125)
-            totals["observed"] = float(np.sum(summary.counts * values))
-            totals["first_moment"] = heaviest * totals["observed"]
-            totals["second_moment"] = heaviest * float(np.sum(summary.counts * values**2))
-            positive = np.cumsum(summary.counts * (values > 0))
-            cap = float(values[positive.searchsorted(_CAP_QUANTILE * positive[-1])]) or 1.0
-        # The 1.3 keeps a total of exactly 1, give or take rounding, from straddling two grids.
-        steps = tuple(
-            2.0 ** max(frexp(1.3 * totals[name])[1] - _EXACT_BITS, -1000) for name in names
-        )
-        return cls(question, test, names, steps, tuple(units), cap, rows)
+        self.weighted = any(side.lightest < side.heaviest for side in sides)
+        # What each side's weights are divided by. Equal weights are then no weights.
+        self.divisors = [self._divisor(side) if self.weighted else side.heaviest for side in sides]
+        pairs = list(zip(sides, self.divisors, strict=True))
+        self.weight = sum(side.weight / own for side, own in pairs)
+        self.weight_squares = sum(side.weight_squares / own**2 for side, own in pairs)
+
+    def _divisor(self, side: Totals) -> float:
+        return power_of_two(side.heaviest)
+
+    @abstractmethod
+    def _bounds(self) -> list[float]:
+        """The most that each sum can be in size."""
+
+    @abstractmethod
+    def _terms(self, values: Mapping[str, Any], weights: Any) -> Iterator[Any]:
+        """What some rows add to each sum."""
+
+    @abstractmethod
+    def _rule(self, measures: int) -> Rule:
+        """Where the sums lie, and the kind of test."""
+
+    @abstractmethod
+    def _against(self, rule: Rule, whole: np.ndarray) -> Rule:
+        """The rule with its expectation and scale."""
+
+    @abstractmethod
+    def intervals(self, sums: np.ndarray, z: Any) -> np.ndarray:
+        """The interval of each cube's value, `z` standard errors to each side."""
+
+    @abstractmethod
+    def words(self, min_skew: float) -> dict[str, str]:
+        """The name of the test, and the least gap."""
+
+    @cached_property
+    def steps(self) -> list[float]:
+        """The grid of each sum. The 1.3 keeps a total of about 1 from straddling two grids."""
+        return [2.0 ** max(frexp(1.3 * own)[1] - _EXACT_BITS, -1000) for own in self._bounds()]
 
     @property
     def counts_rows(self) -> bool:
         """Whether the sums are plain counts of rows and events."""
-        plain = self.question.counts is None and self.question.weights is None
-        return plain and self.test in (BINOMIAL, FISHER)
+        return False
 
-    @cached_property
-    def places(self) -> dict[str, int]:
-        """Where each measure lies among a cube's sums. One that is not counted equals another."""
-        count = len(self.names) + (0 if self.counts_rows else len(self.names) % 2)
-        places = {name: place for place, name in enumerate(self.names)} | {"measures": count}
-        product, compare = self.test == BINOMIAL, self.question.job == "compare"
-        for name, same in (
-            ("base", "measures"),
-            ("size", "base"),
-            ("tested", "observed"),
-            ("squares", "tested"),
-            ("rows", "observed" if product or compare else "size"),
-            ("weight_squares", "observed" if product else "size"),
-            ("tested_weight_squares", "weight_squares" if product else "tested"),
-            ("first_moment", "observed"),
-        ):
-            places.setdefault(name, places[same])
-        return places
-
-    def rule(self) -> Rule:
-        """The rule for these sums, with no totals or thresholds yet."""
-        return Rule(
-            test=self.test,
-            weighted=self.question.weights is not None,
-            overlap=float(self.question.job == "compare"),
-            slack=1.1 + 0.5 * log(self.rows + 2),
-            **{name: place for name, place in self.places.items() if name in Rule._fields},  # type: ignore[arg-type]
-        )
+    @property
+    def measures(self) -> int:
+        """How many sums are counted. Real ones are added in pairs."""
+        return len(self.steps) + (0 if self.counts_rows else len(self.steps) % 2)
 
     def encode(self, piece: Piece) -> tuple[np.ndarray | None, np.ndarray | None]:
         """The piece's events and values, as a block holds them."""
-        outcome = self._outcome(piece)
+        values = self.question.values(piece)
         if self.counts_rows:
-            return None if self.test == BINOMIAL else outcome, None
-        capped = np.minimum(outcome / self.cap, 1.0) if self.test == MEAN else outcome
-        parts: dict[str, Any] = {
-            "one": 1.0,
-            "base": 1.0 if piece.predicted is None else piece.predicted,
-            "outcome": outcome,
-            "capped": capped,
-            "listed": outcome if self.question.job == "compare" else 1.0,
-        }
-        if self.test == MEAN:
-            parts |= {"capped_square": capped * capped, "square": outcome * outcome}
-        weights: Any = 1.0 if piece.weights is None else piece.weights / self.units[piece.side]
-        values = np.zeros((piece.cells.rows, self.places["measures"]))
-        for start in range(0, len(values), _STRETCH):
+            return values.get("outcome"), None
+        weights = piece.weights / self.divisors[piece.side] if self.weighted else None  # type: ignore[operator]
+        encoded = np.zeros((piece.cells.rows, self.measures))
+        for start in range(0, len(encoded), _STRETCH):
             rows = slice(start, start + _STRETCH)
-            for place, (name, step) in enumerate(zip(self.names, self.steps, strict=True)):
-                part, power = _PARTS[name]
-                value, weight = (
-                    own[rows] if np.ndim(own) else own for own in (parts[part], weights)
-                )
-                rounded = np.rint(value * (weight**power / step)) * step
-                values[rows, place] = (
+            some = {name: own[rows] for name, own in values.items()}
+            terms = self._terms(some, 1.0 if weights is None else weights[rows])
+            for place, (term, step) in enumerate(zip(terms, self.steps, strict=False)):
+                rounded = np.rint(term * (1 / step)) * step
+                encoded[rows, place] = (
                     rounded if piece.counts is None else rounded * piece.counts[rows]
                 )
-        return None, values
+        return None, encoded
 
-    def _outcome(self, piece: Piece) -> np.ndarray:
-        question = self.question
-        if piece.outcome is not None:
-            return piece.outcome
-        if question.target is None:
-            return np.full(piece.cells.rows, piece.side == 0)
-        if question.event is None:
-            return amounts(piece.cells, question.target, "a numeric target")
-        return matches(piece.cells, question.target, question.event)
+    def fitted(self, whole: np.ndarray) -> Self:
+        """The measure of a table whose rows have these sums. A spare number follows them."""
+        fitted, rule = copy(self), self._rule(self.measures)
+        fitted.whole = np.append(whole[: rule.measures], whole[rule.observed])
+        rule = rule._replace(
+            total=float(fitted.whole[rule.base]), slack=1.1 + 0.5 * log(self.rows + 2)
+        )
+        fitted.rule = fitted._against(rule, fitted.whole)
+        return fitted
+
+    def fill_expected(self, cells: np.ndarray, layout: Layout) -> None:
+        """Write the spare number of each code of each axis, if the measure uses it."""
+        return None
+
+    def recall(self, sums: np.ndarray, recalled: Recalled) -> list[str]:
+        """Add to the sums of new rows what only the search knew, and say what was assumed."""
+        return []
+
+    def rule_for(self, options: Options) -> Rule:
+        """The rule with its thresholds."""
+        rule, least = self.rule, options.min_support * (1 - TOLERANCE)
+        observed = float(self.whole[rule.observed])
+        size = float(self.whole[rule.size]) - rule.overlap * observed
+        return rule._replace(
+            least_observed=rule.least_observed if rule.least_observed == inf else least * observed,
+            least_size=max(rule.least_size, least * size),
+            min_skew=options.min_skew,
+            margin=options.margin,
+            minimality=MINIMALITIES.index(options.minimality),
+            higher=options.direction != "lower",
+            lower=options.direction != "higher",
+        )
+
+    def tightened(self, rule: Rule, level: float, singles: np.ndarray) -> Rule:
+        """The rule, with what it takes to reach this -log p among conditions of these sums."""
+        return rule
+
+    def confirm(self, rows: Rows, trials: Trials, log_p: np.ndarray, enough: np.ndarray) -> None:
+        """Raise the log p-values by what the rows show. Any below `enough` need not be exact."""
+        return None
+
+    def effects(self, sums: np.ndarray) -> np.ndarray:
+        """Each cube's gap from its expected value, on the measure's scale."""
+        return on_arrays(effect_of)(self.rule, np.moveaxis(sums, -1, 0))
+
+    def signs(self, sums: np.ndarray) -> np.ndarray:
+        """1 for the cubes that hold more than expected, and -1 for the others."""
+        return np.where(self.effects(sums) > 0, 1, -1)
+
+    @property
+    def scale(self) -> float | None:
+        """The gap in value that makes an effect of 1, where all cubes share it."""
+        return None
+
+    def _amounts(self, sums: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The observed and expected sums, and what they are divided by to give values."""
+        rule = self.rule
+        expected = rule.rate * on_arrays(exposure_of)(rule, np.moveaxis(sums, -1, 0))
+        return sums[..., rule.observed], expected, sums[..., rule.size]
+
+    def scores(self, sums: np.ndarray) -> Scores:
+        observed, expected, denominators = self._amounts(sums)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            skew, values = (
+                self._skews(sums, observed, expected),
+                [observed, expected] / denominators,
+            )
+        even = (denominators > 0) & (observed == expected) | (np.abs(skew) < 1e-14)
+        rows, divisor = sums[..., self.rule.rows].astype(np.int64), self.divisors[0]
+        is_count = self.question.weights is None and self.unit == "share"
+        observed = observed.astype(np.int64) if is_count else observed * divisor
+        return Scores(rows, observed, expected * divisor, np.where(even, 0.0, skew), *values)
+
+    def _skews(self, sums: np.ndarray, observed: np.ndarray, expected: np.ndarray) -> np.ndarray:
+        return observed / expected - 1
+
+    @property
+    def unit(self) -> str:
+        """Whether a value is a "share" or a "number"."""
+        return "share"
+
+    def notes(self, min_skew: float) -> list[str]:
+        """What a reader should know of the whole table's value."""
+        return []
+
+    def to_dict(self, min_skew: float) -> dict[str, Any]:
+        """The saved question, with the words in which reports put it."""
+        words = {"text": self.text, "measure": self.name, "unit": self.unit}
+        words |= {"against": self.against, "comparison": "ratio", **self.words(min_skew)}
+        return self.question.to_dict() | words
 
 
-def _rounded(number: float) -> float:
-    """To 20 bits, so that the order in which it was summed leaves no trace."""
+def power_of_two(number: float) -> float:
+    """The power of two just above a number, or 1 for 0. Dividing by it rounds nothing."""
+    return 2.0 ** frexp(number)[1]
+
+
+def to_bits(number: float, bits: int) -> float:
+    """A number rounded, so that the order in which it was summed leaves no trace."""
     fraction, exponent = frexp(number)
-    return round(fraction * 2**20) * 2.0 ** (exponent - 20)
+    return round(fraction * 2**bits) * 2.0 ** (exponent - bits)
+
+
+def in_proportion(min_skew: float, level: str) -> str:
+    return f"at least {min_skew * 100:.3g}% {{side}} {level}"

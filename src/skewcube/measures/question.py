@@ -1,188 +1,190 @@
-"""The question that a search answers, in a form that can be saved and asked of new rows."""
+"""What is asked of a table: the columns that it reads, and the measure that answers it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import reduce
+from operator import or_
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-from skewcube.columns.conditions import Equals, condition_from_dict, show
-from skewcube.errors import OptionError, choices
+from skewcube.columns.cells import Cells
+from skewcube.columns.conditions import Equals, condition_from_dict
+from skewcube.io.load import Table
+from skewcube.measures.names import is_array
+from skewcube.measures.pieces import Piece, Totals
+from skewcube.measures.values import amounts, missing_rows, whole_counts
 
-# Each metric, with its name in words.
-METRICS = {
-    "error": "error rate",
-    "false_positive_rate": "false positive rate",
-    "false_negative_rate": "false negative rate",
-    "false_discovery_rate": "false discovery rate",
-    "false_omission_rate": "false omission rate",
-    "selection_rate": "selection rate",
-    "calibration": "event rate",
-    "log_loss": "mean log loss",
-    "absolute_error": "mean absolute error",
-    "squared_error": "mean squared error",
-}
-# The metrics that cover only some rows: the column that selects them, and whether it is
-# positive there. Among those rows, the event is a wrong prediction.
-CONDITIONAL = {
-    "false_positive_rate": ("y_true", False),
-    "false_negative_rate": ("y_true", True),
-    "false_discovery_rate": ("y_pred", True),
-    "false_omission_rate": ("y_pred", False),
-}
-LOSSES = ("log_loss", "absolute_error", "squared_error")
-_SHORT = dict(zip(("fpr", "fnr", "fdr", "for"), CONDITIONAL, strict=True))
-ROLES = ("target", "y_true", "y_pred", "counts", "weights")
+if TYPE_CHECKING:
+    from skewcube.measures.measure import Measure
+
+# Merges what a function makes of each batch and its side, under a label for progress.
+Fold = Callable[[Callable[[Table, int], Any], str], Any]
+_WEIGHING = ("counts", "weights")
+_ALWAYS_SAVED = ("target", "event", "reference", "y_true", "y_pred", "metric", "other_label")
 
 
-def metric_named(name: object) -> str:
-    metric = str(name).lower().replace("-", "_")
-    metric = _SHORT.get(metric, metric)
-    if metric not in METRICS:
-        raise OptionError(f"There is no metric {name!r}. {choices(name, METRICS)}")
-    return metric
+@dataclass(frozen=True, kw_only=True)
+class Question(ABC):
+    """A question can be saved, and asked again of new rows.
 
+    It is settled in two steps: `prepared` may take a pass of its own, and `settled` sees the
+    totals of the first pass. On new rows, `verify` and `verify_totals` stand in for those.
+    """
 
-def array_name(role: str) -> str:
-    """The name of the column that holds an array given in place of a column's name."""
-    return f"<{role}>"
+    kind: ClassVar[str]
+    job: ClassVar[str] = "find"
+    table_names: ClassVar[tuple[str, ...]] = ("table",)
+    outcome_roles: ClassVar[tuple[str, ...]] = ()
+    """The fields that name the columns without which a row is left out."""
 
-
-def spoken_name(name: str) -> str:
-    """A column's name in a sentence, where an array goes by its role."""
-    return name.strip("<>") if name in map(array_name, ROLES) else name
-
-
-def quoted_name(name: str, noun: str = "") -> str:
-    """A column in an error message, as "Column 'age'", where an array goes by its role alone."""
-    return spoken if (spoken := spoken_name(name)) != name else f"{noun} {name!r}".lstrip()
-
-
-@dataclass(frozen=True)
-class Question:
-    """What to measure. The fields named in ROLES are column names."""
-
-    job: str  # "find", "audit" or "compare"
-    target: str | None = None
-    event: Any = None  # For a numeric target, None asks about its mean.
-    reference: str | Mapping[str, Mapping[Any, float]] | None = None
-    y_true: str | None = None
-    y_pred: str | None = None
-    metric: str | None = None
     counts: str | None = None
     weights: str | None = None
-    other_label: Any = None  # In an audit of two classes, the one that is not the event.
+
+    @property
+    def roles(self) -> dict[str, Any]:
+        """The fields that name columns."""
+        return {role: getattr(self, role) for role in (*self.outcome_roles, *_WEIGHING)}
+
+    @property
+    def outcomes(self) -> list[str]:
+        return _names(getattr(self, role) for role in self.outcome_roles)
 
     @property
     def columns(self) -> list[str]:
         """The columns that the question itself uses. They are never searched."""
-        return [name for role in ROLES if (name := getattr(self, role)) is not None]
+        return _names(self.roles.values())
 
     @property
-    def outcomes(self) -> list[str]:
-        """The columns without which a row is left out."""
-        return [name for name in (self.target, self.y_true, self.y_pred) if name is not None]
+    def repeats_rows(self) -> bool:
+        """Whether a row may stand for several."""
+        return self.counts is not None
 
-    @property
-    def is_product(self) -> bool:
-        return self.job == "find" and self.target is None
-
-    @property
-    def is_mean(self) -> bool:
-        return self.metric in LOSSES or (self.target is not None and self.event is None)
+    def reads(self, name: str) -> bool:
+        """Whether the question may need this column, before the table's names are known."""
+        return name in self.columns
 
     def reference_of(self, column: str) -> Any:
         """What fixes this column's expected shares; None if they are the observed ones."""
-        return self.reference.get(column) if isinstance(self.reference, Mapping) else self.reference
+        return None
 
-    def words(self) -> dict[str, str]:
-        """The question as reports put it."""
-        against, test = "overall", "Fisher's exact test"
-        if self.is_product:
-            measure, against, test = "share of rows", "expected", "the exact binomial test"
-            basis = "independent columns would give"
-            if self.reference is not None:
-                uniform = self.reference == "uniform"
-                basis = "equally likely values would give" if uniform else "the stated shares give"
-            text = f"Where are there more or fewer rows than {basis}?"
-        elif self.job == "compare":
-            measure, against = "share of current rows", "in the baseline"
-            text = "Where does the current table differ from the baseline?"
-        else:
-            if self.target is None:
-                measure = METRICS[str(self.metric)]
-            else:
-                measure = f"mean {self._name()}" if self.is_mean else f"rate of {self._event()}"
-            positive = "" if self.target or self.event is None else f" (positive: {self._event()})"
-            text = f"Where does the {measure} differ from overall{positive}?"
-            if self.metric == "calibration":
-                against, test = "predicted", "the exact binomial test"
-                text = f"Where does the rate of {self._event()} differ from its prediction?"
-        if self.is_mean:
-            test = "Hoeffding's bound on the mean, with the top 1% of values capped"
-        if self.weights is not None:
-            test += ", on effective sample sizes"
-        unit = "number" if self.is_mean else "share"
-        return {"text": text, "measure": measure, "unit": unit, "against": against, "test": test}
+    @property
+    def stated_columns(self) -> list[str]:
+        """The columns whose values the question names one by one."""
+        return []
 
-    def _name(self) -> str:
-        return spoken_name(str(self.target or self.y_true or self.y_pred))
+    @property
+    def is_row_by_row(self) -> bool:
+        """Whether `derived` can take the rows a batch at a time."""
+        return True
 
-    def _event(self) -> str:
-        return f"{self._name()} = {show(self.event)}"
+    def asked_of(self, names: Mapping[str, Any]) -> Self:
+        """The settled question, for rows whose columns have other names."""
+        return replace(self, **names)
+
+    def bound_to(self, sample: Table) -> Self:
+        """The question, once the table's columns are known."""
+        return self
+
+    def derived(self, table: Table) -> Table:
+        """A batch with any columns that the question works out from others."""
+        return table
+
+    def prepared(self, fold: Fold, sample: Table) -> Self:
+        return self
+
+    def verify(self, fold: Fold, sample: Table) -> None:
+        return None
+
+    def settled(self, totals: Totals, sample: Table, categorical: Collection[str]) -> Self:
+        return self
+
+    def verify_totals(self, totals: Totals, sample: Table) -> None:
+        return None
+
+    def split(self, table: Table, side: int) -> tuple[list[Piece], float]:
+        """The nonempty pieces of a batch, and how many rows were left out for a missing outcome."""
+        cells = Cells(self.derived(table))
+        counts = None if self.counts is None else whole_counts(cells, self.counts)
+        weights = None if self.weights is None else amounts(cells, self.weights, "a weight")
+        piece, left_out = Piece(cells, side, counts, weights), 0.0
+        unusable = [own == 0 for own in (counts, weights) if own is not None]
+        missing = [own for name in self.outcomes if (own := missing_rows(cells, name)) is not None]
+        if missing:
+            unusable.append(reduce(or_, missing))
+            left_out = float(unusable[-1].sum() if counts is None else counts[unusable[-1]].sum())
+        if unusable and (dropped := reduce(or_, unusable)).any():
+            piece = piece.select(~dropped, side)
+        pieces = self.read(piece) if piece.cells.rows else []
+        return [own for own in pieces if own.cells.rows], left_out
+
+    def read(self, piece: Piece) -> list[Piece]:
+        """The rows that count, with their values, and any that do not."""
+        return [piece]
+
+    def values(self, piece: Piece) -> Mapping[str, Any]:
+        """What a piece's rows hold, once the question is settled."""
+        return piece.values
+
+    def summarise(self, piece: Piece, masses: Any) -> dict[str, Any]:
+        """What the first pass should keep of the outcome."""
+        return piece.summarised(masses)
+
+    def uncovered(self) -> str:
+        """Why no row counts, when the table has some."""
+        return "No row counts."
+
+    @abstractmethod
+    def measure(self, sides: Sequence[Totals]) -> "Measure":
+        """The measure that answers the settled question."""
+
+    def population(self) -> list[dict[str, Any]] | None:
+        """Conditions that select the rows that count, or None if none can."""
+        return []
 
     def to_dict(self) -> dict[str, Any]:
-        reference: Any = self.reference
-        if isinstance(reference, Mapping):
-            reference = {
-                column: [[_saved(value), float(share)] for value, share in shares.items()]
-                for column, shares in reference.items()
-            }
-        arrays = set(map(array_name, ROLES))
         return {
             "job": self.job,
-            **self.words(),
-            **{role: getattr(self, role) for role in ROLES},
-            "event": _saved(self.event),
-            "other_label": _saved(self.other_label),
-            "reference": "independent" if self.is_product and reference is None else reference,
-            "metric": self.metric,
-            "population": self._population(arrays),
-            "required": [name for name in self.outcomes if name not in arrays],
+            "kind": self.kind,
+            **dict.fromkeys(_ALWAYS_SAVED),
+            **{own.name: _saved(getattr(self, own.name)) for own in fields(self) if own.repr},
+            "population": self.population(),
+            "required": [name for name in self.outcomes if not is_array(name)],
         }
 
-    def _population(self, arrays: set[str]) -> list[dict[str, Any]] | None:
-        """Conditions that select the rows that the metric covers, or None if none can."""
-        if self.metric not in CONDITIONAL:
-            return []
-        role, positive = CONDITIONAL[self.metric]
-        name, label = getattr(self, role), self.event if positive else self.other_label
-        return None if name in arrays or label is None else [Equals(name, label).to_dict()]
+    def require_settled(self, saved: Mapping[str, Any]) -> None:
+        """Refuse a saved form that no search could have given."""
+        own = self.to_dict()
+        for key in ("job", *_ALWAYS_SAVED):
+            if (own[key] is None) != (saved[key] is None) or own["job"] != saved["job"]:
+                raise ValueError(f"the question's {key} is wrong")
 
     @classmethod
-    def from_dict(cls, saved: Mapping[str, Any]) -> "Question":
-        reference = None if saved["reference"] == "independent" else saved["reference"]
-        if isinstance(reference, Mapping):
-            reference = {
-                column: {_restored(value): share for value, share in pairs}
-                for column, pairs in reference.items()
-            }
-        return cls(
-            saved["job"],
-            event=_restored(saved["event"]),
-            other_label=_restored(saved["other_label"]),
-            reference=reference,
-            metric=None if saved["metric"] is None else metric_named(saved["metric"]),
-            **{role: saved[role] for role in ROLES},
-        )
+    def from_dict(cls, saved: Mapping[str, Any]) -> Self:
+        known = (own.name for own in fields(cls) if own.repr and own.name in saved)
+        return cls(**{name: _restored(saved[name]) for name in known})
+
+
+def _names(given: Any) -> list[str]:
+    several = (own if isinstance(own, tuple) else [own] for own in given if own is not None)
+    return [name for own in several for name in own]
 
 
 def _saved(value: Any) -> Any:
-    """A value as JSON has it, or with its type if JSON lacks that."""
+    """A value as JSON has it, or with its type if JSON lacks that. Shares become pairs."""
+    if isinstance(value, Mapping):
+        return {name: _saved(tuple(shares.items())) for name, shares in value.items()}
+    if isinstance(value, tuple):
+        return list(map(_saved, value))
     saved = Equals("", value).to_dict()
     return {"value": saved["value"], "type": saved["type"]} if "type" in saved else saved["value"]
 
 
 def _restored(saved: Any) -> Any:
+    if isinstance(saved, list):
+        return tuple(map(_restored, saved))
     if not isinstance(saved, Mapping):
         return saved
+    if not isinstance(saved.get("type"), str):
+        return {name: dict(_restored(pairs)) for name, pairs in saved.items()}
     condition: Any = condition_from_dict({"column": "", **saved})
     return condition.value

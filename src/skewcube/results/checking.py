@@ -1,54 +1,69 @@
 """Checking findings on rows that the search did not see."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from math import isnan
+from math import isnan, log
 from typing import Any
 
-from skewcube.kernels.measures.rule import TOLERANCE
+import numpy as np
+
+from skewcube.kernels.interpret import on_arrays
+from skewcube.kernels.measures.rule import is_skewed
+from skewcube.options import Options
 from skewcube.results.finding import Check, Finding, Subgroup
 from skewcube.results.holm import holm
-from skewcube.results.rescoring import reopen, rescore
+from skewcube.results.numbers import intervals_of, scores_of
+from skewcube.results.rescoring import reopened, rescore
+from skewcube.results.schema import Header
 
 
 def check_findings(
-    header: Mapping[str, Any], findings: Sequence[Finding], data: Any, arguments: dict[str, Any]
-) -> tuple[dict[str, Any], list[Finding]]:
+    header: Header, findings: Sequence[Finding], data: Any, arguments: dict[str, Any]
+) -> tuple[Header, list[Finding]]:
     """The header and the findings, each with what the new rows say."""
-    options, cubes = header["options"], [finding.conditions for finding in findings]
+    options, cubes = Options(**header["options"]), [finding.conditions for finding in findings]
     columns = {own.column for cube in cubes for own in cube}
-    question, feed = reopen(header, data, columns.__contains__, arguments)
-    shares = {own.conditions: own.expected_value for one in findings for own in (one, *one.parents)}
-    with feed:
-        rescored = rescore(header, question, feed, cubes, shares | {(): 1.0})
-    signs = [1 if finding.skew > 0 else -1 for finding in findings]
-    p_values = holm(rescored.log_p(cubes, signs, options["minimality"] == "none")).tolist()
-    sums = rescored.sums[[0, *(rescored.places[cube] for cube in cubes)]]
-    overall, *scores = rescored.scorer.scores(sums)
+    values = {own.conditions: own.expected_value for one in findings for own in (one, *one.parents)}
+    signs = np.array([1 if finding.skew > 0 else -1 for finding in findings], np.int64)
+    with reopened(header, data, columns.__contains__, arguments) as (question, feed):
+        rescored = rescore(header, question, feed, cubes, values | {(): 1.0})
+        level = log(max(len(cubes), 1) / (options.alpha or 1))
+        p_values = holm(rescored.log_p(signs, level)).tolist()
+    measure, sums = rescored.measure, rescored.found.own
+    leaning = signs * measure.effects(sums)
+    reaching = on_arrays(is_skewed)(
+        rescored.rule._replace(higher=True, lower=False), leaning, sums[:, rescored.rule.size]
+    )
     checked = []
-    for finding, sign, score, interval, p in zip(
-        findings, signs, scores, rescored.scorer.intervals(sums[1:]), p_values, strict=True
+    for finding, score, interval, p, lean, reaches in zip(
+        findings,
+        scores_of(measure, sums),
+        intervals_of(measure, sums),
+        p_values,
+        leaning.tolist(),
+        reaching.tolist(),
+        strict=True,
     ):
-        p_adjusted = None if options["alpha"] is None else p
-        verdict = _verdict(sign * Subgroup((), *score).skew, p_adjusted, options)
+        p_adjusted = None if options.alpha is None else p
+        is_real = options.alpha is None or p <= options.alpha
+        skew = Subgroup((), *score).skew
+        verdict = "no rows" if isnan(skew) else _verdict(lean if skew else 0, is_real, reaches)
         checked.append(
             replace(finding, check=Check(finding.conditions, *score, interval, p_adjusted, verdict))
         )
-    summary = {
+    summary: Any = {
         "rows": rescored.rows,
         "holding": sum(own.check is not None and own.check.holds for own in checked),
-        "overall": Subgroup((), *overall).score(),
+        "overall": Subgroup((), *scores_of(measure, measure.whole[None])[0]).score(),
         "notes": rescored.notes,
     }
     return {**header, "check": summary}, checked
 
 
-def _verdict(skew: float, p_adjusted: float | None, options: Mapping[str, Any]) -> str:
-    """`skew` is positive where the new rows lean the way that the finding did."""
-    if isnan(skew):
-        return "no rows"
-    if skew < 0:
+def _verdict(lean: float, is_real: bool, reaches: bool) -> str:
+    """`lean` is positive where the new rows lean the way that the finding did."""
+    if lean < 0:
         return "reversed"
-    if skew == 0 or (p_adjusted is not None and p_adjusted > options["alpha"]):
+    if lean == 0 or not is_real:
         return "not confirmed"
-    return "holds" if skew >= options["min_skew"] * (1 - TOLERANCE) else "weaker"
+    return "holds" if reaches else "weaker"

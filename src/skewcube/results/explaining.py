@@ -2,8 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from inspect import unwrap
-from math import exp, isclose, isnan
+from math import exp, isclose, isnan, log
 from typing import Any
 
 import numpy as np
@@ -17,15 +16,15 @@ from skewcube.columns.conditions import (
     overlap,
     to_json,
 )
-from skewcube.kernels.measures.rule import Rule, is_minimal, is_skewed
+from skewcube.columns.written import written_conditions
+from skewcube.kernels.interpret import on_arrays
+from skewcube.kernels.measures.rule import TOLERANCE, is_minimal, is_skewed, least_effect
 from skewcube.report.terminal import explanation_text
 from skewcube.results.finding import Finding, Subgroup, Tested, parent_subsets
-from skewcube.results.rescoring import reopen, rescore
-from skewcube.results.written import written_conditions
+from skewcube.results.numbers import intervals_of, scores_of
+from skewcube.results.rescoring import Rescored, reopened, rescore
+from skewcube.results.schema import Header
 from skewcube.search.space import large, log_multiplier
-
-# The judge's own tests, run by Python.
-_is_skewed, _is_minimal = unwrap(is_skewed), unwrap(is_minimal)
 
 
 @dataclass(frozen=True, repr=False)
@@ -57,7 +56,7 @@ class Explanation(Tested):
 
 
 def explain_subgroup(
-    header: Mapping[str, Any],
+    header: Header,
     findings: Sequence[Finding],
     subgroup: Any,
     data: Any,
@@ -70,37 +69,33 @@ def explain_subgroup(
     def wanted(name: str) -> bool:
         return name in searched or name in written or repr(name) in written
 
-    question, feed = reopen(header, data, wanted, arguments)
     ranked = {own["column"] for own in search["columns"] if own["kind"] == "ordered"}
-    with feed:
+    with reopened(header, data, wanted, arguments) as (question, feed):
         cube = written_conditions(subgroup, feed.samples[0], ranked)
         rescored = rescore(header, question, feed, [cube], {})
-    parents = [
-        tuple(own for bit, own in enumerate(cube) if kept >> bit & 1)
-        for kept in parent_subsets(len(cube))
-    ]
-    sums = rescored.sums[[rescored.places[own] for own in (cube, *parents)]]
-    scores, rule = rescored.scorer.scores(sums), rescored.scorer.rule
+        measure, p_adjusted = rescored.measure, None
+        subsets = [(1 << len(cube)) - 1, *parent_subsets(len(cube))]
+        sums = rescored.found.sums[subsets]
+        if options["alpha"] is not None:
+            cubes = search["cubes_by_depth"][: len(cube)] or [1]
+            penalty = log_multiplier(options["depth"], cubes[-1])
+            log_p = rescored.log_p(measure.signs(sums[:1]), penalty - log(options["alpha"]))[0]
+            p_adjusted = exp(min(0.0, log_p + penalty))
+    scores = scores_of(measure, sums)
     own, *others = (
-        Subgroup(one, *score) for one, score in zip((cube, *parents), scores, strict=True)
+        Subgroup(tuple(one for bit, one in enumerate(cube) if kept >> bit & 1), *score)
+        for kept, score in zip(subsets, scores, strict=True)
     )
-    p_adjusted = None
-    if options["alpha"] is not None:
-        log_p = rescored.log_p(
-            [cube], [1 if own.skew > 0 else -1], options["minimality"] == "none"
-        )[0]
-        cubes = search["cubes_by_depth"][: len(cube)] or [1]
-        p_adjusted = exp(min(0.0, log_p + log_multiplier(options["depth"], cubes[-1])))
     place = next((at for at, one in enumerate(findings) if _same_rows(own, one)), None)
     if place is not None:
         reason = f"It is finding {place + 1} of {len(findings):,}."
     else:
         reason = (
-            _failed_rule(own, others, bool(large(rule, sums[0])), p_adjusted, rule, options)
+            _failed_rule([own, *others], sums, rescored, p_adjusted, options)
             or _outside_search(cube, header)
             or _restated(own, findings)
         )
-    tested = (rescored.scorer.intervals(sums[:1])[0], p_adjusted, tuple(others))
+    tested = (intervals_of(measure, sums[:1])[0], p_adjusted, tuple(others))
     return Explanation(cube, *scores[0], *tested, place is not None, reason, header["question"])
 
 
@@ -121,26 +116,34 @@ def _same_rows(own: Subgroup, finding: Finding) -> bool:
 
 
 def _failed_rule(
-    own: Subgroup,
-    parents: list[Subgroup],
-    is_large: bool,
+    subgroups: list[Subgroup],
+    sums: np.ndarray,
+    rescored: Rescored,
     p_adjusted: float | None,
-    rule: Rule,
     options: Mapping[str, Any],
 ) -> str | None:
+    """The subgroup comes first, and then its parents."""
+    (own, *parents), rule = subgroups, rescored.rule
+    (effect, *inherited), size = rescored.measure.effects(sums), sums[0, rule.size]
     if isnan(own.skew):
         for one in (own, *parents):
             match one.conditions:
                 case (Equals(value=str()),) if not one.rows:
                     return f"It has no rows that the question covers: none has {one}, as spelt."
         return "It has no rows that the question covers."
-    if not is_large:
+    if not large(rule, sums[0]):
         return f"It is too small: its support is under min_support ({options['min_support']:g})."
-    if not _is_skewed(rule._replace(higher=True, lower=True), own.skew):
-        return f"Its skew, {own.skew:+.3g}, is smaller than min_skew ({rule.min_skew:g})."
-    if not _is_skewed(rule, own.skew):
+    if abs(effect) < (least := on_arrays(least_effect)(rule, size)) * (1 - TOLERANCE):
+        if isclose(effect, own.skew) and least == rule.min_skew:
+            return f"Its skew, {own.skew:+.3g}, is smaller than min_skew ({rule.min_skew:g})."
+        return (
+            f"Its gap, {effect * rule.min_skew / least:+.3g} on the measure's scale, is smaller "
+            f"than min_skew ({rule.min_skew:g})."
+        )
+    if not on_arrays(is_skewed)(rule, effect, size):
         return f"Only {options['direction']} subgroups were asked for."
-    hiding = [one for one in parents if not _is_minimal(rule, own.skew, one.skew)]
+    minimal = on_arrays(is_minimal)(rule, effect, np.array(inherited))
+    hiding = [one for one, leaves in zip(parents, minimal, strict=True) if not leaves]
     if hiding:
         parent = max(hiding, key=lambda one: (-len(one.conditions), abs(one.skew)))
         return (
@@ -187,4 +190,7 @@ def _restated(own: Subgroup, findings: Sequence[Finding]) -> str:
         alike = same_side and {c.column for c in one.conditions} == mine.keys()
         if alike and all(overlap(c, mine[c.column]) for c in one.conditions):
             return f"It restates a stronger finding on the same columns: {one}."
-    return "It passes every rule on these rows, so they are not the rows that were searched."
+    return (
+        "It passes every rule on these rows, so they are not the rows that were searched, or an "
+        "earlier release searched them."
+    )

@@ -1,5 +1,6 @@
 """A subgroup with its numbers, and a finding."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import combinations
@@ -15,7 +16,7 @@ from skewcube.io.options import ReadOptions
 
 SCORE_KEYS = ("rows", "observed", "expected", "skew", "value", "expected_value")
 Score = tuple[int, float, float, float, float, float]
-Interval = tuple[float, float]
+Ends = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Subgroup:
     observed: float
     expected: float
     skew: float
-    """observed / expected - 1."""
+    """observed / expected - 1; for a signed outcome, the difference over the scale."""
     value: float
     """The subgroup's rate, share of rows, or mean."""
     expected_value: float
@@ -55,7 +56,7 @@ class Subgroup:
 class Check(Subgroup):
     """A finding's numbers on new rows."""
 
-    interval: Interval | None
+    interval: Ends | None
     p_adjusted: float | None
     verdict: str
     """One of "holds", "weaker", "not confirmed", "reversed" and "no rows"."""
@@ -74,7 +75,7 @@ class Check(Subgroup):
 class Tested(Subgroup):
     """A subgroup beside its parents."""
 
-    interval: Interval | None
+    interval: Ends | None
     """The 95% confidence interval of `value`."""
     p_adjusted: float | None
     parents: tuple[Subgroup, ...] = field(repr=False)
@@ -121,7 +122,7 @@ class Finding(Tested):
         return saved if self.check is None else saved | {"check": self.check.to_dict()}
 
 
-def restored_score(saved: dict[str, Any]) -> Score:
+def restored_score(saved: Mapping[str, Any]) -> Score:
     """The inverse of `Subgroup.score`."""
     skew, value, expected_value = (
         nan if saved[key] is None else saved[key] for key in SCORE_KEYS[3:]

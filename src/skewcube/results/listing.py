@@ -12,17 +12,16 @@ from skewcube.columns.conditions import Condition
 from skewcube.columns.fields import Field
 from skewcube.engine.prepare import Surveyed
 from skewcube.engine.unassessed import unassessed
-from skewcube.kernels.measures.rule import BINOMIAL, CALIBRATION
-from skewcube.report.phrases import ratio_text
 from skewcube.results.finding import Finding, Score, Subgroup, parent_subsets
-from skewcube.results.numbers import Scorer
+from skewcube.results.numbers import intervals_of, scores_of
 from skewcube.results.pairs import HeatMaps
-from skewcube.search.found import Found
+from skewcube.results.schema import FORMAT, Header
+from skewcube.search.examiner import worst_on_sums
+from skewcube.search.found import Found, spans
 from skewcube.search.leads import rank
 from skewcube.search.run import Outcome
-from skewcube.search.space import Space, log_multiplier, with_thresholds
+from skewcube.search.space import Space, log_multiplier
 
-FORMAT = 1
 _BUILT_AT_ONCE = 64
 
 
@@ -36,19 +35,18 @@ class Listing(Sequence[Finding]):
         self._outcome, self._ranking = outcome, rank(space, outcome.found)
         self._pairs = HeatMaps(space, outcome.found.cubes[self._ranking.order])
         self._layout, self._runs, self._options = encoded.layout, space.runs, space.options
-        self._scorer = Scorer(
-            encoded.measure,
-            with_thresholds(encoded.rule, encoded.whole, space.options),
-            encoded.whole,
-        )
+        self._measure, self._rule = encoded.measure, encoded.measure.rule_for(space.options)
         self._cubes, self._column_conditions = space.cubes, space.column_conditions
         self._running = encoded.running
         self._skipped, self._notes = skipped, surveyed.notes
         self._unassessed = unassessed(surveyed, encoded.layout, space.options.min_support)
-        self._rows = [round(side.rows) for _, side in sorted(surveyed.survey.sides.items())]
+        self._rows = [round(own.rows) for own in surveyed.totals]
         sample = surveyed.feed.samples[0]
         self._dtypes = {
-            name: _type_name(Field.of(sample, name)) for name in surveyed.question.outcomes
+            name: _type_name(Field.of(sample, name))
+            for name in surveyed.question.columns
+            if name in sample.dtypes
+            and name not in (surveyed.question.counts, surveyed.question.weights)
         }
         self._built: dict[int, list[Finding]] = {}
         self._conditions: dict[int, Condition] = {}
@@ -68,22 +66,19 @@ class Listing(Sequence[Finding]):
 
     @cached_property
     def _ends(self) -> np.ndarray:
-        return np.cumsum(1 << self._outcome.found.sizes)
+        return self._outcome.found.ends
 
     def _build(self, first: int) -> Iterator[Finding]:
         found, options, ranking = self._outcome.found, self._options, self._ranking
         chosen = ranking.order[first : first + _BUILT_AT_ONCE]
         cubes = [tuple(name for name in cube if name >= 0) for cube in found.cubes[chosen].tolist()]
-        ends = self._ends[chosen].tolist()
-        sums = np.concatenate(
-            [
-                found.sums[end - (1 << len(cube)) : end]
-                for cube, end in zip(cubes, ends, strict=True)
-            ]
-        )
-        scores, start = self._scorer.scores(sums), 0
-        intervals = self._scorer.intervals(found.sums[self._ends[chosen] - 1])
-        log_ps = Found(found.cubes[chosen], sums).log_p(self._scorer.rule).tolist()
+        subsets = 1 << (found.cubes[chosen] >= 0).sum(axis=1)
+        page = Found(found.cubes[chosen], found.sums[spans(self._ends[chosen] - subsets, subsets)])
+        measure, known, sums = self._measure, self._outcome.log_p, page.own
+        scores, start, intervals = scores_of(measure, page.sums), 0, intervals_of(measure, sums)
+        log_ps = (
+            worst_on_sums(self._rule, page, measure.signs(sums)) if known is None else known[chosen]
+        ).tolist()
         for offset, (cube, log_p) in enumerate(zip(cubes, log_ps, strict=True)):
             size, place = len(cube), first + offset
             parents = tuple(
@@ -119,21 +114,11 @@ class Listing(Sequence[Finding]):
                 self._conditions[name] = self._layout.condition(*self._runs[name].tolist())
         return tuple(self._conditions[name] for name in cube)
 
-    def header(self) -> dict[str, Any]:
+    def header(self) -> Header:
         """All that is saved but the findings themselves."""
-        outcome, options, scorer = self._outcome, self._options, self._scorer
-        question = scorer.measure.question
-        overall = Subgroup((), *scorer.scores(scorer.whole[None])[0]).score()
-        notes = list(self._notes)
-        if scorer.rule.test == CALIBRATION and abs(overall["skew"] or 0) >= options.min_skew:
-            notes.append(
-                f"Over all rows there are {ratio_text(overall)} times the predicted events. "
-                "A subgroup is listed only where this does not explain it."
-            )
-        if scorer.rule.test != BINOMIAL and not overall["observed"]:
-            notes.append(
-                f"The {question.words()['measure']} is 0 over all rows, so no subgroup can differ."
-            )
+        outcome, options, measure = self._outcome, self._options, self._measure
+        overall = Subgroup((), *scores_of(measure, measure.whole[None])[0]).score()
+        notes = [*self._notes, *measure.notes(options.min_skew)]
         if outcome.stop:
             notes.append(f"The search stopped because {outcome.stop}.")
         columns = [
@@ -151,14 +136,14 @@ class Listing(Sequence[Finding]):
             for own in columns
             if not own["conditions"]
         }
-        return {
+        header: Any = {
             "format": FORMAT,
-            "rows": self._rows[0],
-            **({"baseline_rows": self._rows[1]} if question.job == "compare" else {}),
+            **dict(zip(("rows", "baseline_rows"), self._rows, strict=False)),
             "complete": outcome.stop is None,
             "depth_finished": outcome.depth if outcome.stop else options.depth,
-            "question": question.to_dict() | {"dtypes": self._dtypes},
+            "question": measure.to_dict(options.min_skew) | {"dtypes": self._dtypes},
             "overall": overall,
+            "scale": measure.scale,
             "options": asdict(options),
             "search": outcome.route
             | {
@@ -169,8 +154,9 @@ class Listing(Sequence[Finding]):
             "skipped": [{"column": name, "reason": reason} for name, reason in skipped.items()],
             "notes": notes,
             "unassessed": self._unassessed,
-            "pairs": self._pairs.to_dicts(self._layout, scorer, self._running),
+            "pairs": self._pairs.to_dicts(self._layout, measure, self._rule, self._running),
         }
+        return header
 
 
 def _type_name(field: Field) -> str:

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from skewcube.columns.layout import Layout
-from skewcube.results.numbers import Scorer
+from skewcube.kernels.measures.rule import Rule
+from skewcube.measures.measure import Measure
 from skewcube.search.pair_tables import Pair, by_pair, count_pairs
 from skewcube.search.space import Space, large
 
@@ -25,10 +26,12 @@ class HeatMaps:
         self._pairs = list(dict.fromkeys(zip(*self._found[:, :, 0].T.tolist(), strict=True)))[:most]
         self._counted = count_pairs(space, self._pairs) if self._pairs else []
 
-    def to_dicts(self, layout: Layout, scorer: Scorer, running: np.ndarray) -> list[dict[str, Any]]:
+    def to_dicts(
+        self, layout: Layout, measure: Measure, rule: Rule, running: np.ndarray
+    ) -> list[Any]:
         tables = by_pair(self._counted)
         return [
-            _heat_map(pair, tables[pair], self._found, layout, scorer, running)
+            _heat_map(pair, tables[pair], self._found, layout, measure, rule, running)
             for pair in self._pairs
         ]
 
@@ -38,7 +41,8 @@ def _heat_map(
     table: np.ndarray,
     found: np.ndarray,
     layout: Layout,
-    scorer: Scorer,
+    measure: Measure,
+    rule: Rule,
     running: np.ndarray,
 ) -> dict[str, Any]:
     """`found` holds the two conditions of the findings on any pair, as runs."""
@@ -47,13 +51,13 @@ def _heat_map(
     for axis, own_lows in zip(axes, lows.T, strict=True):
         singles = np.diff(running[axis, : layout.widths[axis] + 1], axis=0)
         own = layout.runs[(layout.runs[:, 0] == axis) & (np.diff(layout.runs[:, 1:]) == 1)[:, 0], 1]
-        own = own[large(scorer.rule, singles[own])]
-        order = np.lexsort((-singles[own, scorer.rule.size], ~np.isin(own, own_lows)))
+        own = own[large(rule, singles[own])]
+        order = np.lexsort((-singles[own, rule.size], ~np.isin(own, own_lows)))
         codes.append(np.sort(own[order[:_MOST_CELLS]]))
         shares.append(singles[:, -1] / max(singles[:, -1].sum(), 1e-300))
-    sums = np.dstack([table, scorer.rule.total * np.outer(*shares)])[np.ix_(*codes)]
-    rows, _, _, skew, *_ = scorer.arrays(sums)
-    shown = large(scorer.rule, sums) & ((rows == 0) | (rows >= _LEAST_ROWS))
+    sums = np.dstack([table, rule.total * np.outer(*shares)])[np.ix_(*codes)]
+    rows, _, _, skew, *_ = measure.scores(sums)
+    shown = large(rule, sums) & ((rows == 0) | (rows >= _LEAST_ROWS))
     return {
         "columns": [layout.columns[layout.owners[axis]].field.name for axis in axes],
         "cells": [

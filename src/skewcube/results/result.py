@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import deepcopy
 from functools import cached_property
 from itertools import takewhile
@@ -15,6 +15,7 @@ from skewcube.columns.conditions import condition_from_dict, describe
 from skewcube.errors import OptionError
 from skewcube.report.terminal import findings_text, remarks
 from skewcube.results.finding import SCORE_KEYS, Finding, Subgroup, restored_score
+from skewcube.results.schema import Header
 from skewcube.runtime.files import write_whole
 from skewcube.runtime.optional import require
 from skewcube.runtime.text import printable
@@ -30,11 +31,17 @@ class Findings(Sequence[Finding]):
     It comes from `find`, `audit`, `compare` or `load`, and holds no rows of the table.
     """
 
-    def __init__(self, header: Callable[[], dict[str, Any]], findings: Sequence[Finding]) -> None:
+    def __init__(
+        self,
+        header: Callable[[], Header],
+        findings: Sequence[Finding],
+        given: Mapping[str, Any] | None = None,
+    ) -> None:
         self._make_header, self._findings = header, findings
+        self._given = dict(given or {})  # Arguments that the saved form cannot hold.
 
     @cached_property
-    def header(self) -> dict[str, Any]:
+    def header(self) -> Header:
         """All that `to_dict` gives but the findings themselves."""
         return self._make_header()
 
@@ -55,7 +62,7 @@ class Findings(Sequence[Finding]):
         return isinstance(other, Findings) and self.to_dict() == other.to_dict()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Findings, (self.header.copy, list(self))
+        return Findings, (self.header.copy, list(self), self._given)
 
     def __repr__(self) -> str:
         text = findings_text(self.header, self._saved(self.leads), len(self), 10, ".to_polars()")
@@ -83,7 +90,7 @@ class Findings(Sequence[Finding]):
     @property
     def rows(self) -> int:
         """The rows that were searched."""
-        return self.header["rows"]
+        return int(self.header["rows"])
 
     @property
     def overall(self) -> Subgroup:
@@ -109,7 +116,7 @@ class Findings(Sequence[Finding]):
     def unassessed(self) -> dict[str, int]:
         """The groups of which an audit's metric covers too few rows, each with its size."""
         return {
-            describe([condition_from_dict(saved) for saved in own["conditions"]]): own["rows"]
+            describe([condition_from_dict(saved) for saved in own["conditions"]]): int(own["rows"])
             for own in self.header["unassessed"]
         }
 
@@ -124,7 +131,7 @@ class Findings(Sequence[Finding]):
 
     def to_dict(self) -> dict[str, Any]:
         """Everything, as strict JSON data."""
-        return deepcopy(self.header) | {"findings": self._saved(self)}
+        return {**deepcopy(self.header)} | {"findings": self._saved(self)}
 
     def to_json(self) -> str:
         """Everything, as the text that `save` writes: one key, or one finding, to a line."""
@@ -192,13 +199,14 @@ class Findings(Sequence[Finding]):
 
         Returns the same findings, each with a `check`. A search picks the subgroups that look
         most skewed, so its estimates run high; these do not. The arguments are `baseline`, for
-        a comparison; `target`, `y_true`, `y_pred`, `counts` and `weights`, where they differ
+        a comparison; `target`, `y_true`, `y_pred`, `per`, `expected`, `counts` and
+        `weights`, where they differ
         from the search's; and `read`, `threads`, `memory_limit` and `client`, as in `find`.
         """
         from skewcube.results.checking import check_findings
 
-        header, findings = check_findings(self.header, self, new_data, arguments)
-        return Findings(header.copy, findings)
+        header, findings = check_findings(self.header, self, new_data, self._given | arguments)
+        return Findings(header.copy, findings, self._given)
 
     def explain(self, subgroup: Any, data: Any, **arguments: Any) -> Any:
         """The numbers of any subgroup of the searched table, and why it was or was not reported.
@@ -208,7 +216,7 @@ class Findings(Sequence[Finding]):
         """
         from skewcube.results.explaining import explain_subgroup
 
-        return explain_subgroup(self.header, self, subgroup, data, arguments)
+        return explain_subgroup(self.header, self, subgroup, data, self._given | arguments)
 
 
 def _numbers(tested: Any) -> list[Any]:

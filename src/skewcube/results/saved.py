@@ -3,90 +3,22 @@
 import json
 import os
 from collections import defaultdict
-from math import inf, isfinite
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from skewcube.columns.conditions import Condition, Equals, Interval, condition_from_dict
-from skewcube.engine.inputs import checked_reference
-from skewcube.errors import InputError, OptionError
-from skewcube.measures.question import ROLES, Question
+from skewcube.errors import InputError
+from skewcube.measures.catalogue import saved_question
+from skewcube.options import Options
 from skewcube.results.finding import Check, Finding, Subgroup, restored_score
-from skewcube.results.listing import FORMAT
-from skewcube.search.options import Options
-
-# A shape is a type, a name in _RANGES, a tuple of shapes to choose from, a list of one shape, or a
-# dict of shapes whose keys are optional if they end in "?".
-_RANGES = {float: (0, 1e200), "signed": (-inf, inf), "skew": (-1, 1e200), "count": (0, 2**62)}
-_NULL = type(None)
-_VALUE = (str, bool, int, "signed")
-_CONDITION = {
-    "column": str,
-    "value?": _VALUE,
-    "from?": (*_VALUE, _NULL),
-    "below?": (*_VALUE, _NULL),
-    "levels?": [_VALUE],
-    "missing?": bool,
-    "type?": str,
-}
-_SCORE = {
-    "rows": "count",
-    "observed": float,
-    "expected": float,
-    "skew": ("skew", _NULL),
-    "value": (float, _NULL),
-    "expected_value": (float, _NULL),
-}
-_TESTED = {**_SCORE, "interval": ([float], _NULL), "p_adjusted": (float, _NULL)}
-_SHAPE = {
-    "rows": float,
-    "baseline_rows?": float,
-    "complete": bool,
-    "depth_finished": int,
-    "question": {
-        **dict.fromkeys(("job", "text", "measure", "unit", "against", "test"), str),
-        **dict.fromkeys((*ROLES, "metric"), (str, _NULL)),
-        "population": ([_CONDITION], _NULL),
-        "required": [str],
-        "dtypes": dict,
-    },
-    "overall": _SCORE,
-    "options": dict,
-    "search": {
-        "method": str,
-        "miss_probability": float,
-        "cubes": float,
-        "cubes_by_depth": [float],
-        "columns": [
-            {"column": str, "kind": str, "dtype": str, "conditions": int, "cuts?": [_VALUE]}
-        ],
-    },
-    "skipped": [{"column": str, "reason": str}],
-    "notes": [str],
-    "unassessed": [{"conditions": [_CONDITION], "rows": float}],
-    "pairs": [
-        {
-            "columns": [str],
-            "cells": [[_CONDITION]],
-            "rows": [[(float, _NULL)]],
-            "skew": [[("skew", _NULL)]],
-        }
-    ],
-    "check?": {"rows": float, "holding": int, "overall": _SCORE, "notes": [str]},
-    "findings": [
-        {
-            "conditions": [_CONDITION],
-            **_TESTED,
-            "lead": bool,
-            "explained_by": ("count", _NULL),
-            "parents": [{"conditions": [_CONDITION], **_SCORE}],
-            "check?": {**_TESTED, "verdict": str},
-        }
-    ],
-}
+from skewcube.results.migrations import MIGRATIONS
+from skewcube.results.schema import FORMAT, Header, SavedFinding, SavedFindings
 
 
-def read_saved(path: str | os.PathLike[str]) -> tuple[dict[str, Any], list[Finding]]:
+def read_saved(path: str | os.PathLike[str]) -> tuple[Header, list[Finding]]:
     """The header and the findings of a saved file."""
     try:
         saved = json.loads(Path(os.path.expanduser(path)).read_bytes())
@@ -101,46 +33,31 @@ def read_saved(path: str | os.PathLike[str]) -> tuple[dict[str, Any], list[Findi
         raise InputError(
             f"{path} does not hold saved findings. Make them with save or --format json."
         )
-    if version != FORMAT:
+    if version != FORMAT and version not in MIGRATIONS:
         raise InputError(
-            f"{path} has format {version}, and this skewcube reads {FORMAT}. Upgrade skewcube."
+            f"{path} has format {version}, and this skewcube reads 1 to {FORMAT}. Upgrade skewcube."
         )
     try:
-        if (fault := _fault(saved, _SHAPE)) is not None:
-            raise ValueError(f"{fault.lstrip('.')} is missing or wrong")
+        for earlier in range(version, FORMAT):
+            MIGRATIONS[earlier](saved)
+        saved["format"] = FORMAT
+        msgspec.convert(saved, SavedFindings)
         _check_header(saved)
         listed = saved.pop("findings")
         findings = [_finding(own, listed, "check" in saved) for own in listed]
         _check_bounds(saved, findings)
+        _check_signs(saved, findings)
         return saved, findings
-    except (ValueError, KeyError, TypeError, OverflowError, AttributeError, OptionError) as error:
+    except (
+        ValueError,
+        KeyError,
+        TypeError,
+        OverflowError,
+        AttributeError,
+        msgspec.MsgspecError,
+    ) as error:
         reason = f"{error} is missing" if isinstance(error, KeyError) else str(error).rstrip(".")
         raise InputError(f"The saved findings in {path} are damaged: {reason}.") from error
-
-
-def _fault(value: Any, shape: Any) -> str | None:
-    """Where a value departs from a shape, or None if it does not."""
-    if isinstance(shape, tuple):
-        return None if any(_fault(value, own) is None for own in shape) else ""
-    if shape is float or isinstance(shape, str):
-        low, high = _RANGES[shape]
-        kinds = (int,) if shape == "count" else (int, float)
-        return None if type(value) in kinds and isfinite(value) and low <= value <= high else ""
-    if isinstance(shape, type) or type(value) is not type(shape):
-        return None if type(value) is shape else ""
-    if isinstance(shape, list):
-        parts = ((index, own, shape[0]) for index, own in enumerate(value))
-    else:
-        keys = (
-            (key.rstrip("?"), own)
-            for key, own in shape.items()
-            if key[-1] != "?" or key[:-1] in value
-        )
-        parts = ((key, value.get(key, ...), own) for key, own in keys)
-    for key, own, own_shape in parts:
-        if (fault := _fault(own, own_shape)) is not None:
-            return f".{key}{fault}"
-    return None
 
 
 def _require(holds: object, what: str) -> None:
@@ -150,24 +67,13 @@ def _require(holds: object, what: str) -> None:
 
 def _check_header(saved: dict[str, Any]) -> None:
     json.dumps(saved, allow_nan=False, ensure_ascii=False).encode()
-    options, question = Options(**saved["options"]), Question.from_dict(saved["question"])
-    checked_reference(question.reference)
-    _require(question.job in ("find", "audit", "compare"), "the job is unknown")
-    _require(
-        (question.job == "audit") == (None not in (question.metric, question.y_pred)),
-        "the metric is wrong",
-    )
-    _require(
-        question.job == "audit" or question.metric is question.y_true is question.y_pred is None,
-        "the metric is wrong",
-    )
-    _require(question.job == "find" or question.target is None, "the target is wrong")
-    _require((question.job == "compare") == ("baseline_rows" in saved), "baseline_rows is wrong")
-    _require(0 <= saved["depth_finished"] <= options.depth, "depth_finished is wrong")
-    _require(
-        all(isinstance(name, str) for name in saved["question"]["dtypes"].values()),
-        "dtypes is wrong",
-    )
+    options, question = Options(**saved["options"]), saved_question(saved["question"])
+    question.require_settled(saved["question"])
+    two_tables = len(question.table_names) == 2
+    _require(two_tables == ("baseline_rows" in saved), "baseline_rows is wrong")
+    _require(saved["depth_finished"] <= options.depth, "depth_finished is wrong")
+    is_signed = saved["question"]["comparison"] == "difference"
+    _require(saved["scale"] or not is_signed, "the scale is missing")
     for conditions in (
         saved["question"]["population"] or [],
         *(own["conditions"] for own in saved["unassessed"]),
@@ -176,9 +82,7 @@ def _check_header(saved: dict[str, Any]) -> None:
     for pair in saved["pairs"]:
         down, across = (len(_conditions(own)) for own in pair["cells"])
         shapes = [[len(line) for line in pair[key]] for key in ("rows", "skew")]
-        _require(
-            len(pair["columns"]) == 2 and shapes == [[across] * down] * 2, "a heat map is misshapen"
-        )
+        _require(shapes == [[across] * down] * 2, "a heat map is misshapen")
 
 
 def _check_bounds(header: dict[str, Any], findings: list[Finding]) -> None:
@@ -197,22 +101,32 @@ def _check_bounds(header: dict[str, Any], findings: list[Finding]) -> None:
         _require(len(seen) <= 1, f"the bounds of {column!r} differ in type")
 
 
+def _check_signs(header: dict[str, Any], findings: list[Finding]) -> None:
+    """Reports take logarithms of ratios."""
+    if header["question"]["comparison"] == "ratio":
+        cells = (skew for pair in header["pairs"] for line in pair["skew"] for skew in line)
+        scores = [own for one in findings for own in (one, one.check, *one.parents) if own]
+        numbers = [(own.observed, own.expected, own.value, own.expected_value) for own in scores]
+        numbers += [(*(own.interval or ()),) for own in findings]
+        skews = [*filter(None, cells), *(own.skew for own in scores)]
+        negative = any(skew < -1 for skew in skews) or any(n < 0 for own in numbers for n in own)
+        _require(not negative, "a ratio is negative")
+
+
 def _kind(bound: Any) -> Any:
     return float if type(bound) is int else type(bound), bool(getattr(bound, "tzinfo", None))
 
 
 def _conditions(saved: list[dict[str, Any]]) -> tuple[Condition, ...]:
+    _require(all(isinstance(own["column"], str) for own in saved), "a condition has no column")
     return tuple(map(condition_from_dict, saved))
 
 
-def _interval(saved: dict[str, Any]) -> Any:
-    _require(
-        saved["interval"] is None or len(saved["interval"]) == 2, "an interval has not two ends"
-    )
+def _interval(saved: Mapping[str, Any]) -> Any:
     return saved["interval"] and tuple(saved["interval"])
 
 
-def _finding(saved: dict[str, Any], listed: list[Any], checked: bool) -> Finding:
+def _finding(saved: SavedFinding, listed: list[SavedFinding], checked: bool) -> Finding:
     conditions, lead = _conditions(saved["conditions"]), saved["explained_by"]
     parents = tuple(
         Subgroup(_conditions(own["conditions"]), *restored_score(own)) for own in saved["parents"]

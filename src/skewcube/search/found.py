@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skewcube.kernels.judge.scores import log_p_values
-from skewcube.kernels.measures.rule import NONE, Rule
+from skewcube.measures.trials import Trials
 from skewcube.runtime.scratch import scratch
 
 
@@ -29,29 +28,35 @@ class Found(NamedTuple):
     def sizes(self) -> np.ndarray:
         return (self.cubes >= 0).sum(axis=1)
 
-    def log_ratios(self, rule: Rule, own: np.ndarray) -> np.ndarray:
-        """The log likelihood ratio against the whole table, of the cubes at these rows of sums."""
-        zeros, ratios = np.zeros_like(own), np.empty(len(own))
-        log_p_values(rule, self.sums, own, zeros, zeros, ratios)
-        return ratios
+    @property
+    def ends(self) -> np.ndarray:
+        """Where each finding's sums end. Its own are the last, and the whole table's the first."""
+        return np.cumsum(1 << self.sizes)
 
-    def log_p(self, rule: Rule) -> np.ndarray:
-        """Each finding's largest log p-value inside a parent."""
+    @property
+    def own(self) -> np.ndarray:
+        """Each cube's own sums."""
+        return self.sums[self.ends - 1]
+
+    def take(self, chosen: np.ndarray) -> "Found":
         subsets = 1 << self.sizes
-        own, tests = np.cumsum(subsets) - 1, subsets - 1
-        tests = np.ones_like(tests) if rule.minimality == NONE else tests
-        firsts = np.cumsum(tests) - tests
-        kept = np.arange(tests.sum()) - np.repeat(firsts, tests)
-        parents = np.where(kept > 0, np.repeat(own + 1 - subsets, tests) + kept, 0)
-        cubes, each = np.repeat(own, tests), np.empty(len(kept))
-        log_p_values(rule, self.sums, cubes, parents, signs(rule, self.sums[cubes]), each)
-        return np.maximum.reduceat(each, firsts)
+        starts = (subsets.cumsum() - subsets)[chosen]
+        return Found(self.cubes[chosen], self.sums[spans(starts, subsets[chosen])])
+
+    def trials(self, signs: np.ndarray, whole_only: bool) -> tuple[Trials, np.ndarray]:
+        """Each cube inside each of its parents, and the place of each cube's first trial."""
+        subsets = 1 << self.sizes
+        ends, counts = subsets.cumsum(), np.ones_like(subsets) if whole_only else subsets - 1
+        owners, kept = np.repeat(np.arange(len(ends)), counts), spans(0 * counts, counts)
+        cubes, bits = self.cubes[owners], kept[:, None] >> np.arange(self.cubes.shape[1]) & 1
+        sums = self.sums[ends[owners] - 1], self.sums[(ends - subsets)[owners] + kept]
+        parents = np.where(bits, cubes, -1)
+        return Trials(cubes, parents, *sums, signs[owners]), counts.cumsum() - counts
 
 
-def signs(rule: Rule, sums: np.ndarray) -> np.ndarray:
-    """1 for the cubes that hold more than expected, and -1 for the others."""
-    observed, base = sums[:, rule.observed], sums[:, rule.base]
-    return np.where(observed > rule.rate * (base - rule.overlap * observed), 1, -1)
+def spans(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Runs of whole numbers, end to end."""
+    return np.arange(lengths.sum()) + np.repeat(starts + lengths - lengths.cumsum(), lengths)
 
 
 def gathered(

@@ -7,7 +7,7 @@ import numpy as np
 
 from skewcube.engine.tables import Counted, set_products
 from skewcube.kernels.judge.sets import judge_sets
-from skewcube.kernels.judge.work import work_for
+from skewcube.kernels.judge.work import Verdicts, work_for
 from skewcube.kernels.measures.rule import Rule
 from skewcube.search.costs import judging_work
 from skewcube.search.found import Found, Stopped, gathered
@@ -20,7 +20,7 @@ _CANDIDATES_PER_FINDING = 8
 
 
 @dataclass(frozen=True)
-class Job:
+class SetsJob:
     """Sets to count and judge."""
 
     tables: Counted
@@ -28,10 +28,11 @@ class Job:
     rule: Rule
     levels: np.ndarray
     axes: Axes
+    tried: Verdicts
 
     def judge(self, sums: np.ndarray) -> list[Found]:
         sets, starts, rule = self.tables.sets, self.tables.starts, self.rule
-        size, conditions = int((sets.max(axis=0) >= 0).sum()), self.axes.conditions.shape[1]
+        size, names = int((sets.max(axis=0) >= 0).sum()), self.axes.conditions[2]
         tables, done = self.tables.unfold(sums), 0
 
         def fill(outputs: Found) -> tuple[bool, bool, int, int]:
@@ -42,7 +43,7 @@ class Job:
                     f"over {MAX_CANDIDATES:,} subgroups on one set of columns need a closer look; "
                     "lower bins"
                 )
-            work = work_for(size, conditions, rule.measures, self.tables.longest, capacity)
+            work = work_for(size, names, rule.measures, self.tables.longest, capacity, self.tried)
             judged, count, written = judge_sets(
                 rule, self.levels, tables, sets[done:], starts[done:], *self.axes, work, *outputs
             )
@@ -53,10 +54,15 @@ class Job:
 
 
 def jobs_for(
-    space: Space, sets: np.ndarray, cells: np.ndarray, order: np.ndarray, total_work: float
-) -> Iterator[Job]:
+    space: Space,
+    sets: np.ndarray,
+    cells: np.ndarray,
+    order: np.ndarray,
+    total_work: float,
+    tried: Verdicts,
+) -> Iterator[SetsJob]:
     """Share sets, whose tables have these many cells, out among jobs."""
     table = space.axes.table
     judging = judging_work(cells, set_products(sets, table[:, 2] - table[:, 1]))
     for request in requests_for(space, sets, cells, judging, order, total_work):
-        yield Job(*request, space.rule, space.levels, space.axes)
+        yield SetsJob(*request, space.rule, space.levels, space.axes, tried)

@@ -9,11 +9,10 @@ from skewcube.engine.block import Block
 from skewcube.engine.cubes import Cubes
 from skewcube.kernels.count.codes import recode
 from skewcube.kernels.judge.scores import next_lead
-from skewcube.kernels.measures.rule import BINOMIAL
 from skewcube.runtime.arrays import read_only
 from skewcube.runtime.progress import stage
 from skewcube.runtime.threads import parallel_map
-from skewcube.search.found import Found, signs
+from skewcube.search.found import Found
 from skewcube.search.space import Space
 
 _LEAST_SAMPLE, _MOST_SAMPLE = 1 << 13, 1 << 18
@@ -35,13 +34,12 @@ def rank(space: Space, found: Found) -> Ranking:
     if count == 0:
         return Ranking(np.empty(0, np.intp), 0, np.empty(0, np.intp))
     sizes = found.sizes
-    own = np.cumsum(1 << sizes) - 1
-    sums = found.sums[own]
+    sums = found.own
     # Single precision, so that rounding does not break a tie.
-    ratios = np.minimum(found.log_ratios(rule, own), 1e38).astype(np.float32)
+    ratios = found.trials(0 * sizes, True)[0].log_p(rule).clip(max=1e38).astype(np.float32)
     order = np.lexsort((*found.cubes.T[::-1], sizes, -ratios))
-    ordered_signs = signs(rule, sums)[order]
-    sample = _reference_sample(space, found.cubes) if rule.test == BINOMIAL else None
+    ordered_signs = space.encoded.measure.signs(sums)[order]
+    sample = _reference_sample(space, found.cubes) if space.axes.shares.any() else None
     stage("Choosing leads")
     lead_of = np.empty(count, np.intp)
 

@@ -12,9 +12,9 @@ import numpy as np
 
 from skewcube.engine.covers import Recoded
 from skewcube.engine.tables import set_products
-from skewcube.kernels.measures.rule import BINOMIAL
+from skewcube.kernels.judge.work import Verdicts
 from skewcube.search.costs import WIDE, counting_work, judging_work
-from skewcube.search.judging import Job
+from skewcube.search.judging import SetsJob
 from skewcube.search.pair_tables import by_pair, count_pairs
 from skewcube.search.space import Axes, Space, large
 
@@ -39,13 +39,13 @@ def needs_narrowing(space: Space, sets: np.ndarray, cells: np.ndarray) -> np.nda
 class Narrower:
     """Makes the jobs for such sets. A choice of codes is an integer with a bit for each."""
 
-    def __init__(self, space: Space) -> None:
-        self._space = space
+    def __init__(self, space: Space, tried: Verdicts) -> None:
+        self._space, self._tried = space, tried
         self._wide = _wide_axes(space).tolist()
         self._widths = space.axes.table[:, 0].tolist()
         self._partners: dict[tuple[int, int], dict[int, int]] = {}
 
-    def jobs(self, sets: np.ndarray) -> Iterator[Job]:
+    def jobs(self, sets: np.ndarray) -> Iterator[SetsJob]:
         rows = [[axis for axis in row if axis >= 0] for row in sets.tolist()]
         pairs = {
             pair
@@ -64,8 +64,7 @@ class Narrower:
         for (one, other), whole in by_pair(count_pairs(space, pairs)).items():
             (codes, shares), (other_codes, other_shares) = self._codes(one), self._codes(other)
             table = whole[np.ix_(codes, other_codes)]
-            if rule.test == BINOMIAL:
-                table = np.dstack([table, rule.total * np.outer(shares, other_shares)])
+            table = np.dstack([table, rule.total * np.outer(shares, other_shares)])
             both = np.zeros((256, 256), np.bool_)
             both[np.ix_(codes, other_codes)] = large(rule, table)
             for pair, matrix in (((one, other), both), ((other, one), both.T)):
@@ -82,7 +81,7 @@ class Narrower:
         own = slice(*axes.table[axis, 1:3])
         return axes.conditions[0, own], axes.shares[own]
 
-    def _parts(self, row: list[int], codes: dict[int, int], depth: int) -> Iterator[Job]:
+    def _parts(self, row: list[int], codes: dict[int, int], depth: int) -> Iterator[SetsJob]:
         for axis in codes:
             for other in codes.keys() - {axis}:
                 reach = 0
@@ -104,7 +103,7 @@ class Narrower:
         for half in (lower, codes[widest] ^ lower):
             yield from self._parts(row, codes | {widest: half}, depth)
 
-    def _job(self, row: list[int], codes: dict[int, int], widths: list[int], depth: int) -> Job:
+    def _job(self, row: list[int], codes: dict[int, int], widths: list[int], depth: int) -> SetsJob:
         space, recodes, table, conditions, first = self._space, [], [], [], 0
         for axis, width in zip(row, widths, strict=True):
             _, start, end, overlapping = space.axes.table[axis].tolist()
@@ -126,7 +125,7 @@ class Narrower:
         length = cells * measures
         request = Recoded(sets, np.array(widths), measures, start, length, length, tuple(recodes))
         work = counting_work(space, cells) + judging_work(cells, cubes)
-        return Job(request, float(work), space.rule, space.levels, axes)
+        return SetsJob(request, float(work), space.rule, space.levels, axes, self._tried)
 
 
 def _bits(mask: int) -> Iterator[int]:

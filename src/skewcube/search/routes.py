@@ -4,7 +4,6 @@ import numpy as np
 
 from skewcube.errors import LimitError, OptionError
 from skewcube.kernels.count.set_counts import FIRST_MASK
-from skewcube.kernels.measures.rule import BINOMIAL
 from skewcube.runtime.threads import thread_count
 from skewcube.search.space import Space
 
@@ -18,10 +17,8 @@ _MOST_BITS = 1 << 34
 def fourier_obstacle(space: Space) -> str | None:
     """Why the Fourier route cannot take this search, if it cannot."""
     encoded, layout = space.encoded, space.encoded.layout
-    if space.rule.test != BINOMIAL:
-        return "it takes no target, metric or baseline"
-    if space.rule.weighted:
-        return "it takes no weights"
+    if encoded.measure.fourier_obstacle:
+        return encoded.measure.fourier_obstacle
     for axis in space.order[layout.widths[space.order] != 2][:1]:
         name = layout.columns[layout.owners[axis]].field.name
         return f"column {name!r} is not Boolean, or has missing values"

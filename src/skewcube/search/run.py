@@ -1,7 +1,9 @@
 """Running a search: the route, the limits, and the findings in their order."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from math import inf
 from time import monotonic
 from typing import Any
@@ -11,6 +13,7 @@ import numpy as np
 from skewcube.engine.store import Advance, Keep
 from skewcube.errors import LimitError, OptionError
 from skewcube.runtime.progress import stage
+from skewcube.search.confirm import Confirmation
 from skewcube.search.costs import MAX_CELLS, require_affordable
 from skewcube.search.exhaustive import Exhaustive
 from skewcube.search.found import Found, Stopped
@@ -31,6 +34,7 @@ class Outcome:
     """The findings of a search, and how far it got."""
 
     found: Found
+    log_p: np.ndarray | None  # Of each finding, if that took its rows.
     route: dict[str, Any]
     depth: int  # The depth finished.
     stop: str | None = None  # The limit that ended it early, if one did.
@@ -40,7 +44,7 @@ def search(space: Space, started: float) -> Outcome:
     """Find every cube that passes. `started` is when the time limit began to run."""
     options = space.options
     if space.depth == 0:
-        return Outcome(Found.join([], 1, space.rule.measures), _EXHAUSTIVE, 0)
+        return Outcome(Found.join([], 1, space.rule.measures), None, _EXHAUSTIVE, 0)
     exhaustive = Exhaustive(space)
     deadline = inf if options.time_limit is None else started + options.time_limit
     auto = options.method == "auto" and deadline == inf
@@ -81,31 +85,38 @@ def _by_depth(
     space: Space, walk: Walk, work: list[float], deadline: float, route: dict[str, Any]
 ) -> Outcome:
     """Search all depths in one walk, or one at a time when a limit may end the search."""
-    depth, measures = space.depth, space.rule.measures
+    depth, confirmation = space.depth, Confirmation(space)
+
+    def step(low: int, high: int, label: str, deadline: float, before: Found) -> Found:
+        progress = stage(label, sum(work[low : high + 1]))
+        within = partial(_within_limits, space, progress, deadline, len(before.sums))
+        found = confirmation.run(within(partial(walk, low, high)), within)
+        return Found.join([before, found], depth, space.rule.measures)
+
+    def outcome(found: Found, reached: int, stop: str | None = None) -> Outcome:
+        return Outcome(found, confirmation.log_p(found), route, reached, stop)
+
+    found = Found.join([], depth, space.rule.measures)
     if deadline == inf:
-        try:
-            parts = _within_limits(
-                walk, 1, depth, stage("Searching", sum(work[1 : depth + 1])), inf, 0
-            )
-            return Outcome(Found.join(parts, depth, measures), route, depth)
-        except Stopped:
-            pass
-    parts = []
+        with suppress(Stopped):
+            return outcome(step(1, depth, "Searching", inf, found), depth)
     for size in range(1, depth + 1):
-        listed = sum(len(part.sums) for part in parts)
-        progress = stage(f"Searching depth {size}", work[size])
         try:
-            parts += _within_limits(
-                walk, size, size, progress, deadline if size > 1 else inf, listed
+            found = step(
+                size, size, f"Searching depth {size}", deadline if size > 1 else inf, found
             )
         except Stopped as stop:
-            return Outcome(Found.join(parts, depth, measures), route, size - 1, str(stop))
-    return Outcome(Found.join(parts, depth, measures), route, depth)
+            return outcome(found, size - 1, str(stop))
+    return outcome(found, depth)
 
 
 def _within_limits(
-    walk: Walk, low: int, high: int, progress: Advance, deadline: float, listed: int
-) -> list[Found]:
+    space: Space,
+    progress: Advance,
+    deadline: float,
+    listed: int,
+    walk: Callable[[Advance, Keep[list[Found]]], None],
+) -> Found:
     parts: list[Found] = []
 
     def advance(amount: float) -> None:
@@ -121,5 +132,5 @@ def _within_limits(
         if listed > MAX_LISTED:
             raise Stopped(f"the findings and their parents passed {MAX_LISTED:,}")
 
-    walk(low, high, advance, keep)
-    return parts
+    walk(advance, keep)
+    return Found.join(parts, space.depth, space.rule.measures)

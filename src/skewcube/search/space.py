@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from inspect import unwrap
 from itertools import accumulate
 from math import inf, log
 from operator import mul
@@ -12,8 +11,9 @@ import numpy as np
 
 from skewcube.columns.layout import OrderedColumn
 from skewcube.engine.encoded import Encoded
-from skewcube.kernels.measures.rule import BINOMIAL, FISHER, TOLERANCE, Rule, is_large
-from skewcube.search.options import MINIMALITIES, Options
+from skewcube.kernels.interpret import on_arrays
+from skewcube.kernels.measures.rule import TOLERANCE, Rule, is_large
+from skewcube.options import Options
 
 
 class Axes(NamedTuple):
@@ -24,23 +24,9 @@ class Axes(NamedTuple):
     shares: np.ndarray
 
 
-def with_thresholds(rule: Rule, whole: np.ndarray, options: Options) -> Rule:
-    least = options.min_support * (1 - TOLERANCE)
-    observed = float(whole[rule.observed])
-    return rule._replace(
-        least_observed=least * observed if rule.test == BINOMIAL or rule.overlap else inf,
-        least_size=least * (float(whole[rule.size]) - rule.overlap * observed),
-        min_skew=options.min_skew,
-        margin=options.margin,
-        minimality=MINIMALITIES.index(options.minimality),
-        higher=options.direction != "lower",
-        lower=options.direction != "higher",
-    )
-
-
 def large(rule: Rule, sums: np.ndarray) -> np.ndarray:
     """Which of these cubes have enough support."""
-    return unwrap(is_large)(rule, sums[..., rule.observed], sums[..., rule.size])
+    return on_arrays(is_large)(rule, sums[..., rule.observed], sums[..., rule.size])
 
 
 def products_by_size(factors: Sequence[Any], depth: int) -> list[Any]:
@@ -56,17 +42,6 @@ def products_by_size(factors: Sequence[Any], depth: int) -> list[Any]:
 def log_multiplier(depth: int, cubes: int) -> float:
     """The log of what a p-value is multiplied by, among this many cubes of its size."""
     return log(2 * depth * max(cubes, 1))
-
-
-def _without_hopeless(rule: Rule, whole: np.ndarray, level: float) -> Rule:
-    """Raise the support to the fewest rows that could be significant, even if all were alike."""
-    if rule.test != FISHER or rule.weighted or rule.overlap:
-        return rule
-    rows = whole[rule.base]
-    rarer = min(whole[rule.observed], rows - whole[rule.observed])
-    drawn = np.arange(min(rarer, 1000))
-    surprise = np.cumsum(np.log((rows - drawn) / (rarer - drawn)))
-    return rule._replace(least_size=max(rule.least_size, float(surprise.searchsorted(level))))
 
 
 @dataclass(frozen=True)
@@ -91,7 +66,7 @@ class Space:
 
     @classmethod
     def of(cls, encoded: Encoded, options: Options) -> "Space":
-        layout, rule = encoded.layout, with_thresholds(encoded.rule, encoded.whole, options)
+        layout, rule = encoded.layout, encoded.measure.rule_for(options)
         sums = encoded.single_sums(layout.runs)
         kept = large(rule, sums)
         owners = layout.owners[layout.runs[kept, 0]]
@@ -102,17 +77,13 @@ class Space:
         if options.alpha is not None and depth:
             levels[:] = [log_multiplier(options.depth, own) for own in cubes]
             levels -= log(options.alpha) + TOLERANCE
-            rule = _without_hopeless(rule, encoded.whole, levels[1:].min())
+            rule = encoded.measure.tightened(rule, levels[1:].min(), sums[kept])
             kept = large(rule, sums)
         runs = layout.runs[kept]
         ends = np.cumsum(per_axis := np.bincount(runs[:, 0], minlength=len(layout.widths)))
         is_cut = np.array([isinstance(own, OrderedColumn) for own in layout.columns], np.bool_)
         overlapping = is_cut[layout.owners] & (layout.widths > 2)
-        shares = np.zeros(len(runs))
-        if rule.test == BINOMIAL:
-            shares = sums[kept, -1] / encoded.whole[-1]
-            rarest = np.minimum(shares, 1 - shares).min(initial=0.5)
-            rule = rule._replace(surprise=-log(rarest) * (1 + 1e-6)) if rarest > 1e-9 else rule
+        shares = sums[kept, -1] / max(rule.total, 1e-300)
         axes = Axes(
             np.column_stack([layout.widths, ends - per_axis, ends, overlapping]),
             np.array([runs[:, 1], runs[:, 2], np.arange(len(runs))]),

@@ -8,7 +8,6 @@ from skewcube.kernels.jit import inline, kernel
 from skewcube.kernels.simd.intrinsics import add_pair, pointer, popcount, trailing_zeros
 from skewcube.kernels.simd.row_masks import range_mask
 
-MOST_MEASURES = 10
 # Up to this many codes, comparing 64 rows with each code is quicker than adding row by row.
 FEW_CODES = 16
 
@@ -63,11 +62,14 @@ def add_row(table: Any, cell: int, values: Any, row: int) -> None:
     else:
         measures = values.shape[1]
         target, source = pointer(table, cell), pointer(values, row * measures)
-        # Blocks pad their measures to an even number. A loop of fixed length is unrolled.
-        for measure in range(0, MOST_MEASURES, 2):
-            if measure >= measures:
-                break
-            add_pair(target, source, measure)
+        # Blocks pad their measures to an even number. The first pairs skip the loop's set-up.
+        add_pair(target, source, 0)
+        if measures > 2:
+            add_pair(target, source, 2)
+            measure = 4
+            while measure < measures:
+                add_pair(target, source, measure)
+                measure += 2
 
 
 @kernel

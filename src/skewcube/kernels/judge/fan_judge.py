@@ -19,7 +19,7 @@ from skewcube.kernels.judge.stems import (
     sums_of,
 )
 from skewcube.kernels.judge.verdict import passes_parents, record
-from skewcube.kernels.measures.rule import BINOMIAL, NONE, Rule
+from skewcube.kernels.measures.rule import NONE, Rule, is_product
 from skewcube.kernels.simd.intrinsics import pointer, short_loops, trailing_zeros
 from skewcube.kernels.simd.vectors import LANES, as_vectors, bits, load, load_reals
 
@@ -29,7 +29,7 @@ def _lane_sums(rule: Rule, lanes: Lanes, stems: Stems, stem: int, item: int) -> 
     """The observed sums and the bases of a stem's children, for eight lanes from this item's."""
     counts, whole = fan_at(rule, stems, stem, item >> 1), sums_of(stems, stem)
     rows = load_reals(counts, 0)
-    if rule.test == BINOMIAL:
+    if is_product(rule):
         shares = pointer(lanes.lane_shares, (item & 1) * lanes.lane_shares.shape[1])
         return whole[0] - rows if item & 1 else rows, whole[1] * load(shares, item >> 1)
     events = load_reals(counts, WIDTH)
@@ -52,9 +52,7 @@ def _list_cleared(
     marks, later = pointer(lanes.marks, second), -1 << (first & 7)
     for lane in range(first & -LANES, lanes.used, LANES):
         observed, base = _lane_sums(rule, lanes, batch, stem, 2 * lane + second)
-        passing = (
-            np.int64(bits(clears(hurdle, observed, observed, base))) & marks[lane >> 2] & later
-        )
+        passing = np.int64(bits(clears(hurdle, observed, base))) & marks[lane >> 2] & later
         listed[count] = ((2 * lane + second) << LANES) | passing
         count, later = count + (passing != 0), -1
     return count
@@ -114,9 +112,7 @@ def judge_fans(
     subsets, nearest = pointer(reals, 4 * LANES), 0 if rule.minimality == NONE else size
     for stem in range(count):
         row = row_of(batch, stem)
-        hurdle = hurdle_of(
-            rule, sums_of(batch, stem) if nearest else sums_of(kept, 0), False, level
-        )
+        hurdle = hurdle_of(rule, sums_of(batch, stem) if nearest else sums_of(kept, 0), level, 1.0)
         vectors = _list_cleared(rule, hurdle, lanes, batch, stem, 0, listed, 0)
         vectors = _list_cleared(rule, hurdle, lanes, batch, stem, 1, listed, vectors)
         for entry in range(vectors):

@@ -5,7 +5,7 @@ from math import inf
 import numpy as np
 
 from skewcube.kernels.jit import kernel
-from skewcube.kernels.measures.rule import TOLERANCE, Rule, is_skewed, skew_of
+from skewcube.kernels.measures.rule import TOLERANCE, Rule, effect_of, excess_of, is_skewed
 from skewcube.kernels.measures.significance import is_real, weigh
 from skewcube.kernels.simd.intrinsics import pointer
 
@@ -30,8 +30,7 @@ def next_lead(
     wide, table, best, bar = left.shape[1], pointer(whole, 0), -1, -inf
     for index in range(left.shape[0]):
         cube, part = pointer(left, index * wide), pointer(taken, index * wide)
-        observed = part[rule.observed]
-        excess = sign * (observed - rule.rate * (part[rule.base] - rule.overlap * observed))
+        excess = sign * excess_of(rule, part)
         if index == lead:
             excess = inf
         if (index == lead or part[rule.rows] + part[rule.base] > 0.0) and excess > most[index]:
@@ -41,8 +40,8 @@ def next_lead(
             cube[place] -= part[place]
         if cube[rule.measures] < TOLERANCE * before:
             cube[rule.measures] = 0.0  # Expected rows are not on a grid, and may not cancel.
-        skew = skew_of(rule, cube)
-        if most[index] < inf and sign * skew > 0.0 and is_skewed(rule, skew):
+        effect = effect_of(rule, cube)
+        if most[index] < inf and sign * effect > 0.0 and is_skewed(rule, effect, cube[rule.size]):
             ratio = weigh(rule, cube, table, True, 0)
             if ratio > bar and is_real(rule, cube, table, True, sign, levels[index]):
                 best, bar = index, ratio * (1.0 + TOLERANCE)
@@ -52,14 +51,14 @@ def next_lead(
 @kernel
 def log_p_values(
     rule: Rule,
-    sums: np.ndarray,
     cubes: np.ndarray,
     parents: np.ndarray,
+    wholes: np.ndarray,
     signs: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """Test each of `cubes` inside its parent. Both are rows of `sums`; row 0 is the whole table."""
-    wide = sums.shape[1]
-    for index in range(cubes.size):
-        cube, parent = pointer(sums, cubes[index] * wide), pointer(sums, parents[index] * wide)
-        out[index] = weigh(rule, cube, parent, parents[index] == 0, signs[index])
+    """Test each row of `cubes` inside that of `parents`, which may be the whole table."""
+    wide = cubes.shape[1]
+    for index in range(out.size):
+        cube, parent = pointer(cubes, index * wide), pointer(parents, index * wide)
+        out[index] = weigh(rule, cube, parent, wholes[index], signs[index])

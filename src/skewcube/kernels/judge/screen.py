@@ -13,7 +13,7 @@ from skewcube.kernels.judge.boxes import Grid, box_sums
 from skewcube.kernels.judge.hurdles import clears, could_hold, hurdle_of, is_notable, survives
 from skewcube.kernels.judge.runs import FREE, lanes_used, next_plan, spread_line
 from skewcube.kernels.judge.work import Work
-from skewcube.kernels.measures.rule import BINOMIAL, NONE, Rule
+from skewcube.kernels.measures.rule import NONE, Rule, is_product
 from skewcube.kernels.simd.intrinsics import pointer, short_loops, trailing_zeros
 from skewcube.kernels.simd.vectors import LANES, bits, lane, larger, load, repeat, store
 
@@ -74,11 +74,11 @@ def _spread_plane(grid: Grid, work: Work, plane: Any, places: Any, signs: Any, r
 @inline
 def _is_even(rule: Rule, row: Any, length: int, hurdle: Any, lanes: int) -> bool:
     """No run of bins has a larger Pearson statistic than all the bins taken apart."""
-    tested, base, apart = pointer(row, rule.tested), pointer(row, rule.base), repeat(0.0)
+    hits, base, apart = pointer(row, rule.observed), pointer(row, rule.base), repeat(0.0)
     low = 0
     while low < length:
         own_base = base[low + rule.measures] - base[low]
-        gap = (tested[low + rule.measures] - tested[low]) * hurdle[1] - hurdle[0] * own_base
+        gap = (hits[low + rule.measures] - hits[low]) * hurdle[1] - hurdle[0] * own_base
         apart += gap * gap / larger(own_base, 1e-100)
         low += rule.measures
     return not np.int64(bits((apart > hurdle[2] * hurdle[1]) | (hurdle[2] < 0.0))) & lanes
@@ -114,17 +114,22 @@ def _clear_row(rule: Rule, grid: Grid, work: Work, level: float, live: int, lane
     """
     measures, row, width = rule.measures, work.row, grid.strides[2] // grid.strides[1]
     total, free = pointer(row, width * measures), rule.minimality == NONE
-    hurdle, mass = hurdle_of(rule, total, False, level), total[measures]
-    has_runs = live > width and rule.test != BINOMIAL
+    hurdle, mass = hurdle_of(rule, total, level, 1.0), total[measures]
+    has_runs = live > width and not (is_product(rule) or rule.mirrored)
     if has_runs and not free and _is_even(rule, row, width * measures, hurdle, lanes):
         return 0
-    observed, tested = pointer(row, rule.observed), pointer(row, rule.tested)
-    base, listed = pointer(row, rule.base), 0
+    mirror = hurdle_of(rule, total, level, -1.0) if rule.mirrored else hurdle
+    observed, bases, listed = pointer(row, rule.observed), pointer(row, rule.base), 0
     for entry in range(live):
         condition = work.live[entry]
         high, low = grid.highs[condition] * measures, grid.lows[condition] * measures
-        size = mass * grid.shares[condition] if rule.test == BINOMIAL else base[high] - base[low]
-        cleared = clears(hurdle, observed[high] - observed[low], tested[high] - tested[low], size)
+        hits = observed[high] - observed[low]
+        base = mass * grid.shares[condition] if is_product(rule) else bases[high] - bases[low]
+        cleared = clears(hurdle, hits, base)
+        if rule.mirrored:
+            size = row[high + rule.size] - row[low + rule.size]
+            turned = clears(mirror, size - hits, size - base)
+            cleared = (cleared & (2.0 * base <= size)) | (turned & (2.0 * base > size))
         passing = lanes if free else np.int64(bits(cleared)) & lanes
         work.survivors[listed] = (condition << LANES) | passing
         listed += passing != 0

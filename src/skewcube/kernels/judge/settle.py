@@ -6,9 +6,31 @@ from skewcube.kernels.jit import inline, routine
 from skewcube.kernels.judge.boxes import Grid, box_sums, subset_sums
 from skewcube.kernels.judge.verdict import passes_parents
 from skewcube.kernels.judge.work import Work
-from skewcube.kernels.measures.rule import TOLERANCE, Rule, is_minimal, skew_of
+from skewcube.kernels.measures.rule import TOLERANCE, Rule, effect_of, is_minimal
 from skewcube.kernels.measures.significance import is_real, weigh
 from skewcube.kernels.simd.intrinsics import pointer, short_loops
+
+# A cube's key is the sum of its conditions' tags. Inside another, it adds this many of that one's.
+NESTING = 3
+
+
+@inline
+def _key(grid: Grid, work: Work, candidate: int) -> int:
+    short_loops()
+    key = 0
+    for axis in range(grid.size):
+        key += work.tags[work.candidates[candidate * grid.size + axis]]
+    return key
+
+
+@routine
+def _verdict(work: Work, key: int) -> int:
+    """1 if the rows have confirmed what this key stands for, -1 if they refuted it, or else 0."""
+    low, high = 0, work.known
+    while low < high:
+        middle = (low + high) >> 1
+        low, high = (middle + 1, high) if work.keys[middle] < key else (low, middle)
+    return work.verdicts[low] if low < work.known and work.keys[low] == key else 0
 
 
 @routine
@@ -49,12 +71,15 @@ def _restates(rule: Rule, grid: Grid, work: Work, other: int, kept: int, level: 
         inside &= (low >= grid.lows[around]) & (high <= grid.highs[around])
     own = pointer(work.candidate_sums, other * (rule.measures + 1))
     parent = pointer(work.candidate_sums, kept * (rule.measures + 1))
-    skew, inherited = skew_of(rule, own), skew_of(rule, parent)
-    if (skew > 0.0) != (inherited > 0.0):
+    effect, inherited = effect_of(rule, own), effect_of(rule, parent)
+    if (effect > 0.0) != (inherited > 0.0):
         return False
-    if not inside or not is_minimal(rule, skew, inherited):
+    if not inside or not is_minimal(rule, effect, inherited):
         return True
-    return not is_real(rule, own, parent, False, 1 if skew > 0.0 else -1, level)
+    pair = _key(grid, work, other) + NESTING * _key(grid, work, kept)
+    return _verdict(work, pair) < 0 or not is_real(
+        rule, own, parent, False, 1 if effect > 0.0 else -1, level
+    )
 
 
 @routine
@@ -70,15 +95,20 @@ def settle(
 
     Exact tails are costly, and the first cube kept sweeps away most others. So they are worked
     out only for the best candidate, until one fails and the rest are likely to.
+
+    A cube that the rows have refuted is passed over. One that they have not yet seen is trusted
+    to hold, unless `work.wary`: then it is listed with all that it might have swept away.
     """
     short_loops()
     queue, ratios = work.queue, work.ratios
     box_sums(grid, work.cube, 0, work.sums)
+    standing = 0
     for candidate in range(count):
         own = pointer(work.candidate_sums, candidate * (rule.measures + 1))
-        queue[candidate] = candidate
+        queue[standing] = candidate
+        standing += work.known == 0 or _verdict(work, _key(grid, work, candidate)) >= 0
         ratios[candidate] = weigh(rule, own, work.sums, True, 0) if overlapping else 0.0
-    kept, tested, test_all = 0, False, not overlapping
+    kept, count, tested, test_all = 0, standing, False, not overlapping
     while kept < count:
         if test_all and not tested:
             passed = kept
@@ -105,6 +135,9 @@ def settle(
         winner = queue[best]
         if not tested and not _passes(rule, grid, work, winner, level):
             test_all = True
+            continue
+        if work.wary and _verdict(work, _key(grid, work, winner)) == 0:
+            test_all, overlapping = True, False
             continue
         queue[best], queue[kept] = queue[kept], winner
         kept += 1

@@ -15,8 +15,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skewcube.kernels.jit import inline, routine
-from skewcube.kernels.judge.hurdles import could_hold, too_few
+from skewcube.kernels.judge.hurdles import could_hold
 from skewcube.kernels.measures.rule import Rule
+from skewcube.kernels.measures.significance import too_few
 from skewcube.kernels.simd.intrinsics import pointer, short_loops
 
 WIDTH = 16

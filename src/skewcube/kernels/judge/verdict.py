@@ -4,7 +4,7 @@ from typing import Any
 
 from skewcube.kernels.jit import inline, routine
 from skewcube.kernels.judge.hurdles import survives
-from skewcube.kernels.measures.rule import NONE, Rule, skew_of
+from skewcube.kernels.measures.rule import NONE, Rule, effect_of
 from skewcube.kernels.measures.significance import is_real
 from skewcube.kernels.simd.intrinsics import pointer, short_loops, trailing_zeros
 
@@ -18,7 +18,7 @@ def passes_parents(rule: Rule, size: int, subsets: Any, level: float) -> bool:
     for kept in range(parents):
         if not survives(rule, own, pointer(subsets, kept * wide), kept == 0, level):
             return False
-    sign = 1 if skew_of(rule, own) > 0.0 else -1
+    sign = 1 if effect_of(rule, own) > 0.0 else -1
     for kept in range(parents - 1, -1, -1):
         if not is_real(rule, own, pointer(subsets, kept * wide), kept == 0, sign, level):
             return False

@@ -9,33 +9,35 @@ from typing import Any, NamedTuple
 from skewcube.kernels.jit import inline
 from skewcube.kernels.simd.vectors import larger, where
 
-BINOMIAL, FISHER, MEAN, CALIBRATION = range(4)
+SHARES, RATES, MEANS, CALIBRATION = range(4)
 RELATIVE, FIXED, NONE = range(3)
 # A tie passes, so each comparison yields by this much to rounding.
 TOLERANCE = 1e-9
 
 
 class Rule(NamedTuple):
-    """A question and its thresholds, as the kernels take them.
+    """A measure and the thresholds, as the kernels take them.
 
     A cube's sums are `measures` counted numbers, then its expected rows under a product
     reference. The fields from `base` to `rows` say which of those numbers plays each part.
     """
 
     test: int
-    weighted: bool
     measures: int
     base: int  # What the observed sum is a part of, or is set against.
     observed: int
-    size: int  # Rows, by weight.
-    tested: int  # The observed sum, with each row's value scaled into [0, 1].
-    squares: int  # Of the tested values.
-    weight_squares: int
-    tested_weight_squares: int
+    size: int  # What support is measured by.
     rows: int
-    overlap: float  # 1 where the base holds the observed rows as well as the baseline's.
+    uneven: bool = False  # Whether rows differ in their weight, or in their part of the base.
+    overlap: float = 0.0  # 1 where the base holds the observed rows as well as the baseline's.
+    mirrored: bool = False  # Whether the scale is the smaller of the base and the size less it.
+    anchored: bool = False  # Whether the expectation is given, not taken from the whole table.
     rate: float = 1.0  # Expected for each unit of the base, less the overlap.
+    scale: float = 1.0  # The gap, for each such unit, that makes an effect of 1.
     total: float = 0.0  # The whole table's base.
+    per_size: float = 0.0  # The share of the rows in one unit of size, if rule 2 allows for it.
+    least_rest: float = TOLERANCE  # The least that rule 2 takes the other rows' share to be.
+    noise: float = 0.0  # The most that rounding takes from one row's squared residual.
     least_observed: float = inf
     least_size: float = 0.0
     min_skew: float = 0.0
@@ -43,8 +45,14 @@ class Rule(NamedTuple):
     minimality: int = RELATIVE
     higher: bool = True
     lower: bool = True
-    slack: float = 0.0  # How far -log p can exceed the log likelihood ratio.
+    slack: float = 0.0  # How far -log p can exceed Pearson's statistic.
     surprise: float = 1e300  # The most that one row adds to -log p under a product reference.
+
+
+@inline
+def is_product(rule: Rule) -> bool:
+    """Whether a cube's base is the product of its conditions' shares, and so is not counted."""
+    return rule.base == rule.measures
 
 
 @inline
@@ -53,38 +61,62 @@ def is_large(rule: Rule, observed: Any, size: Any) -> Any:
 
 
 @inline
-def skew_of(rule: Rule, sums: Any) -> Any:
-    observed = sums[rule.observed]
-    expected = rule.rate * (sums[rule.base] - rule.overlap * observed)
-    return where(expected > 0.0, observed / expected - 1.0, where(observed > 0.0, inf, 0.0))
+def exposure_of(rule: Rule, sums: Any) -> Any:
+    """What the expected sum is in proportion to."""
+    return sums[rule.base] - rule.overlap * sums[rule.observed]
 
 
 @inline
-def is_skewed(rule: Rule, skew: Any) -> Any:
-    least = rule.min_skew * (1.0 - TOLERANCE)
-    return ((skew >= least) & rule.higher) | ((skew <= -least) & rule.lower)
+def excess_of(rule: Rule, sums: Any) -> Any:
+    """The observed sum less the expected one."""
+    return sums[rule.observed] - rule.rate * exposure_of(rule, sums)
 
 
 @inline
-def is_minimal(rule: Rule, skew: Any, parent: Any) -> Any:
-    """Whether a parent's skew leaves the cube's unexplained."""
-    inherited = where(skew > 0.0, parent, 0.0 - parent)
-    own = where(rule.minimality == RELATIVE, where(skew > 0.0, skew, 0.0 - skew), rule.min_skew)
+def effect_of(rule: Rule, sums: Any) -> Any:
+    """The gap between a cube's value and the expected one, on the measure's scale."""
+    excess, unit = excess_of(rule, sums), exposure_of(rule, sums)
+    if rule.mirrored:
+        unit = where(2.0 * unit > sums[rule.size], sums[rule.size] - unit, unit)
+    endless = where(excess > 0.0, inf, where(excess < 0.0, -inf, 0.0))
+    return where(unit > 0.0, excess / (rule.scale * unit), endless)
+
+
+@inline
+def least_effect(rule: Rule, size: Any) -> Any:
+    """A large cube pulls the overall value toward its own, so it needs a smaller gap."""
+    return rule.min_skew * larger(1.0 - rule.per_size * size, rule.least_rest)
+
+
+@inline
+def is_skewed(rule: Rule, effect: Any, size: Any) -> Any:
+    least = least_effect(rule, size) * (1.0 - TOLERANCE)
+    return ((effect >= least) & rule.higher) | ((effect <= 0.0 - least) & rule.lower)
+
+
+@inline
+def is_minimal(rule: Rule, effect: Any, parent: Any) -> Any:
+    """Whether a parent's effect leaves the cube's unexplained."""
+    inherited = where(effect > 0.0, parent, 0.0 - parent)
+    own = where(rule.minimality == RELATIVE, larger(effect, 0.0 - effect), rule.min_skew)
     allowed = where(rule.margin == 1.0, 0.0, (1.0 - rule.margin) * own)
     within = (inherited < inf) & (inherited <= allowed + TOLERANCE * (rule.min_skew + allowed))
     return within | (rule.minimality == NONE)
 
 
 @inline
-def share_bounds(rule: Rule, parent: Any) -> tuple[Any, Any]:
-    """The least and the most observed / base at which a child of this parent could pass."""
-    loose = 1.0 - 1e3 * TOLERANCE
+def share_bounds(rule: Rule, parent: Any, turn: float) -> tuple[Any, Any]:
+    """The least and the most observed / base at which a child of this parent could pass.
+
+    A `turn` of -1 gives the bounds for the mirror image of the sums.
+    """
+    loose, effect = 1.0 - 1e3 * TOLERANCE, turn * effect_of(rule, parent)
     reach = loose / max(1.0 - rule.margin, 1e-3) if rule.minimality == RELATIVE else 0.0
-    inherited = where(parent < 1e100, parent, 1e100) * reach
-    up = rule.rate * (1.0 + larger(inherited, rule.min_skew * loose))
-    down = rule.rate * (1.0 - larger(0.0 - inherited, rule.min_skew * loose))
-    possible = down >= 0.0
+    inherited = larger(where(effect < 1e100, effect, 1e100), -1e100) * reach
+    least, spare = least_effect(rule, parent[rule.size]) * loose, TOLERANCE * abs(rule.rate)
+    up = (rule.rate - spare) + rule.scale * larger(inherited, least)
+    down = (rule.rate + spare) - rule.scale * larger(0.0 - inherited, least)
     if rule.overlap:
-        up, down = up / (1.0 + up), down / (1.0 + down)
-    high = where(rule.higher, up * loose, inf)
-    return high, where(possible & rule.lower, down * (1.0 / loose), -1.0)
+        up, down = up / (1.0 + up), down / (1.0 + larger(down, 0.0))
+    higher, lower = (rule.higher, rule.lower) if turn > 0.0 else (rule.lower, rule.higher)
+    return where(higher, up, inf), where(lower, down, -inf)

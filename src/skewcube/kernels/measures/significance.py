@@ -1,116 +1,123 @@
-"""The test of a cube inside a parent."""
+"""Each family's test of a cube inside a parent, and the cheap bounds on it."""
 
-from math import ceil, floor
 from typing import Any
 
 from skewcube.kernels.jit import inline, routine
-from skewcube.kernels.measures.rule import BINOMIAL, CALIBRATION, FISHER, MEAN, Rule
+from skewcube.kernels.measures import calibration, means, rates, shares
+from skewcube.kernels.measures.rule import (
+    MEANS,
+    NONE,
+    RATES,
+    SHARES,
+    Rule,
+    excess_of,
+)
 from skewcube.kernels.measures.tails import log_ratio, log_upper_tail
-from skewcube.kernels.simd.vectors import larger
+from skewcube.kernels.simd.vectors import larger, where
 
 
 @inline
-def spread(rule: Rule, parent: Any) -> Any:
-    """The variance in Pearson's statistic for a cube inside this parent, before its share.
+def _spread(rule: Rule, parent: Any, hits: Any) -> Any:
+    """The variance in Pearson's statistic for a cube inside this parent, before its share."""
+    if rule.test == RATES:
+        spread = rates.spread(rule, parent)
+    elif rule.test == SHARES:
+        spread = shares.spread(rule, parent)
+    elif rule.test == MEANS:
+        spread = means.spread(rule, parent)
+    else:
+        spread = calibration.spread(rule, parent, hits)
+    return larger(spread, 0.0)
+
+
+@inline
+def least_pearson(rule: Rule, parent: Any, hits: Any, level: float) -> Any:
+    """The least Pearson statistic that could be real, times the parent's spread; or else -1.
 
     That statistic bounds the log likelihood ratio from above, so it can rule a cube out.
     """
-    tested = parent[rule.tested]
-    if rule.test == CALIBRATION or rule.test == BINOMIAL:
-        variance = tested
-    else:
-        variance = parent[rule.squares] - tested * tested / larger(parent[rule.base], 1e-300)
-    if rule.weighted:
-        weight = parent[rule.observed if rule.test == BINOMIAL else rule.size]
-        variance *= parent[rule.weight_squares] / larger(weight, 1e-300)
-    return variance
+    bar = level - rule.slack
+    useless = (bar <= 0.0) | ((rule.test == MEANS) & rule.uneven)
+    return where(useless, -1.0, bar * _spread(rule, parent, hits))
 
 
 @inline
-def stands_out(tested: Any, base: Any, parent_tested: Any, parent_base: Any, bar: Any) -> Any:
-    """Whether Pearson's statistic passes `bar`, which holds the parent's spread."""
-    gap = tested * parent_base - parent_tested * base
-    return (gap * gap > bar * base * (parent_base - base)) | (bar < 0.0)
+def _pearson(rule: Rule, cube: Any, parent: Any) -> tuple[Any, Any]:
+    """Pearson's statistic for a cube inside a parent, as a fraction."""
+    if rule.test == MEANS and rule.uneven:
+        return means.pearson(rule, cube, parent)
+    hits, base = cube[rule.observed], cube[rule.base]
+    all_hits, all_base = parent[rule.observed], parent[rule.base]
+    if rule.mirrored:
+        size, all_size = cube[rule.size], parent[rule.size]
+        turned = 2.0 * base > size
+        hits, base = where(turned, size - hits, hits), where(turned, size - base, base)
+        all_hits = where(turned, all_size - all_hits, all_hits)
+        all_base = where(turned, all_size - all_base, all_base)
+    gap = hits * all_base - all_hits * base
+    return gap * gap, _spread(rule, parent, all_hits) * base * (all_base - base)
 
 
 @inline
-def _heavier(unit: float, squares: float, weight: float, noise: float) -> float:
-    return max(unit, squares / weight) if weight > noise else unit
+def could_be_real(rule: Rule, cube: Any, parent: Any, whole: bool, level: float) -> Any:
+    """Whether a cube's Pearson statistic allows it to reach `level`."""
+    above, below = _pearson(rule, cube, parent)
+    bar = level - rule.slack
+    return (above > bar * below) | ((bar <= 0.0) | (whole & rule.mirrored))
 
 
 @inline
-def _unit_weight(rule: Rule, cube: Any, parent: Any) -> float:
-    """The weight that counts as one row: the largest sum w² / sum w of the table's four cells."""
-    size = rule.observed if rule.test == BINOMIAL else rule.size
-    unit, noise = 1e-300, 1e-12 * parent[size]
-    for outside in range(2):
-        sign = 1.0 - 2.0 * outside
-        weight = outside * parent[size] + sign * cube[size]
-        hits = outside * parent[rule.tested] + sign * cube[rule.tested]
-        squares = outside * parent[rule.weight_squares] + sign * cube[rule.weight_squares]
-        place = rule.tested_weight_squares
-        hit_squares = outside * parent[place] + sign * cube[place]
-        unit = _heavier(unit, hit_squares, hits, noise)
-        unit = _heavier(unit, squares - hit_squares, weight - hits, noise)
-    return unit
+def too_few(rule: Rule, some: float, rows: float, level: float) -> bool:
+    """Whether no test can reach `level` when only `some` of the rows are on one side of it."""
+    applies = (rule.test == RATES) & (not rule.uneven) & (rule.minimality != NONE)
+    return applies & (rates.most_surprise(some, rows) < level)
 
 
 @inline
-def _mean_exponent(rows: float, mean: float, overall: float, variance: float) -> float:
-    """Hoeffding's bound on a sample mean in [0, 1] (1963, Theorems 3 and 4), as -log p."""
-    reach = 1.0 - overall if mean > overall else overall
-    scale = variance + reach * reach
-    usual = variance / scale
-    seen = min(1.0, (variance + reach * abs(mean - overall)) / scale)
-    return log_ratio(rows * seen, rows * (1.0 - seen), usual, 1.0 - usual, True)
+def is_hopeless(rule: Rule, parent: Any, level: float) -> bool:
+    """Whether a parent has too few rows of some kind for any part of it to be real."""
+    observed, rows = parent[rule.observed], parent[rule.base]
+    if rule.test == SHARES and not rule.uneven and rule.minimality != NONE:
+        return observed * rule.surprise < level
+    return too_few(rule, min(observed, rows - observed), rows, level)
+
+
+@inline
+def _is_exact(rule: Rule) -> bool:
+    """Whether p-values are exact tails, which the likelihood ratio bounds on both sides."""
+    return rule.test != MEANS and not (rule.mirrored or rule.uneven)
 
 
 @routine
 def weigh(rule: Rule, cube: Any, parent: Any, whole: bool, sign: int) -> float:
-    """The log of the one-sided p-value toward `sign`.
+    """The log of the one-sided p-value toward `sign`, as far as sums tell.
 
-    For sign 0, the log likelihood ratio of the cube's own rate against the parent's.
+    For sign 0, the log likelihood ratio of the cube's own value against the parent's.
     """
-    unit = _unit_weight(rule, cube, parent) if rule.weighted else 1.0
-    hits, base = cube[rule.tested] / unit, cube[rule.base] / unit
-    all_hits, all_base = parent[rule.tested] / unit, parent[rule.base] / unit
-    if all_base <= 0.0:
+    if parent[rule.size] <= 0.0:
         return 0.0
-    rest = max(0.0, all_base - base)
-    if rule.test == MEAN:
-        overall = all_hits / all_base
-        variance = parent[rule.squares] / parent[rule.base] - overall * overall
-        if min(base, rest) <= 0.0 or variance <= 1e-14 or sign * (hits - overall * base) < 0.0:
-            return 0.0
-        exponent = _mean_exponent(base, hits / base, overall, variance)
+    if rule.test == MEANS:
         if sign == 0:
-            return exponent
-        # The rest departs from the mean whenever the cube does, so either bound serves.
-        return -max(exponent, _mean_exponent(rest, (all_hits - hits) / rest, overall, variance))
-
-    binomial = rule.test != FISHER or sign == 0
-    if rule.test == FISHER and sign == 0:
-        a, b, c, d = hits, base - hits, all_hits / all_base, (all_base - all_hits) / all_base
-    elif rule.test == FISHER:
-        a, b, c, d = hits, base - hits, all_hits - hits, rest - (all_hits - hits)
-    elif rule.test == CALIBRATION and whole and cube[rule.size] > 0.0:
-        # Against the predictions themselves, or the table's own bias where that explains more.
-        bias = all_hits / all_base
-        bias = max(bias, 1.0) if hits > base else min(bias, 1.0)
-        chance = min(1.0, bias * cube[rule.base] / cube[rule.size])
-        a, b, c, d = hits, cube[rule.size] / unit - hits, chance, 1.0 - chance
+            spread = means.spread(rule, parent) / parent[rule.base]
+            return excess_of(rule, cube) ** 2 / max(2.0 * spread * cube[rule.base], 1e-200)
+        log_p = means.log_welch(rule, cube, parent, whole, sign)
     else:
-        a, b, c, d = hits, all_hits - hits, base / all_base, rest / all_base
-    if sign == 0:
-        return log_ratio(a, b, c, d, binomial)
-    if sign < 0:
-        a, b, c, d = b, a, d, c
-    if rule.weighted:
-        # Effective counts are rounded against the finding, once rounding noise is allowed for.
-        a, b = float(floor(a + 1e-4)), float(ceil(b - 1e-4))
-        if not binomial:
-            c, d = float(ceil(c - 1e-4)), float(floor(d + 1e-4))
-    return log_upper_tail(a, b, c, d, binomial)
+        if rule.test == RATES:
+            a, b, c, d = rates.table(rule, cube, parent, sign)
+        elif rule.test == SHARES:
+            a, b, c, d = shares.table(rule, cube, parent, sign)
+        else:
+            a, b, c, d = calibration.table(rule, cube, parent, whole, sign)
+        if sign == 0:
+            return log_ratio(a, b, c, d, True)
+        if sign < 0:
+            a, b, c, d = b, a, d, c
+        log_p = log_upper_tail(a, b, c, d, rule.test != RATES)
+    if _is_exact(rule) or (whole and rule.mirrored):
+        return log_p
+    # An approximation is held to the bound that the screen relies on.
+    above, below = _pearson(rule, cube, parent)
+    return max(log_p, -above / max(below, 1e-300) - rule.slack)
 
 
 @routine
@@ -118,9 +125,8 @@ def is_real(rule: Rule, cube: Any, parent: Any, whole: bool, sign: int, level: f
     """Whether the one-sided -log p toward `sign` reaches `level`."""
     if level <= 0.0:
         return True
-    toward = cube[rule.tested] * parent[rule.base] - parent[rule.tested] * cube[rule.base]
-    # A p-value is at most exp(-ratio), which spares most of the exact tails.
-    bounded = not rule.weighted and not (whole and rule.test == CALIBRATION) and sign * toward > 0
-    if bounded and weigh(rule, cube, parent, whole, 0) >= level:
+    toward = cube[rule.observed] * parent[rule.base] - parent[rule.observed] * cube[rule.base]
+    # An exact p-value is at most exp(-ratio), which spares most of the tails.
+    if _is_exact(rule) and sign * toward > 0 and weigh(rule, cube, parent, whole, 0) >= level:
         return True
     return weigh(rule, cube, parent, whole, sign) <= -level

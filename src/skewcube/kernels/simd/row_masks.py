@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from skewcube.kernels.jit import inline
+from skewcube.kernels.simd.intrinsics import pointer
 from skewcube.kernels.simd.vectors import LANES, bits, load, popcounts, repeat, store, total
 
 
@@ -12,6 +13,17 @@ from skewcube.kernels.simd.vectors import LANES, bits, load, popcounts, repeat, 
 def range_mask(codes: Any, low: int, high: int) -> Any:
     """One bit for each of the next 64 codes, set where `low <= code < high`."""
     return bits(load(codes, 0) - low < high - low)
+
+
+@inline
+def cube_mask(codes: Any, events: Any, runs: Any, cube: Any, depth: int, first: int) -> Any:
+    """One bit for each of 64 rows of a block, set for those in a cube. -1 is no condition."""
+    rows = range_mask(pointer(events, first), 0, 2)  # Not the padding.
+    for position in range(depth):
+        if cube[position] >= 0:
+            run = pointer(runs, 3 * cube[position])
+            rows &= range_mask(pointer(codes, run[0] * codes.shape[1] + first), run[1], run[2])
+    return rows
 
 
 @inline

@@ -8,6 +8,7 @@ gives a vector of flags.
 import operator
 from typing import Any
 
+import numpy as np
 from llvmlite import binding, ir
 from numba import types
 from numba.core.cgutils import get_or_insert_function, unpack_tuple
@@ -101,7 +102,7 @@ for _sign, _name in {"<": "lt", "<=": "le", ">": "gt", ">=": "ge", "!=": "ne"}.i
 
 def where(flags: Any, chosen: Any, other: Any) -> Any:
     """One of two reals, lane by lane and with no branch."""
-    return chosen if flags else other
+    return np.where(flags, chosen, other)
 
 
 @type_callable(where)

@@ -1,0 +1,56 @@
+"""What the first pass's summary tells of an outcome that is an amount."""
+
+from functools import cached_property
+from math import sqrt
+
+import numpy as np
+
+from skewcube.columns.summary import NumberSummary
+
+# A few values are wild if they are this many times all the others, and blur those by this much.
+_WILD_GAP, _WILD_BLUR, _FEW_WILD = 1e5, 1e-6, 10
+
+
+class Spread:
+    """Past 65,536 distinct values, neighbours are pooled, which moves these by about 1e-6."""
+
+    def __init__(self, summary: NumberSummary) -> None:
+        self._lows, self._highs = (own.astype(np.float64) for own in (summary.lows, summary.highs))
+        self._values = self._lows / 2 + self._highs / 2
+        self._shares = summary.counts / summary.counts.sum()
+        self.low, self.high = float(self._lows[0]), float(self._highs[-1])
+        self.mean = float(np.sum(self._shares * self._values))
+
+    @cached_property
+    def deviation(self) -> float:
+        gaps = self._values - self.mean
+        largest = float(np.abs(gaps).max())
+        if self.low == self.high or not largest:
+            return 0.0
+        return largest * sqrt(np.sum(self._shares * (gaps / largest) ** 2))
+
+    def reach(self, centre: float = 0.0) -> float:
+        """The furthest that a value lies from `centre`."""
+        return max(self.high - centre, centre - self.low)
+
+    def norms(self, centre: float = 0.0) -> list[float]:
+        """Bounds on the power means of the distance from `centre`, for the powers 1, 2 and 3."""
+        reach = self.reach(centre) or 1.0
+        sizes = np.maximum(self._highs - centre, centre - self._lows) / reach
+        terms, norms = self._shares, []
+        for power in (1, 2, 3):
+            terms = terms * sizes
+            norms.append(reach * float(terms.sum()) ** (1 / power))
+        return norms
+
+    def wild(self, step: float) -> float | None:
+        """A value, such as a code for missing, beside which a grid of `step` blurs most rows."""
+        sizes = np.abs(self._values)
+        ends = np.unique(np.concatenate([sizes[: _FEW_WILD + 1], sizes[-_FEW_WILD - 1 :]]))
+        ends = ends[-_FEW_WILD - 1 :]
+        for least in ends[1:][ends[1:] > _WILD_GAP * ends[:-1]]:
+            others = self._shares * ((sizes > 0) & (sizes < least))
+            blurred = step * others.sum() > _WILD_BLUR * np.sum(others * sizes)
+            if blurred and others.sum() > self._shares[sizes >= least].sum():
+                return float(self._values[sizes.argmax()])
+        return None

@@ -1,0 +1,131 @@
+"""The saved form of findings. msgspec checks a file against it."""
+
+from typing import Annotated, Any, Literal, NotRequired, TypedDict
+
+from msgspec import Meta
+
+FORMAT = 2
+
+Count = Annotated[int, Meta(ge=0, le=2**62)]
+Number = Annotated[int, Meta(ge=-(2**62), le=2**62)] | Annotated[float, Meta(ge=-1e200, le=1e200)]
+Size = Count | Annotated[float, Meta(ge=0, le=1e200)]
+Value = str | bool | int | float
+Pair = Annotated[list[Number], Meta(min_length=2, max_length=2)]
+# Conditions are checked by reading them, since only they know their kinds.
+SavedCondition = dict[str, Value | list[Value] | None]
+
+
+class SavedScore(TypedDict):
+    rows: Count
+    observed: Number
+    expected: Number
+    skew: Number | None
+    value: Number | None
+    expected_value: Number | None
+
+
+class SavedSubgroup(SavedScore):
+    conditions: list[SavedCondition]
+
+
+class SavedTest(SavedScore):
+    interval: Pair | None
+    p_adjusted: Size | None
+
+
+class SavedCheck(SavedTest):
+    verdict: str
+
+
+class SavedFinding(SavedSubgroup, SavedTest):
+    lead: bool
+    explained_by: Count | None
+    parents: list[SavedSubgroup]
+    check: NotRequired[SavedCheck]
+
+
+class SavedQuestion(TypedDict):
+    """Each kind of question adds fields of its own."""
+
+    job: str
+    kind: str
+    text: str
+    measure: str
+    unit: Literal["share", "number"]
+    against: str
+    comparison: Literal["ratio", "difference"]
+    test: str
+    threshold: str
+    target: str | None
+    y_true: str | None
+    y_pred: str | list[str] | None
+    metric: str | None
+    counts: str | None
+    weights: str | None
+    population: list[SavedCondition] | None
+    required: list[str]
+    dtypes: dict[str, str]
+
+
+class SavedColumn(TypedDict):
+    column: str
+    kind: str
+    dtype: str
+    conditions: Count
+    cuts: NotRequired[list[Value]]
+
+
+class SavedSearch(TypedDict):
+    method: str
+    miss_probability: Size
+    cubes: int | float
+    cubes_by_depth: list[int | float]
+    columns: list[SavedColumn]
+
+
+class SavedSkip(TypedDict):
+    column: str
+    reason: str
+
+
+class SavedGroup(TypedDict):
+    conditions: list[SavedCondition]
+    rows: Size
+
+
+class SavedHeatMap(TypedDict):
+    columns: Annotated[list[str], Meta(min_length=2, max_length=2)]
+    cells: list[list[SavedCondition]]
+    rows: list[list[Size | None]]
+    skew: list[list[Number | None]]
+
+
+class SavedNewRows(TypedDict):
+    rows: Size
+    holding: Count
+    overall: SavedScore
+    notes: list[str]
+
+
+class Header(TypedDict):
+    """All that is saved but the findings."""
+
+    format: int
+    rows: Size
+    baseline_rows: NotRequired[Size]
+    complete: bool
+    depth_finished: Count
+    question: SavedQuestion
+    overall: SavedScore
+    scale: Size | None
+    options: dict[str, Any]
+    search: SavedSearch
+    skipped: list[SavedSkip]
+    notes: list[str]
+    unassessed: list[SavedGroup]
+    pairs: list[SavedHeatMap]
+    check: NotRequired[SavedNewRows]
+
+
+class SavedFindings(Header):
+    findings: list[SavedFinding]
