@@ -16,18 +16,19 @@ _PLANNERS: dict[str, Callable[[Problem], Plan]] = {
 }
 _MOST_SETS = 1 << 62
 _NOT_WORTH_PLANNING = 5e-3
-"""A scan this quick ends before the other finders' rounds could be set up."""
+"""A scan this quick ends before the rounds of hashing could be set up."""
 
 
 def choose(problem: Problem, method: str = "auto") -> Plan:
-    """The plan of the named finder, or the cheapest one. Single columns are always scanned."""
+    """The plan of the named finder, or the cheaper of scanning and hashing.
+
+    Single columns are always scanned. Matrix products win nowhere, so they run only by name.
+    """
     one_of("method", method, ["auto", *_PLANNERS])
     if problem.sets < _MOST_SETS:
         best = _PLANNERS["scan" if method == "auto" or problem.size == 1 else method](problem)
         if method == "auto" and problem.size > 1 and best.seconds > _NOT_WORTH_PLANNING:
-            best = min(
-                best, hashing.plan(problem), matmul.plan(problem), key=partial(_expected, problem)
-            )
+            best = min(best, hashing.plan(problem), key=partial(_expected, problem))
         if best.seconds <= costs.LONGEST:
             return best
     other = "" if method == "auto" else ", or use method='auto'"
