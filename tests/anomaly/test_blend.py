@@ -8,13 +8,13 @@ from sklearn.metrics import roc_auc_score
 
 from skewcube import LimitError, PIDScore
 from skewcube.anomaly import structure
-from skewcube.anomaly.grid import Grid
+from skewcube.anomaly.grid import FittedGrid
 from skewcube.anomaly.structure import column_weight, linked_pairs
 from skewcube.io.load import load_table
 
 
 def grid_of(table):
-    return Grid(load_table(table), 16, (), 1)
+    return FittedGrid(load_table(table), 16, (), 1)
 
 
 def naive_blend(grid):

@@ -7,7 +7,7 @@ from naive_anomaly import nonempty_cubes, pid_scores, rows_in
 from skewcube import LimitError, OptionError, PIDScore
 from skewcube.anomaly import exact
 from skewcube.anomaly.axes import Ranges
-from skewcube.anomaly.grid import Grid
+from skewcube.anomaly.grid import FittedGrid
 from skewcube.io.load import load_table
 
 CELLS = [
@@ -29,7 +29,7 @@ def tables(draw):
 
 
 def edges_of(table, bins):
-    axes = Grid(load_table(table), bins, (), 1).axes
+    axes = FittedGrid(load_table(table), bins, (), 1).axes
     return {axis.name: axis.edges.tolist() for axis in axes if isinstance(axis, Ranges)}
 
 

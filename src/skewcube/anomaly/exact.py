@@ -7,7 +7,7 @@ from math import prod
 import numpy as np
 
 from skewcube.anomaly.boxes import Boxes, SparseCube, intervals, sparsity
-from skewcube.anomaly.grid import Grid
+from skewcube.anomaly.grid import FittedGrid
 from skewcube.errors import LimitError
 from skewcube.runtime.arguments import real
 from skewcube.runtime.progress import stage
@@ -19,7 +19,7 @@ MAX_CUBES_A_SET = 10_000_000
 MAX_LISTED = 1_000_000
 
 
-def column_sets(grid: Grid, depth: int) -> list[tuple[int, ...]]:
+def column_sets(grid: FittedGrid, depth: int) -> list[tuple[int, ...]]:
     """Every set of 1 to `depth` columns, smaller sets first, unless there is too much to do."""
     slots = grid.shape(grid.varied)
     depth = min(depth, len(slots))
@@ -49,14 +49,14 @@ def _products(sizes: Sequence[int], depth: int) -> float:
     return sum(by_size[1:])
 
 
-def all_boxes(grid: Grid, columns: Sequence[int]) -> Boxes:
+def all_boxes(grid: FittedGrid, columns: Sequence[int]) -> Boxes:
     """Every cube on a set of columns, against its volume."""
     axes = [grid.axes[index] for index in columns]
     spans = [intervals(len(axis.counts), axis.ordered) for axis in axes]
     return Boxes(axes, spans, grid.count(columns), "uniform")
 
 
-def sparse_cubes(grid: Grid, depth: int, threshold: float) -> list[SparseCube]:
+def sparse_cubes(grid: FittedGrid, depth: int, threshold: float) -> list[SparseCube]:
     """Every nonempty cube with a sparsity of at least `threshold`, sparsest first."""
     threshold = real("threshold", threshold)
     sets = column_sets(grid, depth)

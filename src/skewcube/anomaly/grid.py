@@ -50,7 +50,7 @@ class Placed:
     """By axis."""
 
 
-class Grid:
+class FittedGrid:
     """Axes fitted to a table, and where that table's rows lie on them."""
 
     def __init__(

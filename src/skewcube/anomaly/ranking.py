@@ -7,13 +7,13 @@ import numpy as np
 import polars as pl
 
 from skewcube.anomaly.boxes import SparseCube
-from skewcube.anomaly.scorers import Scorer
+from skewcube.anomaly.scorers import RowScorer
 from skewcube.columns.conditions import describe, to_json
 from skewcube.io.load import Table
 
 
 def top_rows(
-    scorer: Scorer, table: Table, scores: np.ndarray, count: int, id_column: str | None
+    scorer: RowScorer, table: Table, scores: np.ndarray, count: int, id_column: str | None
 ) -> list[dict[str, Any]]:
     """The `count` highest scores, each with its reason. Rows are numbered from 1."""
     rows = np.argsort(-scores, kind="stable")[:count]

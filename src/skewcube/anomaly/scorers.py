@@ -13,7 +13,7 @@ import numpy as np
 from skewcube.anomaly.axes import MAX_BINS
 from skewcube.anomaly.boxes import Boxes, SparseCube, sparsity, windows
 from skewcube.anomaly.exact import all_boxes, column_sets
-from skewcube.anomaly.grid import Grid, Placed, map_with_progress
+from skewcube.anomaly.grid import FittedGrid, Placed, map_with_progress
 from skewcube.anomaly.structure import column_weight, linked_pairs
 from skewcube.errors import OptionError
 from skewcube.io.load import Table
@@ -25,14 +25,14 @@ _LOOK_UPS_AN_ITEM = 1 << 22
 _PAIR_WEIGHT = 0.5
 
 
-class Scorer(ABC):
+class RowScorer(ABC):
     """Scores and explains rows. A higher score is more anomalous."""
 
     _NEUTRAL: float
     """The entry of a cube that holds just the rows expected."""
 
     def __init__(
-        self, grid: Grid, sets: Sequence[tuple[int, ...]], effort: float, threads: int | None
+        self, grid: FittedGrid, sets: Sequence[tuple[int, ...]], effort: float, threads: int | None
     ) -> None:
         """`effort` is roughly the steps that one set takes, apart from counting its rows."""
         self.grid, self.sets = grid, sets
@@ -121,12 +121,12 @@ class Scorer(ABC):
         return values, sources
 
 
-class Exact(Scorer):
+class Exact(RowScorer):
     """PIDScore as Section 1.1 defines it: the sparsity ρ′ of the sparsest cube holding the row."""
 
     _NEUTRAL = 1.0  # The whole grid holds every row.
 
-    def __init__(self, grid: Grid, depth: int, threads: int | None) -> None:
+    def __init__(self, grid: FittedGrid, depth: int, threads: int | None) -> None:
         widest = max(axis.ordered for axis in grid.axes)
         super().__init__(grid, column_sets(grid, depth), widest ** (2 * min(depth, 4)), threads)
 
@@ -141,7 +141,7 @@ class Exact(Scorer):
         return self._fold(codes, True, threads)[0]
 
 
-class Blend(Scorer):
+class Blend(RowScorer):
     """A weighted mean, over columns and linked pairs, of the sparsest cube centred on the row.
 
     A column is held against its volume, and a pair against independence, so that it adds only
@@ -151,7 +151,7 @@ class Blend(Scorer):
 
     _NEUTRAL = 0.0
 
-    def __init__(self, grid: Grid, depth: int, bins: int, threads: int | None) -> None:
+    def __init__(self, grid: FittedGrid, depth: int, bins: int, threads: int | None) -> None:
         self._radii = (max(1, round(3 * bins / 16)), max(1, round(bins / 16)), 0)
         weights: dict[tuple[int, ...], float] = {
             (index,): column_weight(grid.axes[index], len(grid.varied)) for index in grid.varied
@@ -189,13 +189,13 @@ def fit_scorer(
     bins: int,
     categorical: Collection[str],
     threads: int | None,
-) -> Scorer:
+) -> RowScorer:
     """Check the options, cut the table's columns and count its cubes."""
     one_of("method", method, METHODS)
     depth, bins = whole("depth", depth, 1), whole("bins", bins, 2, MAX_BINS)
     if method == "blend" and depth > 2:
         raise OptionError(f"The method 'blend' stops at depth 2. For depth {depth}, use 'exact'.")
-    grid = Grid(table, bins, categorical, threads)
+    grid = FittedGrid(table, bins, categorical, threads)
     if method == "exact":
         return Exact(grid, depth, threads)
     return Blend(grid, depth, bins, threads)

@@ -9,7 +9,7 @@ from math import erfc, log, sqrt
 import numpy as np
 
 from skewcube.anomaly.axes import Axis, Ranges
-from skewcube.anomaly.grid import Grid, map_with_progress
+from skewcube.anomaly.grid import FittedGrid, map_with_progress
 from skewcube.errors import LimitError
 from skewcube.fourier.bits import pack_rows
 from skewcube.kernels.columns.sparsity import likelihood_ratios
@@ -42,7 +42,7 @@ def column_weight(axis: Axis, columns: int) -> float:
     return max(float(_strength(ratio, axis.ordered - 1, columns, rows)), _LEAST_WEIGHT)
 
 
-def linked_pairs(grid: Grid, threads: int | None) -> dict[tuple[int, ...], float]:
+def linked_pairs(grid: FittedGrid, threads: int | None) -> dict[tuple[int, ...], float]:
     """Each column with the few that it depends on most, and how strongly."""
     size = len(grid.varied)
     if size < 2:
@@ -79,7 +79,7 @@ def _strength(ratio: np.ndarray, freedom: np.ndarray | int, tests: float, rows: 
     return np.sqrt(-np.expm1(-np.maximum(ratio - chance, 0) / rows))
 
 
-def _group_bits(grid: Grid, threads: int | None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _group_bits(grid: FittedGrid, threads: int | None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """A row of bits for each group of each column, its size, and each column's first group."""
     groups = [_groups(grid.axes[index]) for index in grid.varied]
     firsts = np.cumsum([0, *(int(group.max()) + 1 for group in groups)])

@@ -8,7 +8,7 @@ import numpy as np
 
 from skewcube.anomaly.boxes import SparseCube
 from skewcube.anomaly.exact import sparse_cubes
-from skewcube.anomaly.scorers import Scorer, fit_scorer
+from skewcube.anomaly.scorers import RowScorer, fit_scorer
 from skewcube.errors import InputError
 from skewcube.io.load import Table, load_table
 from skewcube.runtime.arguments import real
@@ -53,7 +53,7 @@ class PIDScore(OutlierMixin, BaseEstimator):
     offset_: float
     n_features_in_: int
     _names: list[str]
-    _scorer: Scorer
+    _scorer: RowScorer
 
     def __init__(
         self,

@@ -32,7 +32,7 @@ _UNION_LIMIT = 8 * LIST_LIMIT
 
 
 @dataclass(frozen=True)
-class Rule:
+class RecursionRule:
     """Which cubes are minimal."""
 
     margin: float
@@ -50,7 +50,7 @@ class _Nodes:
 
 
 def grow(
-    packed: Words, request: Request, rule: Rule, heavy: HeavyList, threads: int | None
+    packed: Words, request: Request, rule: RecursionRule, heavy: HeavyList, threads: int | None
 ) -> list[Sets]:
     """For each size from 1, the sets on which the recursion reaches a minimal skewed cube."""
     level = np.zeros((1, len(rule.signs)))
@@ -191,13 +191,17 @@ def _largest_parent(skews: Floats) -> Floats:
     return largest
 
 
-def _is_minimal(request: Request, rule: Rule, own: Floats, parents: Floats) -> NDArray[np.bool_]:
+def _is_minimal(
+    request: Request, rule: RecursionRule, own: Floats, parents: Floats
+) -> NDArray[np.bool_]:
     bar = own if rule.relative else request.min_skew
     skewed = _raised(own) >= request.min_skew
     return skewed & (_lowered(parents) <= (1 - rule.margin) * _raised(bar))
 
 
-def _needs(request: Request, rule: Rule, size: int, own: Floats, largest: Floats) -> Floats:
+def _needs(
+    request: Request, rule: RecursionRule, size: int, own: Floats, largest: Floats
+) -> Floats:
     """What a branch must add at each node, given the largest signed skew of it and its parents."""
     free, room = request.depth - size, 1 - rule.margin
     largest = _lowered(largest)

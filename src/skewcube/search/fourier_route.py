@@ -14,7 +14,7 @@ from skewcube.fourier.finders.sets import odd_rows
 from skewcube.kernels.fourier.parity_count import Sets
 from skewcube.runtime.threads import thread_count
 from skewcube.search.fourier_list import TIE, Request, listed_by_chance, plan_listing
-from skewcube.search.fourier_recursion import Rule, grow
+from skewcube.search.fourier_recursion import RecursionRule, grow
 
 DEPTH_LIMIT = 8
 
@@ -71,7 +71,7 @@ def propose_sets(
     if request.depth == 0:
         return Proposal(empty, 0.0, "scan")
     heavy = plan_listing(request).run(packed, np.random.default_rng(seed), threads)
-    rule = Rule(margin, minimality == "relative", _SIGNS[direction])
+    rule = RecursionRule(margin, minimality == "relative", _SIGNS[direction])
     found = [varying[sets] for sets in grow(packed, request, rule, heavy, threads)]
     return Proposal(found + empty[len(found) :], 0.0 if heavy.exact else MISS, heavy.finder)
 

@@ -15,7 +15,7 @@ from skewcube.fourier.bounds import parity_sensitivity, term_count
 from skewcube.fourier.checks import probability, variable_set
 from skewcube.fourier.functions.forms import Form, weights_of
 from skewcube.fourier.functions.formulas import sum_of_parities
-from skewcube.fourier.functions.measures import Degree, Measure, Measures, exact_array
+from skewcube.fourier.functions.quantities import Degree, Quantities, Quantity, exact_array
 from skewcube.fourier.functions.sampling import Sampler, random_inputs
 from skewcube.fourier.functions.tables import TruthTable, positions, require_table
 from skewcube.fourier.learner.terms import as_tuples, low_degree_sets, require_terms
@@ -70,14 +70,14 @@ class Analysis:
         twin._sampler, twin._always_sample = Sampler(*settings, whole("seed", seed)), True
         return twin
 
-    def coefficient(self, variables: Iterable[int]) -> Measure:
+    def coefficient(self, variables: Iterable[int]) -> Quantity:
         """The Fourier coefficient of one set of variables (Section 1.1, Lemma 1)."""
         chosen = variable_set(variables, self.n)
         if (value := self._exact(lambda form: form.coefficient(chosen))) is not None:
-            return Measure(value)
+            return Quantity(value)
         return self._sampler.coefficients(self._form, np.array([[-1, *chosen]], np.int32))[0]
 
-    def coefficients(self) -> Measures:
+    def coefficients(self) -> Quantities:
         """All 2^n exact coefficients. Bit i of the index says whether the set holds variable i."""
         require_table(self.n, 14)
         return exact_array(self._table.sums * 0.5**self.n)
@@ -91,7 +91,7 @@ class Analysis:
             listed = sorted(terms.items(), key=lambda term: (len(term[0]), term[0][::-1]))
         elif self._has_table():
             keys, values = self._table.listed(top, least)
-            return Spectrum(zip(keys, map(Measure, values.tolist()), strict=True))
+            return Spectrum(zip(keys, map(Quantity, values.tolist()), strict=True))
         elif degree is None:
             raise OptionError(
                 f"The spectrum of {self} cannot be listed whole. Give a degree, or find its "
@@ -106,35 +106,35 @@ class Analysis:
             else:
                 listed = zip(keys, self._sampler.coefficients(self._form, sets), strict=True)
         return Spectrum(
-            (key, value if isinstance(value, Measure) else Measure(value))
+            (key, value if isinstance(value, Quantity) else Quantity(value))
             for key, value in listed
             if len(key) <= top and value and abs(value) >= least
         )
 
-    def distance_to_parity(self, variables: Iterable[int]) -> Measure:
+    def distance_to_parity(self, variables: Iterable[int]) -> Quantity:
         """The share of inputs on which the function differs from a parity (Section 1.1)."""
         return _affine(self.coefficient(variables), 0.5, -0.5)
 
-    def inner_product(self, other: "Analysis") -> Measure:
+    def inner_product(self, other: "Analysis") -> Quantity:
         """The mean of the product of two functions (Section 1.1)."""
         self._require_same_inputs(other)
         if (product := self._sparse_product(other)) is not None:
             return product
         if self._has_table() and other._has_table():
             apart = np.count_nonzero(self._table.values ^ other._table.values)
-            return Measure(1 - 2 * apart * 0.5**self.n)
+            return Quantity(1 - 2 * apart * 0.5**self.n)
         sampler = other._sampler if other._always_sample else self._sampler
         return sampler.inner_product(self._form, other._form)[0]
 
-    def plancherel(self, other: "Analysis") -> Measure:
+    def plancherel(self, other: "Analysis") -> Quantity:
         """The sum of the products of two functions' coefficients, which is their inner product."""
         self._require_same_inputs(other)
         if self._terms() is None and self._has_table() and other._has_table():
             total = np.einsum("i,i", self._table.sums, other._table.sums, dtype=np.int64)
-            return Measure(total * 0.25**self.n)
+            return Quantity(total * 0.25**self.n)
         return self.inner_product(other)
 
-    def weight_by_degree(self, degree: int | None = None) -> Measures:
+    def weight_by_degree(self, degree: int | None = None) -> Quantities:
         """The sum of the squared coefficients at each degree, from 0 to `degree`.
 
         The default is n when exact, and otherwise the last degree that is cheap to estimate.
@@ -157,7 +157,7 @@ class Analysis:
         tails = np.cumsum(weights[:0:-1])
         return Degree(np.count_nonzero(tails > epsilon * (1 + _ROUNDING)))
 
-    def influences(self) -> Measures:
+    def influences(self) -> Quantities:
         """For each variable, the chance that flipping it changes the value."""
         if (influences := self._exact(lambda form: form.influences())) is None:
             return self._sampler.influences(self._form)
@@ -177,7 +177,7 @@ class Analysis:
             values = exact_array([weights @ parity_sensitivity(rate, sizes) for rate in rates])
         return values if given.ndim else values[0]
 
-    def noise_stability(self, rho: float) -> Measure:
+    def noise_stability(self, rho: float) -> Quantity:
         """The mean of f(x)·f(y), where each bit of y has correlation `rho` = 1 − 2ε with x's."""
         rate = (1 - real("rho", rho, least=-1, most=1)) / 2
         if self._weights is not None:
@@ -229,12 +229,12 @@ class Analysis:
         answer = None if self._always_sample else ask(self._form)
         return ask(self._table) if answer is None and self._has_table() else answer
 
-    def _sparse_product(self, other: "Analysis") -> Measure | None:
+    def _sparse_product(self, other: "Analysis") -> Quantity | None:
         """Plancherel's sum, where one spectrum is short and the other can be looked up."""
         for short, long in ((self, other), (other, self)):
             terms = short._terms()
             if terms is not None and long._has_coefficients():
-                return Measure(sum(value * long.coefficient(key) for key, value in terms.items()))
+                return Quantity(sum(value * long.coefficient(key) for key, value in terms.items()))
         return None
 
     def _inputs(self, x: ArrayLike) -> Bits:
@@ -248,9 +248,9 @@ class Analysis:
             raise InputError(f"other must be a BooleanFunction with n={self.n}, not {other!r}.")
 
 
-def _affine(measure: Measure, offset: float, scale: float) -> Measure:
+def _affine(measure: Quantity, offset: float, scale: float) -> Quantity:
     """offset + scale·measure, with its interval."""
-    result = Measure(offset + scale * measure)
+    result = Quantity(offset + scale * measure)
     if measure.exact:
         return result
     low, high = sorted(offset + scale * end for end in measure.interval)

@@ -8,7 +8,7 @@ from skewcube.fourier.functions.circuits import Circuit
 from skewcube.fourier.functions.closed import Majority, Tribes
 from skewcube.fourier.functions.forms import Form
 from skewcube.fourier.functions.formulas import Halfspace
-from skewcube.fourier.functions.measures import Degree, Measure
+from skewcube.fourier.functions.quantities import Degree, Quantity
 from skewcube.fourier.functions.trees import Tree
 from skewcube.runtime.arguments import real
 
@@ -18,7 +18,7 @@ class Bound:
     """A measured quantity, and what the lecture says of it."""
 
     quantity: str
-    measured: Measure | Degree
+    measured: Quantity | Degree
     bound: float
     source: str
 
@@ -56,7 +56,7 @@ def bounds_beside_measures(function: Analysis, form: Form, epsilon: float) -> li
     limit = bounds.tail_from_noise_sensitivity(min(1.0, noise[1].interval[1]), epsilon, cut)
     weights = function.weight_by_degree()
     if weights.exact:
-        tail = Measure(weights[cut + 1 :].sum())
+        tail = Quantity(weights[cut + 1 :].sum())
         rows.append(Bound(f"weight above degree {cut}", tail, limit, "from noise sensitivity"))
     else:
         # That weight is out of the samples' reach, so the bound is turned round into a degree.

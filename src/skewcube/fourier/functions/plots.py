@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from skewcube.fourier.functions.analysis import Analysis
-from skewcube.fourier.functions.measures import Measures
+from skewcube.fourier.functions.quantities import Quantities
 from skewcube.runtime.optional import require
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ def plot_noise_sensitivity(function: Analysis, ax: "Axes | None", label: str) ->
     return ax
 
 
-def _draw(ax: "Axes | None", places: Any, values: Measures, label: str, marker: str) -> "Axes":
+def _draw(ax: "Axes | None", places: Any, values: Quantities, label: str, marker: str) -> "Axes":
     if ax is None:
         ax = require("matplotlib.pyplot", "plot").subplots(layout="constrained")[1]
     if not values.exact:

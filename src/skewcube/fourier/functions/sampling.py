@@ -1,4 +1,4 @@
-"""Measures estimated from uniform samples, with intervals from the lecture's Lemma 1."""
+"""Quantities estimated from uniform samples, with intervals from the lecture's Lemma 1."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -12,7 +12,7 @@ from skewcube.errors import LimitError
 from skewcube.fourier.bits import pack_columns
 from skewcube.fourier.bounds import coefficient_samples, term_count
 from skewcube.fourier.functions.forms import Form
-from skewcube.fourier.functions.measures import Degree, Measures, exact_array
+from skewcube.fourier.functions.quantities import Degree, Quantities, exact_array
 from skewcube.fourier.learner.terms import low_degree_sets, parity_sums, set_sizes
 from skewcube.runtime.arrays import Bits, Floats, Sets
 from skewcube.runtime.progress import stage
@@ -43,17 +43,17 @@ class Sampler:
     confidence: float = 0.95
     seed: int = 0
 
-    def coefficients(self, form: Form, sets: Sets) -> Measures:
+    def coefficients(self, form: Form, sets: Sets) -> Quantities:
         samples = self._samples(len(sets))
         return self._estimate(self._parity_sums(form, sets, samples) / samples, samples, -1)
 
-    def inner_product(self, form: Form, other: Form) -> Measures:
+    def inner_product(self, form: Form, other: Form) -> Quantities:
         samples = self._samples(1)
         blocks = self._blocks(form.n, samples, calls=2)
         apart = sum(np.count_nonzero(form.evaluate(x) ^ other.evaluate(x)) for x, _ in blocks)
         return self._estimate([1 - 2 * apart / samples], samples, -1)
 
-    def influences(self, form: Form) -> Measures:
+    def influences(self, form: Form) -> Quantities:
         samples = self._samples(form.n, span=1)
         changes = np.zeros(form.n)
         for inputs, _ in self._blocks(form.n, samples, calls=form.n + 1):
@@ -64,7 +64,7 @@ class Sampler:
                 column ^= True
         return self._estimate(changes / samples, samples, 0)
 
-    def noise_sensitivity(self, form: Form, rates: Floats) -> Measures:
+    def noise_sensitivity(self, form: Form, rates: Floats) -> Quantities:
         samples = self._samples(len(rates), span=1)
         changes = np.zeros(len(rates))
         for inputs, rng in self._blocks(form.n, samples, calls=len(rates) + 1):
@@ -75,7 +75,7 @@ class Sampler:
                 )
         return self._estimate(changes / samples, samples, 0)
 
-    def smoothed(self, form: Form, points: Bits, epsilon: float) -> Measures:
+    def smoothed(self, form: Form, points: Bits, epsilon: float) -> Quantities:
         samples = self._samples(len(points))
         minus = np.zeros(len(points))
         for inputs, rng in self._blocks(form.n, samples, calls=len(points)):
@@ -83,7 +83,7 @@ class Sampler:
             minus += [np.count_nonzero(form.evaluate(flips ^ point)) for point in points]
         return self._estimate(1 - 2 * minus / samples, samples, -1)
 
-    def weights(self, form: Form, degree: int | None) -> Measures:
+    def weights(self, form: Form, degree: int | None) -> Quantities:
         """Weights up to `degree`, from the products of parities over pairs of different samples.
 
         These are unbiased, and with m samples and N sets their variances add up to at most
@@ -128,7 +128,7 @@ class Sampler:
         """Lemma 1 for `count` means of values that lie `span` apart."""
         return coefficient_samples(self.accuracy * 2 / span, 1 - self.confidence, max(1, count))
 
-    def _estimate(self, values: Any, samples: int, least: float) -> Measures:
+    def _estimate(self, values: Any, samples: int, least: float) -> Quantities:
         low, high = (np.clip(np.add(values, side * self.accuracy), least, 1) for side in (-1, 1))
         return exact_array(values).within(low, high, samples, self.confidence)
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from skewcube.fourier.bits import pack_rows
 from skewcube.fourier.queries.oracle import Oracle
-from skewcube.fourier.queries.terms import Terms, buckets_of, characters, span
+from skewcube.fourier.queries.terms import ParitySum, buckets_of, characters, span
 from skewcube.fourier.transform import walsh_hadamard
 from skewcube.runtime.arrays import Floats, Words
 
@@ -25,13 +25,13 @@ _MOST_REPEATS = 1 << 14
 
 def exact_terms(
     oracle: Oracle, threshold: float, tolerance: float | None, sparsity: int | None
-) -> Terms | None:
+) -> ParitySum | None:
     """The terms that reach the threshold, or None if no exact fit passes its test."""
     table_size = 2**oracle.n if oracle.n <= _TABLE_VARIABLES else np.inf
     # The fit is exact, so a tie is one that rounding alone would decide.
     least = threshold * (1 - 1e-6)
 
-    def tests_needed(fit: Terms) -> float:
+    def tests_needed(fit: ParitySum) -> float:
         """Agreement on so many random points shows that the fit hides no heavy coefficient."""
         unlisted = np.abs(fit.values)[np.abs(fit.values) < least].max(initial=0.0)
         slack = min(max(threshold - unlisted, threshold / 16), tolerance or threshold)
@@ -41,7 +41,7 @@ def exact_terms(
             rarity = min(rarity, sparsity + len(fit.values))
         return oracle.claim() * rarity
 
-    fit, offset = Terms.empty(oracle.words), oracle.random(1)
+    fit, offset = ParitySum.empty(oracle.words), oracle.random(1)
     for _ in range(_ROUNDS if table_size > _MOST_TERMS else 0):
         found = _peel(oracle, fit, offset)
         if found is None:
@@ -64,7 +64,7 @@ def exact_terms(
     return None if whole is None else whole.reaching(least)
 
 
-def _truth_table(oracle: Oracle, threshold: float) -> Terms | None:
+def _truth_table(oracle: Oracle, threshold: float) -> ParitySum | None:
     """Every coefficient, from every point. None if f is noisy, and so does not repeat itself."""
     points = span(oracle.flips(np.arange(oracle.n)))
     values = oracle(points)
@@ -72,10 +72,10 @@ def _truth_table(oracle: Oracle, threshold: float) -> Terms | None:
     again = oracle.rng.integers(0, len(points), repeats)
     if np.abs(oracle(points[again]) - values[again]).max() > oracle.rounding:
         return None
-    return Terms(points, walsh_hadamard(values) / len(points))
+    return ParitySum(points, walsh_hadamard(values) / len(points))
 
 
-def _disagreement(oracle: Oracle, fit: Terms, tests: float) -> Words:
+def _disagreement(oracle: Oracle, fit: ParitySum, tests: float) -> Words:
     """One of `tests` random points where f differs from the fit, or none."""
     for points in oracle.random_batches(tests):
         differs = np.abs(oracle(points) - fit(points)) > 4 * oracle.rounding
@@ -84,7 +84,7 @@ def _disagreement(oracle: Oracle, fit: Terms, tests: float) -> Words:
     return oracle.random(0)
 
 
-def _peel(oracle: Oracle, fit: Terms, offset: Words) -> Terms | None:
+def _peel(oracle: Oracle, fit: ParitySum, offset: Words) -> ParitySum | None:
     """The terms of f − fit that have a bucket to themselves. None if there are too many."""
     basis = oracle.random(_FIRST_DIMENSION)
     points = span(basis) ^ offset
@@ -103,14 +103,14 @@ def _peel(oracle: Oracle, fit: Terms, offset: Words) -> Terms | None:
         points = np.vstack([points, more])
         values = np.concatenate([values, oracle(more) - fit(more)])
     if count == 0:
-        return Terms.empty(oracle.words)
+        return ParitySum.empty(oracle.words)
 
     probes = np.array(_probes(set(buckets.tolist()), len(basis)))
     parts = sums[buckets] * (1.0 - 2.0 * (np.bitwise_count(probes[:, None] & buckets) & 1))
     factors = _flip_factors(oracle, fit, points[probes], parts)
     sets = pack_rows(factors < 0)
     alone = (np.abs(np.abs(factors) - 1) < 0.01).all(axis=1) & (buckets_of(sets, basis) == buckets)
-    return Terms(sets[alone], (sums[buckets] * characters(offset, sets)[0])[alone])
+    return ParitySum(sets[alone], (sums[buckets] * characters(offset, sets)[0])[alone])
 
 
 def _probes(buckets: set[int], dimension: int) -> list[int]:
@@ -125,7 +125,7 @@ def _probes(buckets: set[int], dimension: int) -> list[int]:
     return _probes(low | high, dimension - 1) + paired
 
 
-def _flip_factors(oracle: Oracle, fit: Terms, probes: Words, parts: Floats) -> Floats:
+def _flip_factors(oracle: Oracle, fit: ParitySum, probes: Words, parts: Floats) -> Floats:
     """The factor by which each bucket (a row) changes when each variable (a column) flips.
 
     `parts[p, b]` is what bucket b adds to the value at probe p.

@@ -12,7 +12,7 @@ import numpy as np
 
 from skewcube.fourier.bits import pack_rows
 from skewcube.fourier.queries.oracle import BATCH_POINTS, Oracle
-from skewcube.fourier.queries.terms import Terms, blocks, buckets_of, characters, span
+from skewcube.fourier.queries.terms import ParitySum, blocks, buckets_of, characters, span
 from skewcube.fourier.transform import walsh_hadamard
 from skewcube.runtime.arrays import Floats, Words
 from skewcube.runtime.memory import require_memory
@@ -23,9 +23,9 @@ _ODDS = 64  # A trial hears a given heavy set with at least these odds.
 _CLARITY = 16  # A term's power over the noise in its bucket, when its set is read.
 
 
-def heavy_terms(oracle: Oracle, threshold: float, tolerance: float) -> Terms:
+def heavy_terms(oracle: Oracle, threshold: float, tolerance: float) -> ParitySum:
     """Every term that reaches the threshold, each estimated to within the tolerance."""
-    terms = Terms.empty(oracle.words)
+    terms = ParitySum.empty(oracle.words)
     level = ldexp(threshold, max(0, int(log2(oracle.bound) - log2(threshold))))
     effort = 1
     while True:
@@ -34,7 +34,7 @@ def heavy_terms(oracle: Oracle, threshold: float, tolerance: float) -> Terms:
         if faintest is not None:
             sets = _read_sets(oracle, terms, faintest, effort * energy)
             known = len(terms.values)
-            terms = terms + Terms(sets, np.zeros(len(sets)))
+            terms = terms + ParitySum(sets, np.zeros(len(sets)))
             terms = _estimate(oracle, terms, level / 4, most_energy).reaching(level / 4)
             effort *= 1 if len(terms.values) > known else 2
         elif level > threshold:
@@ -43,7 +43,7 @@ def heavy_terms(oracle: Oracle, threshold: float, tolerance: float) -> Terms:
             return _estimate(oracle, terms, tolerance, most_energy).reaching(threshold - tolerance)
 
 
-def _energy(oracle: Oracle, terms: Terms, level: float) -> tuple[float, float]:
+def _energy(oracle: Oracle, terms: ParitySum, level: float) -> tuple[float, float]:
     """The mean square of the residual: an estimate, and an upper bound by Chernoff's."""
     surprise = oracle.claim()
     count = 32 * surprise * max(1.0, (oracle.bound + terms.bound()) / level)
@@ -53,7 +53,7 @@ def _energy(oracle: Oracle, terms: Terms, level: float) -> tuple[float, float]:
     return mean, mean + sqrt(mean * unseen) + unseen
 
 
-def _estimate(oracle: Oracle, terms: Terms, tolerance: float, energy: float) -> Terms:
+def _estimate(oracle: Oracle, terms: ParitySum, tolerance: float, energy: float) -> ParitySum:
     """Correct every coefficient to within the tolerance, by Bernstein's inequality."""
     if not len(terms.values):
         return terms
@@ -67,13 +67,13 @@ def _estimate(oracle: Oracle, terms: Terms, tolerance: float, energy: float) -> 
             signs = characters(block, terms.sets)
             sums += (values[done : done + len(block)] - signs @ terms.values) @ signs
             done += len(block)
-    return Terms(terms.sets, terms.values + sums / ceil(count))
+    return ParitySum(terms.sets, terms.values + sums / ceil(count))
 
 
 class _Hashing:
     """The residual's transform on shifts of one random subspace, with `size` buckets or more."""
 
-    def __init__(self, oracle: Oracle, terms: Terms, size: float) -> None:
+    def __init__(self, oracle: Oracle, terms: ParitySum, size: float) -> None:
         self.basis = oracle.random(ceil(log2(max(size, 2))))
         self.size = 1 << len(self.basis)
         oracle.afford(self.size * _SHIFTS)
@@ -102,7 +102,7 @@ class _Hashing:
         return np.sum([np.abs(self.sums(group)).sum(axis=0) for group in groups], axis=0) / count
 
 
-def _survey(oracle: Oracle, terms: Terms, level: float, energy: float) -> float | None:
+def _survey(oracle: Oracle, terms: ParitySum, level: float, energy: float) -> float | None:
     """The faintest magnitude that needs reading, or None if no coefficient reaches the level.
 
     A bucket's mean magnitude is at least the sample coefficient of each set in it. The points are
@@ -119,7 +119,7 @@ def _survey(oracle: Oracle, terms: Terms, level: float, energy: float) -> float 
     return None
 
 
-def _read_sets(oracle: Oracle, terms: Terms, faintest: float, energy: float) -> Words:
+def _read_sets(oracle: Oracle, terms: ParitySum, faintest: float, energy: float) -> Words:
     """The sets that rule a bucket: variable i is in one if flipping i negates its bucket."""
     # Each of the n signs must be right, so the margin over the noise grows with log n.
     clarity = max(_CLARITY, 2 * log(oracle.n) + 5)

@@ -13,14 +13,14 @@ _BLOCK_CELLS = 1 << 17
 
 
 @dataclass(frozen=True)
-class Terms:
+class ParitySum:
     """A sum of parities: one packed set and one coefficient for each."""
 
     sets: Words
     values: Floats
 
     @classmethod
-    def empty(cls, words: int) -> "Terms":
+    def empty(cls, words: int) -> "ParitySum":
         return cls(np.zeros((0, words), np.uint64), np.zeros(0))
 
     def __call__(self, points: Words) -> Floats:
@@ -28,16 +28,16 @@ class Terms:
             [characters(block, self.sets) @ self.values for block in blocks(points, self.sets)]
         )
 
-    def __add__(self, other: "Terms") -> "Terms":
+    def __add__(self, other: "ParitySum") -> "ParitySum":
         sets, places = np.unique(np.vstack([self.sets, other.sets]), axis=0, return_inverse=True)
         values = np.zeros(len(sets))
         np.add.at(values, places.ravel(), np.concatenate([self.values, other.values]))
-        return Terms(sets, values)
+        return ParitySum(sets, values)
 
-    def reaching(self, size: float) -> "Terms":
+    def reaching(self, size: float) -> "ParitySum":
         """The terms of at least this magnitude."""
         kept = np.abs(self.values) >= size
-        return Terms(self.sets[kept], self.values[kept])
+        return ParitySum(self.sets[kept], self.values[kept])
 
     def bound(self) -> float:
         """A bound on the magnitude of the sum."""

@@ -33,7 +33,7 @@ class _Evidence:
         return f"(estimated: {ends}, {100 * self.confidence:g}% sure, {self.samples:,} samples)"
 
 
-class Measure(float, _Evidence):
+class Quantity(float, _Evidence):
     """A float with `.exact`, `.interval`, `.confidence` and `.samples`."""
 
     def __repr__(self) -> str:
@@ -53,11 +53,11 @@ class Degree(int, _Evidence):
         return int.__repr__(self)
 
 
-class Measures(np.ndarray, _Evidence):
-    """An array of `Measure`s, whose intervals all hold at once. Arithmetic gives a plain array."""
+class Quantities(np.ndarray, _Evidence):
+    """An array of quantities, whose intervals all hold at once. Arithmetic gives a plain array."""
 
     def __array_finalize__(self, source: Any) -> None:
-        if isinstance(source, Measures) and not source.exact and self.dtype == np.float64:
+        if isinstance(source, Quantities) and not source.exact and self.dtype == np.float64:
             # A copy or a view may have moved its items, so it gets an interval that covers any.
             low, high = source.interval
             ends = low.min(initial=1.0), high.max(initial=-1.0)
@@ -69,13 +69,13 @@ class Measures(np.ndarray, _Evidence):
 
     def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
         result = super().__array_function__(function, types, args, kwargs)
-        return np.asarray(result) if isinstance(result, Measures) else result
+        return np.asarray(result) if isinstance(result, Quantities) else result
 
     def __getitem__(self, key: Any) -> Any:
         part = np.asarray(self)[key]
         if self.dtype != np.float64:  # Such as the positions that argsort gives.
             return part
-        result = part.view(Measures) if isinstance(part, np.ndarray) else Measure(part)
+        result = part.view(Quantities) if isinstance(part, np.ndarray) else Quantity(part)
         if self.exact:
             return result
         low, high = self.interval
@@ -97,6 +97,6 @@ class Measures(np.ndarray, _Evidence):
         return str(np.asarray(self))
 
 
-def exact_array(values: Any) -> Measures:
+def exact_array(values: Any) -> Quantities:
     """Exact values, without a copy."""
-    return np.asarray(values, np.float64).view(Measures)
+    return np.asarray(values, np.float64).view(Quantities)
