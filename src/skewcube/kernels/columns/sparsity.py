@@ -4,6 +4,7 @@ from math import log
 
 import numpy as np
 
+from skewcube.kernels.count.cells import add_axis
 from skewcube.kernels.jit import inline, kernel
 from skewcube.kernels.simd.intrinsics import pointer, popcount
 
@@ -40,11 +41,9 @@ def _locate(
     for row in range(size):
         target[row] = 0
     for place in range(len(columns)):
-        stride = np.uint32(strides[place])
-        if stride:
+        if strides[place]:
             source = pointer(codes, columns[place] * codes.shape[1] + start)
-            for row in range(size):
-                target[row] += stride * source[row]
+            add_axis(target, source, strides[place], size, target)
 
 
 @kernel

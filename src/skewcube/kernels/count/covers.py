@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from skewcube.kernels.count.cells import add_axis
 from skewcube.kernels.count.codes import add_row
 from skewcube.kernels.fourier.butterflies import lane_bits
 from skewcube.kernels.jit import inline, kernel, routine
@@ -125,9 +126,8 @@ def count_covers(
                     axis = covers[cover, position]
                     if axis < 0:
                         break
-                    source, step = pointer(codes, axis * codes.shape[1] + first), np.uint32(stride)
-                    for row in range(size):
-                        cells[row] += source[row] * step
+                    source = pointer(codes, axis * codes.shape[1] + first)
+                    add_axis(cells, source, stride, size, cells)
                     stride *= widths[axis]
                 for row in range(size):
                     add_row(table, np.int64(cells[row]), values, first + row)

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from skewcube.kernels.count.cells import add_axis
 from skewcube.kernels.count.codes import add_row, list_rows
 from skewcube.kernels.jit import inline, kernel
 from skewcube.kernels.simd.intrinsics import pointer
@@ -194,10 +195,8 @@ def count_nodes(
             sparse = axes[axis, SPARSE]
             while numbered < level + 1 - sparse:
                 source = pointer(codes, nodes[path[numbered], AXIS] * padded + first)
-                stride = np.uint32(nodes[path[numbered], SLICE])
                 cells = pointer(row_cells, numbered * CHUNK)
-                for row in range(size):
-                    cells[CHUNK + row] = cells[row] + source[row] * stride
+                add_axis(cells, source, nodes[path[numbered], SLICE], size, pointer(cells, CHUNK))
                 numbered += 1
             if sparse:
                 source, cells = (
