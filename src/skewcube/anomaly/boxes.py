@@ -93,8 +93,9 @@ class Boxes:
     ) -> None:
         self.axes, self.spans, self.reference = axes, spans, reference
         rows = int(counts.sum())
+        # With its far values, a whole axis would add up to more than 1.
         shares = [
-            runs.sums(axis.volumes if reference == "uniform" else axis.counts / rows)
+            runs.sums(axis.volumes if reference == "uniform" else axis.counts / rows).clip(max=1)
             for axis, runs in zip(axes, spans, strict=True)
         ]
         self.expected = reduce(np.multiply.outer, shares[1:], rows * shares[0])

@@ -62,11 +62,13 @@ class FittedGrid:
         if not self.rows or not names:
             raise InputError(f"The table has no {'rows' if names else 'columns'} to fit.")
 
-        def fit(name: str) -> Axis | str:
-            return fit_axis(table, name, bins, name in categorical)
+        codes = np.empty((len(names), self.rows), np.uint16)
+
+        def fit(index: int) -> Axis | str:
+            return fit_axis(table, names[index], bins, names[index] in categorical, codes[index])
 
         cutters = min(thread_count(threads), _CUTTING_THREADS)
-        fitted = map_with_progress("Cutting columns", fit, names, self.rows, cutters)
+        fitted = map_with_progress("Cutting columns", fit, range(len(names)), self.rows, cutters)
         self.axes = [axis for axis in fitted if isinstance(axis, Axis)]
         self.varied: list[int] = []
         """The axes that cubes are formed on. A constant one only serves to notice new values."""
@@ -83,7 +85,8 @@ class FittedGrid:
                 f"No column can be scored. For example, {names[0]!r} is skipped because "
                 f"{self.skipped[names[0]]}. Give numbers, dates or categories."
             )
-        self.fitted = self.place(table, threads)
+        kept = [isinstance(axis, Axis) for axis in fitted]
+        self.fitted = Placed(codes if all(kept) else codes[kept], {})
 
     def place(self, table: Table, threads: int | None) -> Placed:
         """Find the slots of a table's rows. Columns are matched by name."""

@@ -96,12 +96,14 @@ class RowScorer(ABC):
         largest = self._grid_scores(placed.codes, threads)
         for index, strays in placed.strays.items():
             axis, surprise = self.grid.axes[index], self.grid.rows * strays.surprises
-            wins = surprise >= largest[strays.rows]
-            rows, seen, volumes, _ = (part[wins] for part in strays)
+            # The cube of a far slot may name one value, which a stray does not have.
+            wins = np.isin(placed.codes[index, strays.rows], axis.far)
+            wins |= surprise >= largest[strays.rows]
+            rows, volumes = strays.rows[wins], strays.volumes[wins]
             largest[rows] = surprise[wins]
             conditions = axis.stray_conditions(table, rows)
-            for row, condition, count, volume in zip(rows, conditions, seen, volumes, strict=True):
-                cubes[row] = SparseCube((condition,), int(count), float(volume * self.grid.rows))
+            for row, condition, volume in zip(rows, conditions, volumes, strict=True):
+                cubes[row] = SparseCube((condition,), 0, float(volume * self.grid.rows))
 
     def _fold(
         self, codes: np.ndarray, largest: bool, threads: int | None

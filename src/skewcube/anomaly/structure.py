@@ -31,7 +31,7 @@ def column_weight(axis: Axis, columns: int) -> float:
     rows = int(counts.sum())
     mean, deviation = axis.moments
     # One wild value barely moves a divergence, and is just what is sought.
-    if any(axis.infinite) or max(mean, 1 - mean) > deviation * sqrt(2 * log(10 * rows * columns)):
+    if axis.far or max(mean, 1 - mean) > deviation * sqrt(2 * log(10 * rows * columns)):
         return 1.0
     widths = axis.volumes[: axis.ordered]
     cuts = (mean - widths[:-1].cumsum()) / (deviation * sqrt(2))

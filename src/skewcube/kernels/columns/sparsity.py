@@ -1,4 +1,4 @@
-"""Binning values, and counting or looking up the grid cells that rows fall in."""
+"""Counting or looking up the grid cells that rows fall in, and how columns depend on each other."""
 
 from math import log
 
@@ -8,23 +8,8 @@ from skewcube.kernels.count.cells import add_axis
 from skewcube.kernels.jit import inline, kernel
 from skewcube.kernels.simd.intrinsics import pointer, popcount
 
-# Rows handled at a time, so that their values and cells stay in the first-level cache.
+# Rows handled at a time, so that their codes and cells stay in the first-level cache.
 BLOCK = 2048
-
-
-@kernel
-def bin_values(values: np.ndarray, cuts: np.ndarray, missing: int, codes: np.ndarray) -> None:
-    """Set each code to the number of cuts at or below its value, or to `missing` for NaN."""
-    for start in range(0, len(values), BLOCK):
-        size = min(BLOCK, len(values) - start)
-        source, target = pointer(values, start), pointer(codes, start)
-        for row in range(size):
-            target[row] = missing if np.isnan(source[row]) else 0
-        # One vectorised pass a cut beats a binary search at these sizes.
-        for place in range(len(cuts)):
-            cut = cuts[place]
-            for row in range(size):
-                target[row] += source[row] >= cut
 
 
 @inline
