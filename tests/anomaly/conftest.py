@@ -1,7 +1,22 @@
 from datetime import date, timedelta
 
 import numpy as np
+import polars as pl
 import pytest
+
+from skewcube.cli.main import main
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+
+    def run(table, *flags, status=0):
+        pl.DataFrame(table).write_parquet("t.parquet")
+        assert main(["anomalies", "t.parquet", *flags]) == status
+        return capsys.readouterr()
+
+    return run
 
 
 @pytest.fixture

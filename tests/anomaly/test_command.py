@@ -8,19 +8,6 @@ import polars as pl
 import pytest
 
 from skewcube import PIDScore
-from skewcube.cli.main import main
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-
-    def run(table, *flags, status=0):
-        pl.DataFrame(table).write_parquet("t.parquet")
-        assert main(["anomalies", "t.parquet", *flags]) == status
-        return capsys.readouterr()
-
-    return run
 
 
 def test_the_top_rows_come_with_reasons_and_notes_go_apart(run, odd_pair):

@@ -36,7 +36,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--bins", type=int, default=16, metavar="N", help="bins for a number (default: 16)")
     add("--threads", type=int, metavar="N", help="most threads to use (default: every core)")
     add = parser.add_argument_group("results").add_argument
-    add("--top", type=int, default=10, metavar="N", help="rows to list (default: 10)")
+    add(
+        "--top",
+        type=int,
+        default=10,
+        metavar="N",
+        help="reasons to list, or rows in CSV (default: 10)",
+    )
     add("--id", metavar="COLUMN", help="name each row by this column, which is not scored")
     add("--scores", metavar="FILE", help="write every row's score here, as CSV or .parquet")
     add("--report", metavar="FILE", help="write an HTML page here")
@@ -81,7 +87,7 @@ def run(args: argparse.Namespace) -> int:
         "options": {name: getattr(args, name) for name in ("method", "depth", "bins", "id")},
         "skipped": [{"column": name, "reason": why} for name, why in grid.skipped.items()],
         "notes": list(table.notes),
-        "anomalies": top_rows(scorer, table, scores, args.top, args.id),
+        **top_rows(scorer, table, scores, args.top, args.id),
     }
     if args.sparse_cubes is not None:
         cubes = sparse_cubes(grid, args.depth, args.sparse_cubes)
@@ -102,7 +108,7 @@ def _result(summary: dict[str, Any], form: str) -> str:
 
     if form == "json":
         return json.dumps(summary, indent=2, allow_nan=False)
-    entries = summary.get("cubes", summary["anomalies"])
+    entries = summary.get("cubes", summary["groups" if form == "table" else "anomalies"])
     if form == "table":
         return anomalies_text(entries) if entries else ""
     first = ["row", *(["id"] if "id" in summary["anomalies"][0] else []), "score"]

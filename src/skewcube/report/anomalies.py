@@ -11,6 +11,7 @@ from skewcube.report.phrases import Saved, counted, value_text
 from skewcube.runtime.text import printable
 
 _BARS = 60
+_NAMED_IN_A_LINE = 3
 
 
 def anomalies_text(entries: Sequence[Saved]) -> str:
@@ -19,19 +20,21 @@ def anomalies_text(entries: Sequence[Saved]) -> str:
     lines = [[*keys, "seen", "expected", "reason" if "row" in keys else "cube"]]
     for entry in entries:
         cells = [_cell(key, entry[key]) for key in (*keys, "seen", "expected")]
-        values = _values_text(entry)
-        lines.append([*cells, printable(entry["reason"] + (f"  ({values})" if values else ""))])
+        remarks = "; ".join(filter(None, [_values_text(entry), _others_text(entry)]))
+        lines.append([*cells, printable(entry["reason"] + (f"  ({remarks})" if remarks else ""))])
     widths = [max(len(line[place]) for line in lines) for place in range(len(keys) + 2)]
     return "\n".join("  ".join([*map(str.rjust, line, widths), line[-1]]) for line in lines)
 
 
 def anomalies_page(summary: Saved, scores: np.ndarray, source: str) -> str:
     """One self-contained page: how the scores are spread, and the top rows with their reasons."""
+    listed = sum(group["rows"] for group in summary["groups"])
     return render(
         "anomalies.html",
         summary=summary,
         source=source,
-        chart=_histogram(scores, summary["anomalies"][-1]["score"]),
+        listed=listed,
+        chart=_histogram(scores, np.partition(scores, -listed)[-listed]),
         cell=_cell,
         values_text=_values_text,
         counted=counted,
@@ -49,6 +52,15 @@ def _values_text(entry: Saved) -> str:
     ranges = [condition["column"] for condition in entry["conditions"] if "from" in condition]
     values = entry.get("values", {})
     return ", ".join(f"{name} is {show(values[name])}" for name in ranges if name in values)
+
+
+def _others_text(entry: Saved) -> str:
+    """The other rows with this reason, by id if they have one."""
+    if not (others := entry.get("others")):
+        return ""
+    names = [_cell("id", other.get("id", other["row"])) for other in others[:_NAMED_IN_A_LINE]]
+    more = entry["rows"] - 1
+    return f"and {counted(more, 'more row')}: {', '.join(names + ['...'] * (more > len(names)))}"
 
 
 def _histogram(scores: np.ndarray, least_listed: float) -> dict[str, Any]:
