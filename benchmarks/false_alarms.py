@@ -154,6 +154,23 @@ def normal_alarm(kind, sample):
     return False
 
 
+def planted_gaps(kind, sample):
+    """The planted subgroup's weighted gap from the rest of each parent."""
+    inside, weights = sample.inside, sample.weights
+    tops, bottoms = weights * sample.outcome, weights
+    if kind == "calibration":
+        bottoms = weights * sample.predicted
+    parents = (sample.codes[0] == 0, sample.codes[1] == 0, np.ones_like(inside))
+    own, *rests = (tops[rows].sum() / bottoms[rows].sum() for rows in (inside, *(parent & ~inside for parent in parents)))
+    return [own - rest for rest in rests]
+
+
+def ceiling(gaps):
+    """The power of a test that was told each gap's true variance, with the same correction."""
+    bar = -NormalDist().inv_cdf(ALPHA / (2 * DEPTH * comb(len(NAMES), 2) * VALUES**2))
+    return (gaps / gaps.std(axis=0) >= bar).all(axis=1).mean()
+
+
 def true_value(kind, random):
     """The planted subgroup's share, rate or mean when nothing is planted."""
     everyone = population(kind, random, 2_000_000, 1.0)
@@ -167,7 +184,8 @@ def trial(kind, weighting, random, truth):
     noise = draw(kind, weighting, random, 1.0)
     findings, rows = ask(kind, noise, weighted)
     low, high = findings.explain(PLANTED, **rows, threads=1).interval
-    planted = ask(kind, draw(kind, weighting, random, KINDS[kind]), weighted)[0]
+    raised = draw(kind, weighting, random, KINDS[kind])
+    planted = ask(kind, raised, weighted)[0]
     columns = [{condition.column for condition in own.conditions} for own in planted]
     return (
         len(findings) > 0,
@@ -175,25 +193,29 @@ def trial(kind, weighting, random, truth):
         any(own > {"a", "b"} for own in columns),
         PLANTED in map(str, planted),
         low <= truth <= high,
+        *planted_gaps(kind, raised),
     )
 
 
 def main():
     parser = arguments(__doc__)
     parser.add_argument("--runs", type=int, default=500, help="tables of each sort")
+    parser.add_argument("--only", default="", help="the tests whose names hold this text")
     args = parser.parse_args()
     rows = []
     for number, kind in enumerate(KINDS):
         truth = true_value(kind, np.random.default_rng(number))
         for place, weighting in enumerate(WEIGHTINGS):
-            if kind in PRODUCTS and weighting == "by outcome":
+            if args.only not in kind or (kind in PRODUCTS and weighting == "by outcome"):
                 continue
             random = np.random.default_rng([number, place])
             runs = 3 if args.quick else args.runs
-            rates = np.mean([trial(kind, weighting, random, truth) for _ in range(runs)], axis=0)
-            rows.append([kind, weighting, *(f"{rate:.1%}" for rate in rates)])
-    results = ["False alarms", "With a z-test", "False children", "Power", "Coverage"]
-    show(["Test", "Weights", *results], rows)
+            results = np.array([trial(kind, weighting, random, truth) for _ in range(runs)])
+            cells = [f"{rate:.1%}" for rate in results[:, :5].mean(axis=0)]
+            cells.insert(4, "" if kind in PRODUCTS else f"{ceiling(results[:, 5:]):.1%}")
+            rows.append([kind, weighting, *cells])
+    headings = ["False alarms", "With a z-test", "False children", "Power", "Ceiling", "Coverage"]
+    show(["Test", "Weights", *headings], rows)
 
 
 if __name__ == "__main__":

@@ -8,15 +8,14 @@ import pytest
 from naive import binomial_tail, fisher_tail
 from scipy import stats
 
-from skewcube.kernels.judge.scores import log_p_values
-from skewcube.kernels.measures.rule import BINOMIAL, FISHER, Rule
+from skewcube.kernels.measures.rule import RATES, SHARES, Rule
+from skewcube.measures.trials import Trials
 
 
 def log_p(test, hits, base, all_hits, all_base, sign):
-    rule = Rule(test, False, 2, 0, 1, 0, 1, 1, 0, 1, 0, 0.0)
-    sums, out = np.array([[all_base, all_hits, 0], [base, hits, 0]], float), np.empty(1)
-    log_p_values(rule, sums, np.array([1]), np.array([0]), np.array([sign]), out)
-    return out[0]
+    own, around = np.array([[[base, hits, 0]], [[all_base, all_hits, 0]]], float)
+    trials = Trials(np.array([[0]]), np.array([[-1]]), own, around, np.array([sign]))
+    return trials.log_p(Rule(test, 2, 0, 1, 0, 0))[0]
 
 
 def exact_log(fraction):
@@ -29,11 +28,11 @@ def test_small_tables_on_both_sides_of_the_mean(sign):
     for _ in range(400):
         a, b, c, d = random.integers(random.choice([3, 40, 400]), size=4).tolist()
         fisher = exact_log(fisher_tail(a, a + b, a + c, a + b + c + d, sign))
-        assert log_p(FISHER, a, a + b, a + c, a + b + c + d, sign) == pytest.approx(
+        assert log_p(RATES, a, a + b, a + c, a + b + c + d, sign) == pytest.approx(
             fisher, abs=1e-9
         )
         binomial = exact_log(binomial_tail(a, a + b, Fraction(c + 1, c + d + 2), sign))
-        assert log_p(BINOMIAL, a, c + 1, a + b, c + d + 2, sign) == pytest.approx(
+        assert log_p(SHARES, a, c + 1, a + b, c + d + 2, sign) == pytest.approx(
             binomial, abs=1e-9
         )
 
@@ -41,4 +40,4 @@ def test_small_tables_on_both_sides_of_the_mean(sign):
 def test_counts_of_a_trillion_keep_their_precision():
     trials, hits = 10**12, 25 * 10**10 + 3 * 10**6
     expected = stats.binom.logsf(hits - 1, trials, 0.25)
-    assert log_p(BINOMIAL, hits, 1, trials, 4, 1) == pytest.approx(expected, abs=1e-4)
+    assert log_p(SHARES, hits, 1, trials, 4, 1) == pytest.approx(expected, abs=1e-4)

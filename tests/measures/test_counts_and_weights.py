@@ -8,7 +8,7 @@ import pytest
 
 import skewcube
 from skewcube.errors import InputError
-from skewcube.measures.question import METRICS
+from skewcube.measures.metrics import METRICS
 
 OUTCOMES = {"calibration": ("truth", "chance"), "log_loss": ("truth", "chance")}
 OUTCOMES |= dict.fromkeys(("absolute_error", "squared_error"), ("amount", "estimate"))

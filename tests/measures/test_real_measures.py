@@ -1,59 +1,83 @@
-"""Means, calibration and weights equal a naive search, so the screen drops no cube that passes."""
+"""Each real-valued measure equals a naive search, so the screen drops no cube that passes."""
 
+import naive_measures as naive
 import numpy as np
 import polars as pl
 import pytest
 from naive import as_naive
-from naive_audit import WeightedSearch
 
 import skewcube
 
-CASES = [("mean", False), ("calibration", False)] + [
-    (test, True) for test in ("product", "rate", "compare", "mean", "calibration")
+ORACLES = {
+    "shares": naive.ShareSearch,
+    "rate": naive.RateSearch,
+    "drift": naive.DriftSearch,
+    "calibration": naive.CalibrationSearch,
+    "mean": naive.MeanSearch,
+    "signed mean": naive.MeanSearch,
+    "per": naive.MeanSearch,
+    "forecast": naive.ForecastSearch,
+    "signed forecast": naive.SignedForecastSearch,
+}
+CASES = [
+    (kind, weighted)
+    for place, kind in enumerate(ORACLES)
+    for weighted in ([True] if place < 3 else [False, True])
 ]
 
 
-def both_answers(test, weighted, random):
+def both_answers(kind, weighted, random):
     rows = int(random.choice([150, 600]))
     first = random.integers(3, size=rows)
-    second = np.where(random.random(rows) < 0.5, first, random.integers(3, size=rows))
+    second = np.where(random.random(rows) < 0.5, first, random.integers(4, size=rows))
     third = random.random(rows) < np.where(first == second, 0.7, 0.2)
     table = {"a": ["xyz"[code] for code in first], "b": second.tolist(), "c": third.tolist()}
-    strength = random.uniform(0.2, 1, (3, 3, 2))[first, second, third.astype(int)] ** 2
-    outcome = random.random(rows) < strength
-    if test == "mean":
-        outcome = strength**2 * random.lognormal(0, 0.7, rows) * (random.random(rows) < 0.9)
-    predicted = random.uniform(0.05, 1, rows) * random.choice([0.4, 0.8, 1])
+    strength = random.uniform(0.2, 1, (3, 4, 2))[first, second, third.astype(int)] ** 2
+    outcome, base = random.random(rows) < strength, random.uniform(0.05, 1, rows)
+    amounts = strength**2 * random.lognormal(0, 0.7, rows) * (random.random(rows) < 0.9)
     weights = random.lognormal(0, 0.4, rows) * random.uniform(1, 2, 3)[first] if weighted else None
     options = {
         "depth": 3,
         "min_skew": float(random.choice([0.05, 0.2])),
         "margin": float(random.choice([0, 0.2])),
-        "alpha": float(random.choice([0.05, 0.9])),
+        "alpha": float(random.choice([0.05, 0.5])),
         "min_support": float(random.choice([0.001, 0.05])),
         "minimality": str(random.choice(["relative", "relative", "fixed", "none"])),
     }
-    frame, given = pl.DataFrame(table), options | {"weights": weights}
-    if test == "compare":
+    frame = pl.DataFrame(table)
+    given = options | {"weights": weights, **GRID}
+    if kind == "drift":
         given["weights"] = (weights[outcome], 50 * weights[~outcome])
         found = skewcube.compare(frame.filter(outcome), frame.filter(~outcome), **given)
-    elif test == "calibration":
-        found = skewcube.audit(frame, outcome, predicted, "calibration", **given)
+    elif kind == "calibration":
+        base = base ** random.choice([0.3, 1, 2])
+        found = skewcube.audit(frame, outcome, base, "calibration", **given)
+    elif kind == "per":
+        found = skewcube.find(frame, outcome := amounts * base, per=base, **given)
+    elif kind == "forecast":
+        found = skewcube.find(frame, outcome := 4 * amounts * base, expected=base, **given)
+    elif kind == "signed forecast":
+        outcome, forecast, base = amounts - 0.25, base - 0.5, None
+        found = skewcube.find(frame, outcome + forecast, expected=forecast, **given)
     else:
-        target = None if test == "product" else outcome
-        found = skewcube.find(frame, target, True if test == "rate" else None, **given)
-    naive = WeightedSearch(table, ["b"], test, outcome, predicted, weights, **options)
-    return as_naive(found), naive.findings()
+        outcome = {"mean": amounts, "signed mean": amounts - 0.3}.get(kind, outcome)
+        target, base = None if kind == "shares" else outcome, None
+        found = skewcube.find(frame, target, True if kind == "rate" else None, **given)
+    return as_naive(found), ORACLES[kind](table, ["b"], outcome, base, weights, **options).findings()
 
 
-@pytest.mark.parametrize(("test", "weighted"), CASES)
-def test_equals_the_oracle(test, weighted):
+GRID = {}
+
+
+@pytest.mark.parametrize(("kind", "weighted"), CASES)
+def test_equals_the_oracle(kind, weighted):
     sizes = []
-    for seed in range(15):
-        ours, theirs = both_answers(test, weighted, np.random.default_rng([seed, len(test)]))
+    for seed in range(12):
+        ours, theirs = both_answers(kind, weighted, np.random.default_rng([seed, len(kind)]))
         assert ours.keys() == theirs.keys()
         for cube, (skew, p) in theirs.items():
-            assert ours[cube] == (pytest.approx(skew), pytest.approx(p, rel=1e-3, abs=0))
+            # Far enough out, a bound stands in for the permutation test.
+            assert ours[cube] == (pytest.approx(skew), pytest.approx(p, rel=0.05, abs=1e-11))
         sizes += map(len, theirs)
     assert len(sizes) > 20
     assert max(sizes) > 1

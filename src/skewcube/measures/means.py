@@ -18,8 +18,8 @@ from skewcube.measures.spread import Spread
 from skewcube.measures.trials import Rows, Trials, distinct_cubes
 
 _TRIALS_AT_ONCE = 1 << 13
-# An interval allows for large values like the table's, up to this many of the cube's deviations.
-_UNSEEN_DEVIATIONS = 10
+# An interval allows for large values like the table's, up to this many times the cube's own.
+_UNSEEN_JUMPS = 5
 
 
 class Mean(Measure):
@@ -187,9 +187,10 @@ class Mean(Measure):
         (squares, jump), (all_squares, usual) = moments(sums.T), moments(self.whole)
         # A few rows say little of their own spread, so they borrow one row's worth of the table's.
         variance = squares + (squares + all_squares / self.whole[self.rule.rows]) / rows * 2
-        most = np.where(squares > 0, _UNSEEN_DEVIATIONS * np.sqrt(squares / rows), np.inf)
+        most = np.where(squares > 0, _UNSEEN_JUMPS * (np.sqrt(squares / rows) + np.abs(jump)), np.inf)
         unseen = usual.clip(-most, most)
-        ends = [skewed_reach(variance, np.maximum(way * jump, way * unseen), z) for way in (-1, 1)]
+        jumps = (np.maximum(way * jump, way * unseen) for way in (-1, 1))
+        ends = [skewed_reach(variance, np.maximum(own, own / 2), z) for own in jumps]
         return np.stack([-ends[0], ends[1]], axis=-1) * self._top
 
     def intervals(self, sums: np.ndarray, z: Any) -> np.ndarray:

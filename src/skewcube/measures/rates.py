@@ -9,8 +9,9 @@ from skewcube.kernels.measures.rule import RATES, Rule
 from skewcube.measures.intervals import share_interval
 from skewcube.measures.measure import Measure
 
-# An interval allows for this many heavy rows of each kind that the cube happened not to draw.
-_LENT_ROWS = 1.0
+# An interval allows for rows that the cube happened not to draw: for each kind, one as heavy as
+# the table's usually are, and this part of its heaviest.
+_HEAVIEST_ROWS = 0.1
 
 
 class Rate(Measure):
@@ -64,7 +65,10 @@ class Rate(Measure):
 
         (weights, squares), (all_weights, all_squares) = kinds(sums.T), kinds(whole[:, None])
         usual = np.nan_to_num(all_squares / all_weights)
-        lent = (squares + _LENT_ROWS * usual**2) / (weights + _LENT_ROWS * usual)
+        heaviest = self.sides[0].heaviest / self.divisors[0]
+        lent = (squares + usual**2 + _HEAVIEST_ROWS * heaviest**2) / (
+            weights + usual + _HEAVIEST_ROWS * heaviest
+        )
         heaviness = np.fmax(np.where(weights > 0, squares / weights, 0), lent)
         # Each kind weighs on the variance by the other's share, as at the interval's middle.
         shares = (weights + heaviness) / (size + heaviness.sum(axis=0))

@@ -36,6 +36,11 @@ def table(
         a, b, c, d = hits / inside, (size - hits) / inside, chance, 1.0 - chance
     else:
         outside = group_weight(rule, cube, parent, 1.0)
+        if rule.uneven:
+            # Effective counts are few, so it matters that likely events vary less than rare ones.
+            bias = all_hits / max(all_base, 1e-300)
+            inside *= 1.0 - min(0.5, bias * base / max(size, 1e-300))
+            outside *= 1.0 - min(0.5, bias * (all_base - base) / max(parent[rule.size] - size, 1e-300))
         own, rest = base / inside, max(0.0, all_base - base) / outside
         both = max(own + rest, 1e-300)
         a, b, c, d = hits / inside, (all_hits - hits) / outside, own / both, rest / both
