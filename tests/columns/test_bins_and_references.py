@@ -20,17 +20,17 @@ def expected_rows(data, subgroup, **options):
 
 
 def test_few_values_get_a_bin_each_however_rare():
-    assert bins_of([1] * 997 + [2, 5, 9], bins=4) == ["x < 2", "2 <= x < 5", "5 <= x < 9", "x >= 9"]
+    assert bins_of([1] * 997 + [2, 5, 9], bins=4) == ["x = 1", "x = 2", "x = 5", "x = 9"]
 
 
 def test_cuts_follow_quantiles():
-    assert bins_of(range(100), bins=4) == ["x < 25", "25 <= x < 50", "50 <= x < 75", "x >= 75"]
+    assert bins_of(range(100), bins=4) == ["x < 25", "25 <= x <= 49", "50 <= x <= 74", "x >= 75"]
 
 
 def test_a_heavy_value_gets_its_own_bin_and_the_rest_are_still_cut():
     values = [0] * 920 + list(range(1, 82))
-    assert bins_of(values, bins=4) == ["x < 1", "1 <= x < 28", "28 <= x < 55", "x >= 55"]
-    assert "50 <= x < 51" in bins_of([50] * 900 + list(range(100)))
+    assert bins_of(values, bins=4) == ["x = 0", "1 <= x <= 27", "28 <= x <= 54", "x >= 55"]
+    assert "x = 50" in bins_of([50] * 900 + list(range(100)))
 
 
 def test_every_run_of_bins_short_of_all_rows_is_a_condition():
@@ -157,7 +157,7 @@ def test_a_categorical_target_is_never_averaged():
     data = {"x": [1, 2, 3] * 100, "y": [1, 2, 3] * 100}
     with pytest.raises(skewcube.OptionError, match="event"):
         find(data, "y", categorical="y")
-    assert str(find(data, "y", 2, categorical="y")[0]) == "2 <= x < 3"
+    assert str(find(data, "y", 2, categorical="y")[0]) == "x = 2"
 
 
 def test_a_tie_in_support_passes():

@@ -186,7 +186,7 @@ def test_a_column_with_more_values_than_a_byte_holds(tmp_path):
 
 def test_columns_that_cannot_be_searched_are_named():
     data = planted(KINDS["flag"]).with_columns(
-        nested=pl.concat_list("x", "x"),
+        nested=pl.concat_list(pl.col("x") / 2, "x"),
         record=pl.struct("x"),
         far=(pl.int_range(pl.len()) * 100_000).cast(pl.Date),
     )

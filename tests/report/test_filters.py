@@ -10,8 +10,18 @@ import pytest
 from naive_report import run_filter
 
 import skewcube
-from skewcube.columns.conditions import Equals, Interval, Missing, condition_from_dict
+from skewcube.columns.conditions import (
+    Contains,
+    Equals,
+    Except,
+    Interval,
+    Missing,
+    OneOf,
+    condition_from_dict,
+)
+from skewcube.columns.masks import mask_of
 from skewcube.errors import OptionError
+from skewcube.io.load import load_table
 from skewcube.report.filters import DIALECTS
 
 TEXTS = [
@@ -51,6 +61,8 @@ def select(request):
         conditions = [condition_from_dict(condition.to_dict()) for condition in conditions]
         dtypes = {name: type(dtype).__name__ for name, dtype in frame.schema.items()}
         dtypes = {name: dtype.replace("Decimal", "Float64") for name, dtype in dtypes.items()}
+        for name, dtype in frame.schema.items():
+            dtypes[name] += f" {dtype.time_zone}" if getattr(dtype, "time_zone", None) else ""
         frame = frame.with_row_index()
         if "Arrow" in request.param:
             frame = frame.to_pandas(use_pyarrow_extension_array=True)
@@ -71,6 +83,9 @@ def test_every_range_and_value_of_an_ordered_column(select, kind):
         assert select(frame, Interval("x", None, value)) == list(range(at))
     assert select(frame, Interval("x", values[0], values[-1])) == list(range(size - 1))
     assert select(frame, Interval("x", None, None)) == list(range(size))
+    assert select(frame, OneOf("x", (values[0], values[-1]))) == [0, size - 1]
+    assert select(frame, Except("x", (values[0], values[-1]))) == list(range(1, size - 1))
+    assert select(frame, Except("x", (values[0],))) == list(range(1, size))
     assert select(frame, Missing("x")) == list(range(size, len(frame)))
 
 
@@ -79,6 +94,75 @@ def test_awkward_values(select):
     for at, text in enumerate(TEXTS):
         assert select(frame, Equals("x", text)) == [at]
     assert select(frame, Missing("x")) == [len(TEXTS)]
+    assert select(frame, OneOf("x", TEXTS[1:])) == list(range(1, len(TEXTS)))
+    assert select(frame, Except("x", TEXTS[1:])) == [0]
+
+
+def test_sets_of_other_types(select):
+    frame = pl.DataFrame({"real": [1.0, 2.0, nan, 2.5], "flag": [True, False, None, True]})
+    frame = frame.with_columns(size=pl.Series(["s", "m", None, "l"], dtype=pl.Enum([*"sml"])))
+    assert select(frame, OneOf("real", (1, 2))) == [0, 1]
+    assert select(frame, Except("real", (1, 2.5))) == [1]
+    assert select(frame, Except("flag", (True,))) == [1]
+    assert select(frame, Except("size", ("s", "l"))) == [1]
+
+
+@pytest.mark.parametrize(
+    "dtype", [pl.Date, pl.Datetime("ns"), pl.Datetime("us", "America/St_Johns")], ids=str
+)
+def test_parts_of_a_timestamp(select, dtype):
+    moments = [datetime(1969, 1, 1) + timedelta(hours=41 * step) for step in range(400)]
+    frame = pl.DataFrame({"x": pl.Series([*moments, None]).cast(dtype)})
+    for part in ("weekday", "month", "hour")[: 2 + (dtype != pl.Date)]:
+        ranges = [Interval("x", 3, below, part=part) for below in (4, 8)]
+        for condition in (*ranges, OneOf("x", (1, 7), part), Except("x", (1,), part)):
+            expected = np.flatnonzero(mask_of([condition], load_table(frame))).tolist()
+            assert expected and select(frame, condition) == expected
+
+
+def test_items_of_a_list(select):
+    frame = pl.DataFrame({"x": [TEXTS, ["a", None], [], None], "n": [[1], [1, 2], None, []]})
+    frame = frame.with_columns(
+        pair=pl.Series([[1, 2], [3, 4], None, [2, 2]], dtype=pl.Array(int, 2))
+    )
+    for text in TEXTS:
+        assert select(frame, Contains("x", text)) == [0]
+    assert select(frame, Contains("x", "a"), Contains("n", 2)) == [1]
+    assert select(frame, Contains("pair", 2)) == [0, 3]
+    assert select(frame, Missing("x")) == [3]
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        [0, 1],
+        [0.5, True],
+        ["a.b", "c"],
+        pd.to_datetime(["2024-01-01", "2024-01-02"]),
+        [("a", "b"), ("c", "")],
+        [("a", 2020), ("a", 2021)],
+    ],
+    ids=str,
+)
+def test_pandas_labels_that_are_not_text(labels):
+    cells = np.arange(400) % 4
+    frame = pd.DataFrame(dict(zip(labels, (cells >= 2, cells % 2), strict=True)))
+    findings = skewcube.find(frame, cells == 3)
+    assert max(len(own.conditions) for own in findings) == 2
+    for own in findings:
+        selected = run_filter(findings.filter_code(own), "pandas", frame)
+        assert list(selected.index) == np.flatnonzero(own.mask(frame)).tolist()
+
+
+@pytest.mark.parametrize("exclude", [None, "x"])
+def test_sql_tells_apart_names_that_differ_in_case(exclude):
+    cells = np.arange(1600) % 8
+    frame = pl.DataFrame({"x": cells & 1, "X": cells & 2, "X_1": cells & 4, "y": cells == 7})
+    findings = skewcube.find(frame, "y", exclude=exclude)
+    assert findings
+    for own in findings:
+        selected = run_filter(findings.filter_code(own, "sql"), "sql", frame.with_row_index())
+        assert list(selected["index"]) == np.flatnonzero(own.mask(frame)).tolist()
 
 
 def test_awkward_names(select):

@@ -1,17 +1,38 @@
 """One batch of rows: counting the values of a column, and writing their codes."""
 
-from typing import Any
+from collections.abc import Callable, Collection, Hashable
+from dataclasses import replace
+from threading import RLock
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from skewcube.columns.dictionaries import Dictionary, dictionary_of, known_texts
-from skewcube.columns.values import column_of
+from skewcube.columns.dictionaries import Dictionary, dictionary_of, known_numbers, known_texts
+from skewcube.columns.values import WIDEST, column_of
 from skewcube.io.load import Table
 from skewcube.kernels.count.codes import recode
 
 # Up to this many, looking up every value is quicker than finding which are in use.
 _FEW_VALUES = 256
+
+
+class Coder(NamedTuple):
+    """A column's dictionary, with the indices in use and the value at each."""
+
+    dictionary: Dictionary
+    indices: list[int]
+    values: list[Any]
+
+    def write(self, codes: dict[Any, int], default: int, out: np.ndarray) -> None:
+        """Write the code of each row's value to the bytes of `out`."""
+        found = [codes.get(value, default) for value in self.values]
+        if found == self.indices:
+            out[:] = self.dictionary.indices
+        else:
+            lookup = np.full(self.dictionary.size + 1, default, np.uint8)
+            lookup[self.indices] = found
+            recode(self.dictionary.indices, lookup, out)
 
 
 class Cells:
@@ -23,6 +44,19 @@ class Cells:
         self._series: dict[str, pl.Series] = {}
         # With each, the indices in use and their values, if counting looked all of them up.
         self._dictionaries: dict[str, tuple[Dictionary, tuple[list[int], list[Any]] | None]] = {}
+        self._derived: dict[Hashable, Any] = {}
+        self._deriving = RLock()
+
+    def derived(self, key: Hashable, make: Callable[[], Any]) -> Any:
+        """Something worked out from these rows, once for all the threads that ask."""
+        with self._deriving:
+            if key not in self._derived:
+                self._derived[key] = make()
+            return self._derived[key]
+
+    def holding(self, name: str, series: pl.Series) -> "Cells":
+        """A batch of one column, which stands for the column of this name."""
+        return Cells(replace(self.table, frame=series.alias(name).to_frame()))
 
     def series(self, name: str) -> pl.Series:
         if name not in self._series:
@@ -63,27 +97,27 @@ class Cells:
 
     def translate(self, name: str, codes: dict[Any, int], default: int, out: np.ndarray) -> None:
         """Write the code of each row's value to the bytes of `out`."""
-        dictionary, used = self._dictionaries.get(name) or (self._indexed(name, codes), None)
-        if used is None:
-            if dictionary.size <= _FEW_VALUES:
-                may_miss = self.series(name).null_count() > 0 or self.table.dtypes[name].is_float()
-                indices = list(range(dictionary.size + may_miss))
-            else:
-                indices = dictionary.tally().nonzero()[0].tolist()
-            used = indices, dictionary.values(indices)
-        found = [codes.get(value, default) for value in used[1]]
-        if found == used[0]:
-            out[:] = dictionary.indices
-        else:
-            lookup = np.full(dictionary.size + 1, default, np.uint8)
-            lookup[used[0]] = found
-            recode(dictionary.indices, lookup, out)
+        self.coder(name, codes).write(codes, default, out)
 
-    def _indexed(self, name: str, codes: dict[Any, int]) -> Dictionary:
-        series = self.series(name)
-        if not isinstance(self.table.dtypes[name], pl.String):
-            return dictionary_of(self.table, name, series)
-        return known_texts(series, [value for value in codes if isinstance(value, str)])
+    def coder(self, name: str, wanted: Collection[Any]) -> Coder:
+        """What gives codes to these values. It may not tell the others apart."""
+        dictionary, used = self._dictionaries.get(name) or (self._indexed(name, wanted), None)
+        if used is not None:
+            return Coder(dictionary, *used)
+        if dictionary.size <= _FEW_VALUES:
+            may_miss = self.series(name).null_count() > 0 or self.table.dtypes[name].is_float()
+            indices = list(range(dictionary.size + may_miss))
+        else:
+            indices = dictionary.tally().nonzero()[0].tolist()
+        return Coder(dictionary, indices, dictionary.values(indices))
+
+    def _indexed(self, name: str, wanted: Collection[Any]) -> Dictionary:
+        series, dtype = self.series(name), self.table.dtypes[name]
+        if isinstance(dtype, pl.String):
+            return known_texts(series, [value for value in wanted if isinstance(value, str)])
+        if dtype.is_temporal() or (dtype.is_numeric() and dtype not in WIDEST):
+            return known_numbers(series, name, wanted)
+        return dictionary_of(self.table, name, series)
 
 
 def _mostly_distinct(series: pl.Series) -> bool:

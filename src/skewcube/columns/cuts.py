@@ -28,6 +28,18 @@ def quantile_cuts(counts: np.ndarray, bins: int) -> list[int]:
     return sorted(cuts)
 
 
+def tail_cuts(counts: np.ndarray, fewest: float, most: float, cuts: int) -> list[int]:
+    """Up to `cuts` positions at each end, which cut off from `fewest` to `most` rows.
+
+    The rows that they cut off grow by one factor.
+    """
+    if most <= fewest:
+        return []
+    rows = np.geomspace(fewest, most, cuts, endpoint=False)
+    low, high = (np.cumsum(own).searchsorted(rows) + 1 for own in (counts, counts[::-1]))
+    return [cut for cut in np.append(low, len(counts) - high).tolist() if 0 < cut < len(counts)]
+
+
 def _edges(heavy: list[int], size: int) -> list[int]:
     return sorted({0, size, *heavy, *(position + 1 for position in heavy)})
 

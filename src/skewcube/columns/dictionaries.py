@@ -1,6 +1,6 @@
 """Any column as an index for each row, and the value at each index."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -8,8 +8,10 @@ import numpy as np
 import polars as pl
 
 from skewcube.columns.arrow import known_text_indices, stored_indices, text_indices
-from skewcube.columns.times import time_at
+from skewcube.columns.binning import places_among
+from skewcube.columns.times import Time, time_at, time_number
 from skewcube.columns.values import (
+    WIDEST,
     as_category_value,
     column_of,
     declared_values,
@@ -68,6 +70,28 @@ def known_texts(series: pl.Series, texts: list[str]) -> Dictionary:
     return Dictionary(known_text_indices(series, texts), len(texts) + 1, labels)
 
 
+def known_numbers(series: pl.Series, name: str, wanted: Collection[Any]) -> Dictionary:
+    """Only these numbers or times get indices of their own, so that few values need naming."""
+    values, missing = numbers_of(series)
+    if series.dtype.is_temporal():
+        numbers: list[Any] = [time_number(own) for own in wanted if isinstance(own, Time)]
+    else:
+        numbers = [own for own in wanted if isinstance(own, int | float)]
+    if series.dtype.is_float():
+        with np.errstate(over="ignore"):
+            known = np.array(numbers, np.float32 if series.dtype == pl.Float32 else np.float64)
+    else:
+        values = values if values.dtype == np.uint64 else values.astype(np.int64, copy=False)
+        limits = np.iinfo(values.dtype)
+        known = np.array([int(n) for n in numbers if limits.min <= n <= limits.max], values.dtype)
+    known = np.unique(known).astype(values.dtype)
+    indices = places_among(values, known)
+    if missing is not None:
+        indices[missing] = len(known) + 1
+    labels = partial(_listed, [*_named(known, series.dtype, name, slice(None)), object()])
+    return Dictionary(read_only(indices), len(known) + 1, labels)
+
+
 def _listed(values: Sequence[Any], indices: list[int]) -> list[Any]:
     return [values[index] for index in indices]
 
@@ -83,23 +107,25 @@ def _categories(series: Any, indices: list[int]) -> list[Any]:
 
 def _number_dictionary(series: pl.Series, name: str) -> Dictionary:
     values, missing = numbers_of(series)
-    if series.dtype in (pl.Int128, pl.UInt128):  # As floats, long codes would run together.
+    if series.dtype in WIDEST:  # As floats, long codes would run together.
         values = np.array([value or 0 for value in series], object)
     distinct = np.unique(values if missing is None else values[~missing])
     indices = distinct.searchsorted(values).astype(np.uint32)
     if missing is not None:
         indices[missing] = len(distinct)
-
-    def labels(wanted: list[int]) -> list[Any]:
-        numbers, dtype = distinct[wanted].tolist(), series.dtype
-        if dtype.is_float():
-            return [as_category_value(own, dtype) for own in numbers]
-        try:
-            return [time_at(own, dtype) for own in numbers] if dtype.is_temporal() else numbers
-        except OverflowError:
-            raise InputError(
-                f"Column {name!r} holds dates outside the years 1 to 9999. "
-                "Correct them, or exclude the column."
-            ) from None
-
+    labels = partial(_named, distinct, series.dtype, name)
     return Dictionary(read_only(indices), len(distinct), labels)
+
+
+def _named(distinct: np.ndarray, dtype: Any, name: str, wanted: list[int] | slice) -> list[Any]:
+    """The values that some of a column's numbers stand for."""
+    numbers = distinct[wanted].tolist()
+    if dtype.is_float():
+        return [as_category_value(own, dtype) for own in numbers]
+    try:
+        return [time_at(own, dtype) for own in numbers] if dtype.is_temporal() else numbers
+    except OverflowError:
+        raise InputError(
+            f"Column {name!r} holds dates outside the years 1 to 9999. "
+            "Correct them, or exclude the column."
+        ) from None

@@ -1,5 +1,6 @@
 """Columns as the search sees them: a byte code for each row, and conditions as runs of codes."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
@@ -8,9 +9,20 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from skewcube.columns.binning import write_bins
 from skewcube.columns.cells import Cells
-from skewcube.columns.conditions import Condition, Equals, Interval, Missing, Value, to_json
+from skewcube.columns.conditions import (
+    Condition,
+    Contains,
+    Equals,
+    Interval,
+    Missing,
+    one_of_values,
+    to_json,
+)
 from skewcube.columns.fields import Field
+from skewcube.columns.spelling import Value
+from skewcube.columns.values import WIDEST, as_category_value, stored_cuts
 
 # A code is one byte and 255 marks padding, so a column with more values takes several axes.
 AXIS_VALUES = 254
@@ -26,6 +38,7 @@ class CategoryColumn:
     values: list[Any]
     has_rest: bool  # Whether some rows hold none of the values.
     shares: list[float] | None = None  # Of each value, under a reference that fixes them.
+    rest_has_missing: bool = False
 
     @cached_property
     def _pages(self) -> list[list[Any]]:
@@ -42,19 +55,21 @@ class CategoryColumn:
         return [(page, code, code + 1) for page, own in pages for code in range(len(own))]
 
     def condition(self, page: int, low: int, _high: int) -> Condition:
-        value = self.values[page * AXIS_VALUES + low]
+        field, value = self.field, self.values[page * AXIS_VALUES + low]
         if value is None:
-            return Missing(self.field.name)
-        whole = isinstance(value, float) and value.is_integer() and abs(value) < 2**53
-        return Equals(self.field.name, int(value) if whole else value)
+            return Missing(field.name)
+        if field.item is not None:
+            return Contains(field.name, field.item)
+        return one_of_values(field.name, [tidied(value)], field.part)
 
     def encode(self, cells: Cells, out: np.ndarray) -> None:
+        coder = self.field.view(cells).coder(self.field.name, self.values)
         for axis, page in enumerate(self._pages):
             own = {value: code for code, value in enumerate(page)}
-            cells.translate(self.field.name, own, len(page), out[axis, : cells.rows])
+            coder.write(own, len(page), out[axis, : cells.rows])
 
     def details(self) -> dict[str, Any]:
-        return {}
+        return _derivation(self.field)
 
 
 @dataclass(frozen=True)
@@ -66,6 +81,9 @@ class OrderedColumn:
     has_missing: bool
     shares: list[float] | None = None  # Of each code, under a reference that fixes them.
     flags: tuple[Value, Value] | None = None  # The two values, if they are 0 and 1 or -1 and 1.
+    # The least and greatest number that each bin was seen to hold, or None if that is not known.
+    extents: list[tuple[Any, Any] | None] | None = None
+    is_whole: bool = False  # Whether all the numbers seen were whole.
 
     def widths(self) -> list[int]:
         return [len(self.cuts) + 1 + self.has_missing]
@@ -73,6 +91,8 @@ class OrderedColumn:
     def runs(self) -> list[Run]:
         width, bins = self.widths()[0], len(self.cuts) + 1
         runs = [(0, low, high) for low in range(bins) for high in range(low + 1, bins + 1)]
+        if self.field.part is not None:  # The timestamp itself says which rows are missing.
+            return [run for run in runs if run != (0, 0, bins)]
         runs += [(0, bins, width)] * self.has_missing
         return [run for run in runs if run != (0, 0, width)]
 
@@ -86,41 +106,92 @@ class OrderedColumn:
             return Missing(name)
         if self.flags and high == low + 1:
             return Equals(name, self.flags[low])
-        levels = None
+        start, below = self.bounds[low], self.bounds[high]
         if self.field.kind == "ordered":
             ranks = [0, *self.cuts, None]
-            levels = self.field.declared[ranks[low] : ranks[high]]
-        return Interval(name, self.bounds[low], self.bounds[high], levels)
+            return Interval(name, start, below, self.field.declared[ranks[low] : ranks[high]])
+        seen = self._extent(low, high)
+        if self.field.part is not None:
+            start, below = (seen[0], seen[1] + 1) if seen else (start, below)
+            return Interval(name, start, below, part=self.field.part)
+        if (only := self._only(seen)) is not None and high - low <= len(self.cuts):
+            return Interval(name, start, below, only=only)
+        ends = self.cuts[low - 1 : high] if low and below is not None else [0.5]
+        if self.is_whole and all(abs(end) < 2**53 and end == int(end) for end in ends):
+            return Interval(name, start, below, through=int(ends[-1]) - 1)
+        return Interval(name, start, below)
+
+    def _extent(self, low: int, high: int) -> tuple[Any, Any] | None:
+        first, last = (self.extents[low], self.extents[high - 1]) if self.extents else (None, None)
+        return first and last and (first[0], last[1])
+
+    def _only(self, seen: tuple[Any, Any] | None) -> Value | None:
+        """The one value in an extent, if it holds one that can be named."""
+        if not seen or seen[0] != seen[1] or (self.field.dtype in WIDEST and abs(seen[0]) >= 2**53):
+            return None
+        with suppress(OverflowError):
+            return tidied(as_category_value(self.field.value_at(seen[0]), self.field.dtype))
+        return None
 
     def encode(self, cells: Cells, out: np.ndarray) -> None:
         values, missing = self.field.numbers(cells)
-        cuts = self.cuts
-        dtype = cells.series(self.field.name).dtype
-        if dtype.is_float() and pl.Float32 in (dtype, self.field.dtype):
-            # As in NumPy, pandas and Polars, a 32-bit 0.7 is not below 0.7.
-            cuts = [float(np.float32(cut)) if abs(cut) < 3e38 else cut for cut in cuts]
-        # A stretch at a time, so that the values stay in cache from one cut to the next.
-        for start in range(0, cells.rows, 1 << 16):
-            stretch = values[start : start + (1 << 16)]
-            codes = out[0, start : start + len(stretch)]
-            codes[:] = 0
-            for cut in cuts:
-                codes += (stretch >= cut).view(np.uint8)
+        dtype = cells.table.dtypes[self.field.name]
+        dtype = self.field.dtype if dtype == pl.Float64 else dtype
+        write_bins(values, stored_cuts(self.cuts, dtype), out[0, : cells.rows])
         if missing is not None:
             np.putmask(out[0, : cells.rows], missing, len(self.cuts) + 1)
 
     def details(self) -> dict[str, Any]:
-        return {"cuts": [to_json(bound) for bound in self.bounds[1:-1]]}
+        details = _derivation(self.field) | {"cuts": list(map(to_json, self.bounds[1:-1]))}
+        if self.field.part is not None and (seen := self._extent(0, len(self.cuts) + 1)):
+            details["span"] = [seen[0], seen[1] + 1]
+        elif self.field.kind != "ordered":
+            alone = [own for own in map(self._only, self.extents or []) if own is not None]
+            details |= {"alone": list(map(to_json, alone))} if alone else {}
+        return details
+
+
+@dataclass(frozen=True)
+class SetColumn:
+    """Three codes: for the rows that hold one of some values, another value, and none."""
+
+    field: Field
+    values: tuple[Value, ...]
+    shares: list[float] | None = None  # Of each code, under a reference that fixes them.
+
+    def widths(self) -> list[int]:
+        return [3]
+
+    def encode(self, cells: Cells, out: np.ndarray) -> None:
+        name, view = self.field.name, self.field.view(cells)
+        if self.field.kind == "list":
+            out[0, : cells.rows] = 1 + view.series(name).is_null().to_numpy()
+        else:
+            view.translate(name, dict.fromkeys(self.values, 0) | {None: 2}, 1, out[0, : cells.rows])
 
 
 Column = CategoryColumn | OrderedColumn
 
 
+def tidied(value: Any) -> Any:
+    """A whole number as an int, whichever type its column has."""
+    whole = isinstance(value, float) and value.is_integer() and abs(value) < 2**53
+    return int(value) if whole else value
+
+
+def _derivation(field: Field) -> dict[str, Any]:
+    """What the saved findings say of a searched column beyond its name and type."""
+    zone = getattr(field.dtype, "time_zone", None)
+    given = {"part": field.part, "contains": field.item, "zone": zone}
+    return {key: own for key, own in given.items() if own is not None}
+
+
 class Layout:
     """The columns of a search, laid out as axes, with every condition numbered."""
 
-    def __init__(self, columns: list[Column]) -> None:
-        self.columns = columns
+    def __init__(self, columns: list[Any]) -> None:
+        # Only a layout for given conditions holds a `SetColumn`, and it needs no numbering.
+        self.columns: list[Column] = columns
         widths = [column.widths() for column in columns]
         self.first_axes = list(accumulate(map(len, widths), initial=0))
         self.widths = np.array([width for own in widths for width in own], np.int64)

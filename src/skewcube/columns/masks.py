@@ -1,87 +1,137 @@
 """Applying given conditions to any table, with the same encoders that the search uses."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from skewcube.columns.cells import Cells
-from skewcube.columns.conditions import Condition, Equals, Interval, Missing
+from skewcube.columns.conditions import (
+    Condition,
+    Contains,
+    Equals,
+    Except,
+    Interval,
+    Missing,
+    OneOf,
+    part_of,
+)
 from skewcube.columns.fields import Field
-from skewcube.columns.layout import AXIS_VALUES, CategoryColumn, Column, Layout, OrderedColumn, Run
+from skewcube.columns.layout import (
+    AXIS_VALUES,
+    CategoryColumn,
+    Column,
+    Layout,
+    OrderedColumn,
+    Run,
+    SetColumn,
+)
 from skewcube.columns.values import as_category_value
 from skewcube.errors import InputError
 from skewcube.io.load import Table
 
+# Columns for some conditions on one field, each with the runs of the conditions that it serves.
+_Served = Iterator[tuple[Column | SetColumn, dict[Condition, Run]]]
+_Way = Callable[[Field, list[Any]], _Served]
+
+
+def field_for(condition: Condition, column: Field) -> Field:
+    """The field that a condition is on. An InputError if the column cannot take the condition."""
+    field = column.as_list()
+    if field.kind is None:
+        raise InputError(f"Column {field.name!r} has type {field.dtype}, which has no conditions.")
+    field = field.with_part(part_of(condition))
+    if field.kind == "empty" or isinstance(condition, Missing) or _is_presence(condition):
+        return field
+    fits = (field.kind == "list") == isinstance(condition, Contains)
+    if not fits or (isinstance(condition, Interval) and not (field.is_cut or condition.levels)):
+        raise InputError(
+            f"Column {field.name!r} holds {field.holds}, so '{condition}' cannot apply."
+        )
+    return field
+
 
 def layout_for(conditions: Sequence[Condition], table: Table) -> tuple[Layout, np.ndarray]:
     """Columns that tell these conditions apart in this table, and the run of each condition."""
-    fields = {name: Field.of(table, name) for name in {c.column for c in conditions}}
-    groups: dict[Any, list[Condition]] = defaultdict(list)
+    groups: dict[tuple[str, _Way], list[Condition]] = defaultdict(list)
+    named = {name: Field.of(table, name) for name in {own.column for own in conditions}}
+    fields: dict[str, Field] = {}
     for condition in dict.fromkeys(conditions):
-        field = fields[condition.column]
-        if field.kind is None:
-            raise InputError(
-                f"Column {field.name!r} has type {field.dtype}, which has no conditions."
-            )
-        if isinstance(condition, Interval) and condition.levels is not None:
-            groups[field.name, condition.levels].append(condition)
-        else:
-            is_cut = isinstance(condition, Interval) or (
-                isinstance(condition, Missing) and field.is_cut
-            )
-            groups[field.name, is_cut].append(condition)
-    columns: list[Column] = []
+        field = field_for(condition, named[condition.column])
+        fields[field.label] = field
+        groups[field.label, _way(condition, field)].append(condition)
+    columns, first = [], 0
     runs: dict[Condition, Run] = {}
-    first = 0
-    for (name, way), group in groups.items():
-        column, own = (_bins if way is True else _values)(fields[name], group)
-        runs |= {
-            c: (first + page, low, high) for c, (page, low, high) in zip(group, own, strict=True)
-        }
-        columns.append(column)
-        first += len(column.widths())
+    for (label, way), group in groups.items():
+        for column, own in way(fields[label], group):
+            runs |= {c: (first + page, low, high) for c, (page, low, high) in own.items()}
+            columns.append(column)
+            first += len(column.widths())
     return Layout(columns), np.array([runs[c] for c in conditions], np.int64).reshape(-1, 3)
 
 
-def _bins(field: Field, group: list[Any]) -> tuple[Column, list[Run]]:
-    if not field.is_cut and field.kind != "empty":
-        if all(c.start is None is c.below for c in group):
-            return _presence(field, group)
-        raise InputError(
-            f"Column {field.name!r} holds {field.holds}, so '{group[0]}' cannot apply."
-        )
-    ends = [end for c in group if isinstance(c, Interval) for end in (c.start, c.below)]
-    numbers = {end: field.number_for(end) for end in ends if end is not None}
-    cuts = sorted(set(numbers.values()))
-    codes: dict[Any, int] = {end: cuts.index(number) + 1 for end, number in numbers.items()}
-    bins = len(cuts) + 1
-    runs = [
-        (0, codes.get(c.start, 0), max(codes.get(c.start, 0), codes.get(c.below, bins)))
-        if isinstance(c, Interval)
-        else (0, bins, bins + 1)
-        for c in group
-    ]
-    return OrderedColumn(field, cuts, has_missing=True), runs
+def _is_presence(condition: Condition) -> bool:
+    ends = [getattr(condition, key, None) for key in ("above", "through")]
+    return condition == Interval(condition.column, None, None) and ends == [None, None]
 
 
-def _presence(field: Field, group: list[Any]) -> tuple[Column, list[Run]]:
-    """`is not missing`, on a column that has no order."""
-    return CategoryColumn(field, [None], has_rest=True), [(0, 1, 2)] * len(group)
+def _way(condition: Condition, field: Field) -> _Way:
+    if isinstance(condition, Contains):
+        return _items
+    if isinstance(condition, OneOf | Except) or field.kind == "list":
+        return _sets
+    if isinstance(condition, Interval):
+        has_order = field.is_cut or field.kind == "empty"
+        return _bins if has_order and condition.levels is None else _sets
+    return _bins if isinstance(condition, Missing) and field.is_cut else _values
 
 
-def _values(field: Field, group: list[Any]) -> tuple[Column, list[Run]]:
-    if isinstance(group[0], Interval):
-        levels = [field.parse(level) for level in group[0].levels or ()]
-        if len(levels) <= AXIS_VALUES:
-            return CategoryColumn(field, levels, has_rest=True), [(0, 0, len(levels))] * len(group)
-        return _bins(field, group)
-    wanted = [field.parse(c.value) if isinstance(c, Equals) else None for c in group]
-    wanted = [as_category_value(value, field.dtype) for value in wanted]
-    column = CategoryColumn(field, list(dict.fromkeys(wanted)), has_rest=True)
+def _bins(field: Field, group: list[Any]) -> _Served:
+    # Each condition brings two cuts at most, and one code is for missing values.
+    step = AXIS_VALUES // 2 - 1
+    for some in (group[at : at + step] for at in range(0, len(group), step)):
+        ends = [end for c in some if isinstance(c, Interval) for end in (c.start, c.below)]
+        numbers = {end: field.number_for(end) for end in ends if end is not None}
+        cuts = sorted(set(numbers.values()))
+        codes: dict[Any, int] = {end: cuts.index(number) + 1 for end, number in numbers.items()}
+        bins = len(cuts) + 1
+        runs = {
+            c: (0, codes.get(c.start, 0), max(codes.get(c.start, 0), codes.get(c.below, bins)))
+            if isinstance(c, Interval)
+            else (0, bins, bins + 1)
+            for c in some
+        }
+        yield OrderedColumn(field, cuts, has_missing=True), runs
+
+
+def _typed(field: Field, value: Any) -> Any:
+    return as_category_value(field.parse(value), field.dtype)
+
+
+def _values(field: Field, group: list[Any]) -> _Served:
+    wanted = {c: _typed(field, c.value) if isinstance(c, Equals) else None for c in group}
+    column = CategoryColumn(field, list(dict.fromkeys(wanted.values())), has_rest=True)
     runs = dict(zip(column.values, column.runs(), strict=True))
-    return column, [runs[value] for value in wanted]
+    yield column, {c: runs[value] for c, value in wanted.items()}
+
+
+def _sets(field: Field, group: list[Any]) -> _Served:
+    for own in group:
+        listed = getattr(own, "values", None) or getattr(own, "levels", None) or ()
+        is_inside = isinstance(own, OneOf) or getattr(own, "levels", None) is not None
+        code = 2 if isinstance(own, Missing) else 0 if is_inside else 1
+        values = tuple(_typed(field, value) for value in listed)
+        yield SetColumn(field, values), {own: (0, code, code + 1)}
+
+
+def _items(field: Field, group: list[Any]) -> _Served:
+    wanted = {c: field.parse(c.item) for c in group}
+    items = tuple(dict.fromkeys(wanted.values()))
+    for at in range(0, len(items), AXIS_VALUES):
+        for own in field.with_items(items[at : at + AXIS_VALUES]):
+            runs = {c: (0, 0, 1) for c, item in wanted.items() if item == own.item}
+            yield CategoryColumn(own, [True], has_rest=True), runs
 
 
 def mask_of(conditions: Sequence[Condition], table: Table) -> np.ndarray:

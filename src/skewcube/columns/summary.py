@@ -33,6 +33,11 @@ class ValueSummary:
             counts[value] = counts.get(value, 0.0) + count
         return ValueSummary(counts, self.others + other.others, self.doubt + other.doubt)
 
+    def without_rare(self, least: float) -> "ValueSummary":
+        rare = {own for own, count in self.counts.items() if count < least and own is not None}
+        counts = {own: count for own, count in self.counts.items() if own not in rare}
+        return ValueSummary(counts, self.others + sum(self.counts[own] for own in rare), self.doubt)
+
 
 @dataclass(frozen=True)
 class NumberSummary:

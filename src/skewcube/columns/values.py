@@ -14,6 +14,9 @@ from skewcube.errors import InputError, choices
 from skewcube.io.load import Table
 from skewcube.io.table import anonymous
 
+# Whole numbers that NumPy has no type for. They are cut as floats.
+WIDEST = (pl.Int128, pl.UInt128)
+
 
 def require_column(table: Table, name: str) -> None:
     if name not in table.dtypes:
@@ -54,7 +57,7 @@ def numbers_of(series: pl.Series) -> tuple[np.ndarray, np.ndarray | None]:
     dtype = series.dtype
     if dtype.is_temporal():
         series = time_numbers(series)
-    elif dtype in (pl.Int128, pl.UInt128, pl.Null):
+    elif dtype in (*WIDEST, pl.Null):
         series = series.cast(pl.Float64)
     elif isinstance(dtype, pl.Boolean):
         series = series.cast(pl.UInt8)
@@ -72,6 +75,13 @@ def as_category_value(value: Any, dtype: Any) -> Any:
     if isinstance(dtype, pl.Float32) and isinstance(value, float) and abs(value) < 2**23:
         return float(str(np.float32(value)))
     return value
+
+
+def stored_cuts(cuts: list[Any], dtype: Any) -> list[Any]:
+    """As in NumPy, pandas and Polars, a 32-bit 0.7 is not below 0.7."""
+    if dtype != pl.Float32:
+        return cuts
+    return [float(np.float32(cut)) if abs(cut) < 3e38 else cut for cut in cuts]
 
 
 def _filled(series: pl.Series, value: int) -> pl.Series:

@@ -1,33 +1,39 @@
 """How a search would take each column."""
 
-from functools import reduce
+from collections import defaultdict
 from typing import Any
 
 from skewcube.columns.fields import Field
-from skewcube.columns.layout import Layout
-from skewcube.engine.feed import merged
+from skewcube.columns.layout import Column, Layout
+from skewcube.columns.plan import pool
 from skewcube.engine.prepare import Surveyed
 
 
 def inspection(surveyed: Surveyed, layout: Layout, skipped: dict[str, str]) -> dict[str, Any]:
-    """The rows, the notes, and for each column its kind, missing share, bins and any skipping."""
+    """The rows, the notes, and for each column its kind, missing share, bins and any skipping.
+
+    A timestamp's bins are followed by those of its parts.
+    """
     sample = surveyed.feed.samples[0]
-    planned = {column.field.name: column for column in layout.columns}
-    summaries = {
-        field.name: reduce(merged, surveyed.summaries(index))
+    planned: dict[str, list[Column]] = defaultdict(list)
+    for column in layout.columns:
+        planned[column.field.name].append(column)
+    known = {
+        field.name: (field, pool(surveyed.summaries(index)))
         for index, field in enumerate(surveyed.fields)
+        if not field.is_derived
     }
     columns = []
     for name in sample.frame.columns:
         if name not in planned and name not in skipped:
             continue
-        column, summary = planned.get(name), summaries.get(name)
-        field = column.field if column else Field.of(sample, name)
-        cells = (
-            [column.condition(*run) for run in column.runs() if run[2] == run[1] + 1]
-            if column
-            else []
-        )
+        field, summary = known.get(name) or (Field.of(sample, name), None)
+        cells = [
+            column.condition(*run)
+            for column in planned[name]
+            for run in column.runs()
+            if run[2] == run[1] + 1
+        ]
         columns.append(
             {
                 "column": name,

@@ -9,7 +9,11 @@ import numpy as np
 import polars as pl
 
 from skewcube.columns.fields import Field
-from skewcube.columns.plan import MAX_BINS
+from skewcube.columns.items import item_type
+from skewcube.columns.layout import Column
+from skewcube.columns.parts import parts_of
+from skewcube.columns.plan import MAX_BINS, plan_column, plan_items, plan_part
+from skewcube.columns.spelling import spelled_name
 from skewcube.errors import InputError, OptionError
 from skewcube.io.load import Table
 from skewcube.measures.question import Question
@@ -47,9 +51,12 @@ class Selection:
     categorical: tuple[str, ...]
     bins: int
     own_bins: dict[str, int | list[Any]]
+    parts: bool = False  # Whether a timestamp also offers its hour, weekday and month.
 
     @classmethod
-    def of(cls, columns: Any, exclude: Any, categorical: Any, bins: Any) -> "Selection":
+    def of(
+        cls, columns: Any, exclude: Any, categorical: Any, bins: Any, parts: bool = False
+    ) -> "Selection":
         own = dict(bins) if isinstance(bins, Mapping) else {None: bins}
         default: Any = _checked_bins(own.pop(None, DEFAULT_BINS), "")
         return cls(
@@ -58,13 +65,14 @@ class Selection:
             _names(categorical),
             default,
             {str(name): _checked_bins(cuts, f" for {name!r}") for name, cuts in own.items()},
+            parts,
         )
 
     def includes(self, name: str) -> bool:
         return (self.columns is None or name in self.columns) and name not in self.exclude
 
     def fields(self, question: Question, samples: Sequence[Table]) -> list[Field]:
-        """The columns to consider, in the table's order."""
+        """The columns to consider, in the table's order, with a timestamp's parts after it."""
         first = samples[0]
         stated = list(question.reference) if isinstance(question.reference, Mapping) else []
         for name in (*(self.columns or ()), *self.categorical, *self.own_bins, *stated):
@@ -82,10 +90,57 @@ class Selection:
         if len(samples) == 2:
             fields = [_joined(field, Field.of(samples[1], field.name)) for field in fields]
         fields = [field.as_category() if field.name in categorical else field for field in fields]
+        fields = [_listed(field, samples) if field.kind is None else field for field in fields]
         for field in fields:
-            if field.name in self.own_bins and field.kind in ("category", "boolean"):
+            if field.name in self.own_bins and field.kind in ("category", "boolean", "list"):
                 raise OptionError(f"Column {field.name!r} is categorical, so it takes no bins.")
-        return fields
+        return [field.with_part(part) for field in fields for part in (None, *self._parts(field))]
+
+    def _parts(self, field: Field) -> list[str]:
+        return parts_of(field.dtype) if self.parts and field.kind == "date" else []
+
+    def plan(
+        self,
+        fields: Sequence[Field],
+        summaries: Mapping[str, Sequence[Any]],
+        question: Question,
+        min_support: float,
+    ) -> tuple[list[Column], dict[str, str], list[str]]:
+        """The columns to search, the reason for each that is skipped, and notes.
+
+        `summaries` holds one for each side, under the label of each field that has a kind.
+        """
+        columns: list[Column] = []
+        skipped, notes = {}, []
+        counted = 2 if question.job == "compare" else 1
+        for field in fields:
+            own = summaries.get(field.label, [])
+            plan: list[Column] | Column | str
+            if field.kind is None:
+                plan = f"its type, {field.dtype}, cannot be searched"
+            elif field.kind == "list":
+                plan, said = plan_items(field, own, counted, min_support)
+                notes += said
+            elif field.part is not None:
+                plan = plan_part(field, own, summaries[spelled_name(field.name)], self.bins)
+            else:
+                bins = self.own_bins.get(field.name, self.bins)
+                reference = question.reference_of(field.name)
+                plan = plan_column(field, own, counted, bins, min_support, reference)
+            if isinstance(plan, str):
+                skipped[field.name] = plan
+            else:
+                columns += plan if isinstance(plan, list) else [plan]
+        return columns, skipped, notes
+
+
+def _listed(field: Field, samples: Sequence[Table]) -> Field:
+    """A column of lists, if every table that has items in it has items of one kind."""
+    sides = [Field.of(table, field.name).as_list() for table in samples]
+    if any(own.kind not in ("list", "empty") for own in sides):
+        return field
+    typed = [own for own in sides if item_type(own.dtype) not in (None, pl.Null)]
+    return field if len({own.holds for own in typed}) > 1 else (*typed, field.as_list())[0]
 
 
 def _mismatch(current: list[str], baseline: list[str]) -> str:

@@ -3,19 +3,23 @@
 import re
 import struct
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, date, datetime, time, timedelta
-from itertools import groupby
+from itertools import chain, count, groupby
 from math import isinf
 
 from skewcube.columns.conditions import (
     Condition,
+    Contains,
     Equals,
+    Except,
     Interval,
     Missing,
-    Value,
+    OneOf,
     condition_from_dict,
+    part_of,
 )
+from skewcube.columns.spelling import Value
 from skewcube.report.phrases import Saved
 from skewcube.runtime.arguments import one_of
 
@@ -33,8 +37,14 @@ def finding_filter(saved: Saved, conditions: Sequence[Condition], dialect: str) 
 
 
 def column_types(saved: Saved) -> dict[str, str]:
-    """The Polars type of each column that a filter may name."""
-    searched = {column["column"]: column["dtype"] for column in saved["search"]["columns"]}
+    """The Polars type of each column that a filter may name, as in `Datetime Europe/Paris`.
+
+    Columns whose names differ in case alone come in the table's order.
+    """
+    searched = {
+        column["column"]: f"{column['dtype']} {column.get('zone', '')}".strip()
+        for column in saved["search"]["columns"]
+    }
     return {**saved["question"]["dtypes"], **searched}
 
 
@@ -63,13 +73,17 @@ class _Dialect(ABC):
         clauses = [self.clause(condition, dtypes) for condition in conditions]
         # A row of weight 0 is not counted. Weights that came as an array have no column.
         if question["weights"] not in (None, "<weights>"):
-            clauses.append(self.comparison(self.column(Missing(question["weights"]), ""), ">", "0"))
+            clauses.append(
+                self.comparison(self.column(Missing(question["weights"]), dtypes), ">", "0")
+            )
         return clauses
 
     def clause(self, condition: Condition, dtypes: Mapping[str, str]) -> str:
         """One condition."""
-        dtype = dtypes.get(condition.column, "")
-        column = self.column(condition, dtype)
+        dtype, _, zone = dtypes.get(condition.column, "").partition(" ")
+        column = self.column(condition, dtypes)
+        if part := part_of(condition):
+            column = self.part(column, part, zone)
         floating = dtype.startswith("Float")
 
         def compare(operator: str, value: Value) -> str:
@@ -79,8 +93,16 @@ class _Dialect(ABC):
             return self.missing(column, floating)
         if isinstance(condition, Equals):
             return compare(self.equals, condition.value)
-        if condition.levels is not None:
-            return self.among(column, ", ".join(map(self.literal, condition.levels)))
+        if isinstance(condition, Contains):
+            return self.contains(column, self.literal(condition.item), dtype)
+        if isinstance(condition, OneOf | Except) or condition.levels is not None:
+            values = [_as_stored(value, dtype) for value in _values(condition)]
+            values = [float(own) if floating else own for own in values]  # type: ignore[arg-type]
+            if not isinstance(condition, Except):
+                return self.among(column, values)
+            return self.both([*self.present(column, floating), self.outside(column, values)])
+        if part and condition.start is not None and condition.start + 1 == condition.below:  # type: ignore[operator]
+            return compare(self.equals, condition.start)
         if condition.start is None and condition.below is None:
             return self.both(self.present(column, floating))
         tests = [] if condition.start is None else [compare(">=", condition.start)]
@@ -96,14 +118,27 @@ class _Dialect(ABC):
     def both(self, tests: list[str]) -> str:
         return tests[0] if len(tests) == 1 else " & ".join(f"({test})" for test in tests)
 
+    def listed(self, values: Sequence[Value]) -> str:
+        return ", ".join(map(self.literal, values))
+
+    def outside(self, column: str, values: Sequence[Value]) -> str:
+        return f"~{self.among(column, values)}"
+
     @abstractmethod
-    def column(self, condition: Condition, dtype: str) -> str: ...
+    def column(self, condition: Condition, dtypes: Mapping[str, str]) -> str: ...
+
+    @abstractmethod
+    def part(self, column: str, part: str, zone: str) -> str:
+        """A timestamp's hour, weekday or month in this zone, if it has one. Monday is 1."""
+
+    @abstractmethod
+    def contains(self, column: str, literal: str, dtype: str) -> str: ...
 
     @abstractmethod
     def literal(self, value: Value) -> str: ...
 
     @abstractmethod
-    def among(self, column: str, literals: str) -> str: ...
+    def among(self, column: str, values: Sequence[Value]) -> str: ...
 
     @abstractmethod
     def missing(self, column: str, floating: bool) -> str: ...
@@ -120,15 +155,19 @@ class _Pandas(_Dialect):
     # One step for each column, since pandas cannot join a nullable mask with an Arrow one.
     opening, joiner, closing = "(\n    df\n    .loc[lambda d: ", "]\n    .loc[lambda d: ", "]\n)"
 
-    def column(self, condition: Condition, dtype: str) -> str:
+    def column(self, condition: Condition, dtypes: Mapping[str, str]) -> str:
         """The column as the search read it: pandas has many ways to hold each type."""
-        column = f"d[{condition.column!r}]"
+        column, dtype = _pandas_column(condition.column), dtypes.get(condition.column, "")
+        if isinstance(condition, Contains):
+            return column
         if dtype == "Date":
-            return f"pd.to_datetime({column})"
+            # In seconds, since nanoseconds end in the year 2262.
+            return f"{column}.astype('datetime64[s]')"
         if dtype.startswith("Float"):
             return f"{column}.astype(float)"
         values = _values(condition)
-        if dtype == "Datetime" and any(getattr(value, "tzinfo", True) is None for value in values):
+        naive = part_of(condition) or any(getattr(own, "tzinfo", True) is None for own in values)
+        if dtype == "Datetime" and naive:
             return f"{column}.astype('datetime64[us]')"
         if any(isinstance(value, str) and _LABEL.fullmatch(value) for value in values):
             return f"{column}.map(str, na_action='ignore')"
@@ -143,8 +182,16 @@ class _Pandas(_Dialect):
             return f"pd.Timedelta({value // _MICROSECOND}, 'us')"
         return _python_literal(value)
 
-    def among(self, column: str, literals: str) -> str:
-        return f"{column}.isin([{literals}])"
+    def part(self, column: str, part: str, zone: str) -> str:
+        if zone:
+            column = f"pd.to_datetime({column}, utc=True).dt.tz_convert({zone!r})"
+        return f"({column}.dt.day_of_week + 1)" if part == "weekday" else f"{column}.dt.{part}"
+
+    def contains(self, column: str, literal: str, dtype: str) -> str:
+        return f"{column}.map(lambda items: {literal} in list(items), na_action='ignore').eq(True)"
+
+    def among(self, column: str, values: Sequence[Value]) -> str:
+        return f"{column}.isin([{self.listed(values)}])"
 
     def missing(self, column: str, floating: bool) -> str:
         return f"{column}.isna()"
@@ -159,8 +206,8 @@ class _Pandas(_Dialect):
 class _Polars(_Dialect):
     opening, joiner, closing = "df.filter(\n    ", ",\n    ", ",\n)"
 
-    def column(self, condition: Condition, dtype: str) -> str:
-        name = condition.column
+    def column(self, condition: Condition, dtypes: Mapping[str, str]) -> str:
+        name, dtype = condition.column, dtypes.get(condition.column, "")
         # pl.col would read these names as patterns.
         pattern = name == "*" or (name.startswith("^") and name.endswith("$"))
         column = f"pl.lit(df.get_column({name!r}))" if pattern else f"pl.col({name!r})"
@@ -185,8 +232,18 @@ class _Polars(_Dialect):
             return f"pl.duration(microseconds={value // _MICROSECOND})"
         return _python_literal(value)
 
-    def among(self, column: str, literals: str) -> str:
-        return f"{column}.is_in([{literals}])"
+    def part(self, column: str, part: str, zone: str) -> str:
+        return column + (f".dt.convert_time_zone({zone!r})" if zone else "") + f".dt.{part}()"
+
+    def contains(self, column: str, literal: str, dtype: str) -> str:
+        return f"{column}.{'arr' if dtype == 'Array' else 'list'}.contains({literal})"
+
+    def among(self, column: str, values: Sequence[Value]) -> str:
+        if not any(isinstance(value, date | time | timedelta) for value in values):
+            return f"{column}.is_in([{self.listed(values)}])"
+        # Times are written as expressions, which is_in does not take.
+        tests = (self.comparison(column, "==", self.literal(value)) for value in values)
+        return f"pl.any_horizontal({', '.join(tests)})"
 
     def missing(self, column: str, floating: bool) -> str:
         return f"{column}.fill_nan(None).is_null()" if floating else f"{column}.is_null()"
@@ -203,8 +260,15 @@ class _Sql(_Dialect):
     opening, joiner, closing = f"{everything}\nWHERE ", "\n  AND ", ""
     equals = "="
 
-    def column(self, condition: Condition, dtype: str) -> str:
-        return _quoted(condition.column, '"')
+    def column(self, condition: Condition, dtypes: Mapping[str, str]) -> str:
+        return _quoted(_sql_name(condition.column, dtypes), '"')
+
+    def part(self, column: str, part: str, zone: str) -> str:
+        local = f"{column} AT TIME ZONE {_sql_text(zone)}" if zone else column
+        return f"EXTRACT({'ISODOW' if part == 'weekday' else part.upper()} FROM {local})"
+
+    def contains(self, column: str, literal: str, dtype: str) -> str:
+        return f"list_contains({column}, {literal})"
 
     def both(self, tests: list[str]) -> str:
         return " AND ".join(tests)
@@ -226,8 +290,11 @@ class _Sql(_Dialect):
             return f"CAST('{value!r}' AS DOUBLE)"
         return repr(value).upper()
 
-    def among(self, column: str, literals: str) -> str:
-        return f"{column} IN ({literals})"
+    def among(self, column: str, values: Sequence[Value]) -> str:
+        return f"{column} IN ({self.listed(values)})"
+
+    def outside(self, column: str, values: Sequence[Value]) -> str:
+        return f"{column} NOT IN ({self.listed(values)})"
 
     def missing(self, column: str, floating: bool) -> str:
         return f"({column} IS NULL OR isnan({column}))" if floating else f"{column} IS NULL"
@@ -242,9 +309,33 @@ class _Sql(_Dialect):
 DIALECTS: dict[str, _Dialect] = {"pandas": _Pandas(), "polars": _Polars(), "sql": _Sql()}
 
 
-def _values(condition: Condition) -> Sequence[Value | None]:
+def _pandas_column(name: str) -> str:
+    """A name may stand for a label that is not text, or for levels joined by dots."""
+    levels = (name,) if _LABEL.fullmatch(name) else tuple(name.split("."))
+    frame = "d.rename(columns=str)" if any(map(_LABEL.fullmatch, levels)) else "d"
+    if len(levels) == 1 or not all(levels):
+        return f"{frame}[{name!r}]"
+    return f"d.get({name!r}, {frame}.get({levels!r}))"
+
+
+def _sql_name(name: str, names: Iterable[str]) -> str:
+    """SQL ignores case, so DuckDB numbers a column that is named like an earlier one: x, X_1."""
+    taken: set[bytes] = set()
+    for own in names:
+        numbered = chain([own], (f"{own}_{number}" for number in count(1)))
+        given = next(one for one in numbered if one.encode().lower() not in taken)
+        if own == name:
+            return given
+        taken.add(given.encode().lower())
+    return name
+
+
+def _values(condition: Condition) -> Sequence[Value]:
     if isinstance(condition, Interval):
-        return condition.levels or (condition.start, condition.below)
+        ends = [end for end in (condition.start, condition.below) if end is not None]
+        return ends if condition.levels is None else condition.levels
+    if isinstance(condition, OneOf | Except):
+        return condition.values
     return [condition.value] if isinstance(condition, Equals) else []
 
 

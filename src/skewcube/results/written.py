@@ -1,20 +1,30 @@
 """Subgroups as users write them down."""
 
-import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Set
 from dataclasses import replace
-from itertools import pairwise
 from typing import Any
 
-from skewcube.columns.conditions import Condition, Equals, Interval, Missing, condition_from_dict
+from skewcube.columns.conditions import (
+    Condition,
+    Contains,
+    Equals,
+    Except,
+    Interval,
+    Missing,
+    OneOf,
+    condition_from_dict,
+    one_of_values,
+    part_of,
+    subject,
+)
 from skewcube.columns.fields import Field
+from skewcube.columns.masks import field_for
+from skewcube.columns.parsing import FORMS, parse_cube, split_subject
+from skewcube.columns.parts import PARTS
 from skewcube.errors import InputError
 from skewcube.io.load import Table
 
 _MAX_CONDITIONS = 12
-_FORMS = (
-    "'sex = Female', 'age < 30', 'age >= 50', '30 <= age < 50' or 'job is missing', joined by 'and'"
-)
 
 
 def written_conditions(
@@ -28,65 +38,62 @@ def written_conditions(
     subgroup = getattr(subgroup, "conditions", subgroup)
     try:
         if isinstance(subgroup, str):
-            conditions = [_parsed(part, names) for part in _parts(subgroup, names)]
-        elif isinstance(subgroup, Mapping):
-            conditions = [_entry(str(name), given) for name, given in subgroup.items()]
+            conditions = parse_cube(subgroup, names)
+        elif isinstance(subgroup, Mapping) and ("column" in names or "column" not in subgroup):
+            conditions = [_entry(str(name), given, table) for name, given in subgroup.items()]
         else:
             conditions = [
-                own if isinstance(own, Condition) else condition_from_dict(own) for own in subgroup
+                own if isinstance(own, Condition) else condition_from_dict(own)
+                for own in ([subgroup] if isinstance(subgroup, Mapping) else subgroup)
             ]
-    except (TypeError, KeyError, AttributeError) as error:
-        raise InputError(f"A subgroup is a dict, or text such as {_FORMS}.") from error
-    typed = [_typed(own, Field.of(table, own.column), ranked) for own in _merged(conditions)]
+    except InputError:
+        raise
+    except (TypeError, KeyError, AttributeError, ValueError) as error:
+        raise InputError(f"A subgroup is a dict, or text such as {FORMS}.") from error
+    typed = [
+        _typed(own, field_for(own, Field.of(table, own.column)), ranked)
+        for own in _merged(conditions)
+    ]
     if not 0 < len(typed) <= _MAX_CONDITIONS:
-        raise InputError(f"A subgroup needs 1 to {_MAX_CONDITIONS} conditions, such as {_FORMS}.")
-    return tuple(sorted(typed, key=lambda own: names.index(own.column)))
+        raise InputError(f"A subgroup needs 1 to {_MAX_CONDITIONS} conditions, such as {FORMS}.")
+    order = [None, *PARTS]
+    return tuple(
+        sorted(
+            set(typed),
+            key=lambda own: (names.index(own.column), order.index(part_of(own)), subject(own)),
+        )
+    )
 
 
-def _entry(name: str, given: Any) -> Condition:
+def _entry(key: str, given: Any, table: Table) -> Condition:
+    name, part = split_subject(key, table.frame.columns)
+    if given is None:
+        return Missing(name)
+    if isinstance(given, Mapping):
+        return condition_from_dict({"column": name, "part": part, **given})
     if isinstance(given, tuple | list) and len(given) == 2:
-        return Interval(name, *given)
-    return Missing(name) if given is None else Equals(name, given)
-
-
-def _parts(text: str, names: list[str]) -> list[str]:
-    """Split at each "and" that is not inside a column's name or a value."""
-    whole = [re.escape(name) for name in sorted(names, key=len, reverse=True) if " " in name]
-    marks = re.finditer("|".join([*whole, '"[^"]*"', "( (?i:and) )"]), text)
-    spans = [mark.span() for mark in marks if mark[1]]
-    parts, start = [], 0
-    for (end, after), (until, _) in pairwise([*spans, (len(text), 0)]):
-        if re.search("[<>=]| is ", text[after:until]):
-            parts.append(text[start:end].strip())
-            start = after
-    return [*parts, text[start:].strip()]
-
-
-def _parsed(text: str, names: list[str]) -> Condition:
-    for name in (*sorted(names, key=len, reverse=True), None):
-        column = r"(?P<name>[^<>=!]+?)" if name is None else f"(?P<name>{re.escape(name)})"
-        if match := re.fullmatch(rf"{column} is (not )?missing", text):
-            return Interval(match["name"], None, None) if match[2] else Missing(match["name"])
-        if match := re.fullmatch(rf"""{column} *==? *(?:(["'])(.*)\2|(.+))""", text):
-            return Equals(match["name"], match[4] or match[3])
-        if match := re.fullmatch(rf"{column} *>= *(.+)", text):
-            return Interval(match["name"], match[2], None)
-        if match := re.fullmatch(rf"(?:(.+?) *<= *)?{column} *< *([^=].*)", text):
-            return Interval(match["name"], match[1], match[3])
-    raise InputError(f"Cannot read the condition {text!r}. Write {_FORMS}.")
+        return Interval(name, given[0], given[1], part=part)
+    if isinstance(given, Set) and given:
+        return OneOf(name, tuple(given), part)
+    if Field.of(table, name).as_list().kind == "list":
+        return Contains(name, given)
+    return Equals(name, given) if part is None else OneOf(name, (given,), part)
 
 
 def _merged(conditions: Iterable[Condition]) -> Iterable[Condition]:
-    """One condition for each column: 'age >= 30 and age < 50' is a single interval."""
+    """One condition for each subject: 'age >= 30 and age < 50' is a single interval."""
     merged: dict[str, Condition] = {}
     for own in conditions:
-        other = merged.setdefault(own.column, own)
+        other = merged.setdefault(subject(own), own)
         if other is own:
             continue
+        if isinstance(own, Except) and isinstance(other, Except):
+            merged[subject(own)] = replace(own, values=own.values + other.values)
+            continue
         if isinstance(own, Interval) and isinstance(other, Interval):
-            lower, upper = (own, other) if own.below is None else (other, own)
-            if lower.below is None and upper.start is None:
-                merged[own.column] = Interval(own.column, lower.start, upper.below)
+            lower, upper = (own, other) if own.below is own.through is None else (other, own)
+            if lower.below is lower.through is upper.start is upper.above is None:
+                merged[subject(own)] = replace(lower, below=upper.below, through=upper.through)
                 continue
         raise InputError(f"A subgroup takes one condition on column {own.column!r}.")
     return merged.values()
@@ -95,18 +102,55 @@ def _merged(conditions: Iterable[Condition]) -> Iterable[Condition]:
 def _typed(condition: Condition, field: Field, ranked: Collection[str]) -> Condition:
     if isinstance(condition, Missing):
         return condition
-    if isinstance(condition, Equals):
-        value = field.parse(condition.value)
-        if field.kind != "ordered" or field.name not in ranked or value not in field.declared:
-            return Equals(field.name, value)
-        bounds, rank = [None, *field.declared[1:], None], field.declared.index(value)
-        return Interval(field.name, bounds[rank], bounds[rank + 1], (value,))
-    start, below = field.parse(condition.start), field.parse(condition.below)
-    typed = Interval(field.name, start, below, condition.levels)
+    if isinstance(condition, Contains):
+        return Contains(field.name, _value(field, condition.item))
+    if isinstance(condition, Interval):
+        return _typed_range(condition, field)
+    given = [condition.value] if isinstance(condition, Equals) else condition.values
+    values = {_value(field, own) for own in given}
+    if isinstance(condition, Except):
+        return replace(condition, values=tuple(values))
+    if field.kind == "ordered" and field.name in ranked and values <= set(field.declared):
+        ranks = sorted(map(field.declared.index, values))
+        if ranks[-1] - ranks[0] == len(ranks) - 1:
+            return _levels(field, ranks[0], ranks[-1] + 1)
+    return one_of_values(field.name, values, field.part)
+
+
+def _value(field: Field, given: Any) -> Any:
+    value = field.parse(given)
+    if value is None or (field.part and value not in PARTS[field.part].values):
+        raise InputError(f"Column {field.name!r} holds {field.holds}, and never {given!r}.")
+    return value
+
+
+def _typed_range(condition: Interval, field: Field) -> Interval:
+    start, below, only, above, through = (
+        field.parse(getattr(condition, key))
+        for key in ("start", "below", "only", "above", "through")
+    )
+    if start is None and above is not None and (start := field.value_after(above)) is None:
+        raise InputError(f"No value of {field.name!r} is above {above}.")
+    if below is None and through is not None:
+        below = field.value_after(through)
+    if field.part is not None:
+        values = PARTS[field.part].values
+        start, below = (
+            values.start if start is None else start,
+            values.stop if below is None else below,
+        )
+        only = above = through = None
     ends: list[Any] = [start, below]
     if field.kind == "ordered":
         ends = [None if end is None else field.number_for(end) for end in ends]
-        typed = replace(typed, levels=field.declared[ends[0] : ends[1]])
     if None not in ends and ends[0] >= ends[1]:
         raise InputError(f"The range on {field.name!r} is empty: give its lower end first.")
-    return typed
+    if field.kind == "ordered" and ends[1] != 0:
+        return _levels(field, ends[0] or 0, ends[1] or len(field.declared))
+    levels = () if field.kind == "ordered" else condition.levels
+    return Interval(field.name, start, below, levels, field.part, only, above, through)
+
+
+def _levels(field: Field, first: int, end: int) -> Interval:
+    bounds = [None, *field.declared[1:], None]
+    return Interval(field.name, bounds[first], bounds[end], field.declared[first:end])
