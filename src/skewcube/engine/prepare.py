@@ -6,7 +6,7 @@ from functools import partial
 
 from skewcube.columns.fields import Field
 from skewcube.columns.layout import Layout
-from skewcube.columns.plan import plan_column
+from skewcube.columns.precision import at_coarser_precision
 from skewcube.columns.references import stated_shares
 from skewcube.engine.block import Block
 from skewcube.engine.feed import Feed
@@ -65,6 +65,7 @@ class Surveyed:
     question: Question
     fields: list[Field]
     survey: Survey
+    remarks: tuple[str, ...] = ()  # What planning the columns decided.
 
     @classmethod
     def of(
@@ -93,7 +94,8 @@ class Surveyed:
     def notes(self) -> list[str]:
         left_out, names = self.survey.left_out, _outcomes(self.question)
         rows = "1 row was" if left_out == 1 else f"{left_out:,.0f} rows were"
-        return self.feed.notes + [f"{rows} left out because {names} is missing."] * (left_out > 0)
+        gone = [f"{rows} left out because {names} is missing."] * (left_out > 0)
+        return [*self.feed.notes, *gone, *self.remarks]
 
 
 def _outcomes(question: Question) -> str:
@@ -146,16 +148,11 @@ def plan_search(
                 f"The target {target.name!r} is categorical, so it has no mean. "
                 "Name the value to look for with event."
             )
-    columns, skipped, summaries = [], {}, map(surveyed.summaries, range(len(usable)))
-    for field in fields:
-        if field.kind is None:
-            skipped[field.name] = f"its type, {field.dtype}, cannot be searched"
-            continue
-        bins = selection.own_bins.get(field.name, selection.bins)
-        reference, counted = question.reference_of(field.name), len(feed.sources)
-        plan = plan_column(field, next(summaries), counted, bins, min_support, reference)
-        if isinstance(plan, str):
-            skipped[field.name] = plan
-        else:
-            columns.append(plan)
-    return surveyed, Layout(columns), skipped
+    summaries = {field.label: surveyed.summaries(index) for index, field in enumerate(usable)}
+    notes: list[str] = []
+    for index, field in enumerate(fields if question.job == "compare" else []):
+        fields[index], said = at_coarser_precision(field, summaries.get(field.label, []))
+        notes += said
+    columns, skipped, said = selection.plan(fields, summaries, question, min_support)
+    usable = [field for field in fields if field.kind is not None]
+    return replace(surveyed, fields=usable, remarks=(*notes, *said)), Layout(columns), skipped

@@ -7,7 +7,15 @@ from math import inf, isfinite
 from pathlib import Path
 from typing import Any
 
-from skewcube.columns.conditions import Condition, Equals, Interval, condition_from_dict
+from skewcube.columns.conditions import (
+    Condition,
+    Equals,
+    Except,
+    Interval,
+    OneOf,
+    condition_from_dict,
+    subject,
+)
 from skewcube.engine.inputs import checked_reference
 from skewcube.errors import InputError, OptionError
 from skewcube.measures.question import ROLES, Question
@@ -26,6 +34,10 @@ _CONDITION = {
     "from?": (*_VALUE, _NULL),
     "below?": (*_VALUE, _NULL),
     "levels?": [_VALUE],
+    "values?": [_VALUE],
+    "except?": [_VALUE],
+    **dict.fromkeys(("contains?", "only?", "above?", "through?"), _VALUE),
+    "part?": str,
     "missing?": bool,
     "type?": str,
 }
@@ -58,7 +70,18 @@ _SHAPE = {
         "cubes": float,
         "cubes_by_depth": [float],
         "columns": [
-            {"column": str, "kind": str, "dtype": str, "conditions": int, "cuts?": [_VALUE]}
+            {
+                "column": str,
+                "kind": str,
+                "dtype": str,
+                "conditions": int,
+                "cuts?": [_VALUE],
+                "alone?": [_VALUE],
+                "contains?": _VALUE,
+                "part?": str,
+                "span?": [int],
+                "zone?": str,
+            }
         ],
     },
     "skipped": [{"column": str, "reason": str}],
@@ -189,10 +212,11 @@ def _check_bounds(header: dict[str, Any], findings: list[Finding]) -> None:
     for own in used:
         if isinstance(own, Interval):
             ends = [end for end in (own.start, own.below) if end is not None]
-            kinds[own.column] |= {"level" if own.levels else _kind(end) for end in ends}
+            kinds[subject(own)] |= {"level" if own.levels else _kind(end) for end in ends}
     for own in used:
-        if isinstance(own, Equals) and kinds[own.column]:
-            kinds[own.column].add(_kind(own.value))
+        if isinstance(own, Equals | OneOf | Except) and kinds[subject(own)] - {"level"}:
+            values = [own.value] if isinstance(own, Equals) else own.values
+            kinds[subject(own)].update(map(_kind, values))
     for column, seen in kinds.items():
         _require(len(seen) <= 1, f"the bounds of {column!r} differ in type")
 
@@ -218,7 +242,7 @@ def _finding(saved: dict[str, Any], listed: list[Any], checked: bool) -> Finding
         Subgroup(_conditions(own["conditions"]), *restored_score(own)) for own in saved["parents"]
     )
     kept = {frozenset(parent.conditions) for parent in parents}
-    whole = len(parents) == len(kept) == 2 ** len({own.column for own in conditions}) - 1 > 0
+    whole = len(parents) == len(kept) == 2 ** len(set(map(subject, conditions))) - 1 > 0
     _require(whole and len(parents) == 2 ** len(conditions) - 1, "a finding lacks parents")
     _require(all(own < set(conditions) for own in kept), "a finding has another's parent")
     _require(
