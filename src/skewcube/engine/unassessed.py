@@ -16,10 +16,10 @@ def unassessed(surveyed: Surveyed, layout: Layout, min_support: float) -> list[d
         return []
     least_covered = max(min_support * (1 - 1e-9) * sides[0].weight, 1e-300)
     total, rows = sides[0].weight + sides[1].weight, sides[0].rows + sides[1].rows
-    planned = {column.field.name: column for column in layout.columns}
+    planned = {own.field.label: own for own in layout.columns if not own.field.is_derived}
     groups = []
     for index, field in enumerate(surveyed.fields):
-        column, (covered, rest) = planned.get(field.name), surveyed.summaries(index)
+        column, (covered, rest) = planned.get(field.label), surveyed.summaries(index)
         if isinstance(column, OrderedColumn):
             inside, outside = (_bin_weights(column, own) for own in (covered, rest))
             cells = [column.condition(0, code, code + 1) for code in range(len(inside))]

@@ -11,15 +11,15 @@ import numpy as np
 from skewcube.columns.conditions import (
     Condition,
     Equals,
-    Interval,
-    Missing,
     lies_within,
     overlap,
-    to_json,
+    subject,
 )
+from skewcube.columns.parsing import mentions
 from skewcube.kernels.measures.rule import Rule, is_minimal, is_skewed
 from skewcube.report.terminal import explanation_text
 from skewcube.results.finding import Finding, Subgroup, Tested, parent_subsets
+from skewcube.results.grid import off_grid_reason
 from skewcube.results.rescoring import reopen, rescore
 from skewcube.results.written import written_conditions
 from skewcube.search.space import large, log_multiplier
@@ -68,7 +68,7 @@ def explain_subgroup(
     written = str(getattr(subgroup, "conditions", subgroup))
 
     def wanted(name: str) -> bool:
-        return name in searched or name in written or repr(name) in written
+        return name in searched or mentions(written, name) or repr(name) in written
 
     question, feed = reopen(header, data, wanted, arguments)
     ranked = {own["column"] for own in search["columns"] if own["kind"] == "ordered"}
@@ -108,14 +108,14 @@ def _same_rows(own: Subgroup, finding: Finding) -> bool:
     """Whether a subgroup is this finding, perhaps put otherwise: age = 20 for age < 30."""
     if set(own.conditions) == set(finding.conditions):
         return True
-    theirs = {condition.column: condition for condition in finding.conditions}
+    theirs = {subject(condition): condition for condition in finding.conditions}
     return (
         (own.rows, own.observed) == (finding.rows, finding.observed)
         and isclose(own.expected, finding.expected)
-        and theirs.keys() == {condition.column for condition in own.conditions}
+        and theirs.keys() == set(map(subject, own.conditions))
         and (
-            all(lies_within(mine, theirs[mine.column]) for mine in own.conditions)
-            or all(lies_within(theirs[mine.column], mine) for mine in own.conditions)
+            all(lies_within(mine, theirs[subject(mine)]) for mine in own.conditions)
+            or all(lies_within(theirs[subject(mine)], mine) for mine in own.conditions)
         )
     )
 
@@ -159,32 +159,15 @@ def _outside_search(cube: tuple[Condition, ...], header: Mapping[str, Any]) -> s
     if len(cube) > header["depth_finished"]:
         depth = header["depth_finished"]
         return f"It has {len(cube)} conditions, and the search went to depth {depth}."
-    columns = {own["column"]: own for own in header["search"]["columns"]}
-    for own in cube:
-        if own.column not in columns:
-            return f"Column {own.column!r} was not searched."
-        cuts = columns[own.column].get("cuts")
-        if isinstance(own, Interval):
-            formed = cuts is not None and all(
-                end is None or to_json(end) in cuts for end in (own.start, own.below)
-            )
-        else:
-            formed = cuts is None or cuts == [1] or isinstance(own, Missing)
-        if not formed:
-            way = (
-                "value by value"
-                if cuts is None
-                else f"in ranges cut at {', '.join(map(str, cuts))}"
-            )
-            return f"The search did not form {own}: it took {own.column} {way}."
-    return None
+    reasons = (off_grid_reason(own, header["search"]["columns"]) for own in cube)
+    return next(filter(None, reasons), None)
 
 
 def _restated(own: Subgroup, findings: Sequence[Finding]) -> str:
-    mine = {condition.column: condition for condition in own.conditions}
+    mine = {subject(condition): condition for condition in own.conditions}
     for one in findings:
         same_side = (one.skew > 0) == (own.skew > 0)
-        alike = same_side and {c.column for c in one.conditions} == mine.keys()
-        if alike and all(overlap(c, mine[c.column]) for c in one.conditions):
+        alike = same_side and set(map(subject, one.conditions)) == mine.keys()
+        if alike and all(overlap(c, mine[subject(c)]) for c in one.conditions):
             return f"It restates a stronger finding on the same columns: {one}."
     return "It passes every rule on these rows, so they are not the rows that were searched."

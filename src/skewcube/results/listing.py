@@ -47,9 +47,12 @@ class Listing(Sequence[Finding]):
         self._unassessed = unassessed(surveyed, encoded.layout, space.options.min_support)
         self._rows = [round(side.rows) for _, side in sorted(surveyed.survey.sides.items())]
         sample = surveyed.feed.samples[0]
-        self._dtypes = {
-            name: _type_name(Field.of(sample, name)) for name in surveyed.question.outcomes
-        }
+        names = sample.frame.columns
+        # Where names differ in case alone, a filter in SQL needs them all, in their order.
+        named = (
+            names if len(set(map(str.lower, names))) < len(names) else surveyed.question.outcomes
+        )
+        self._dtypes = {name: _type_name(Field.of(sample, name)) for name in named}
         self._built: dict[int, list[Finding]] = {}
         self._conditions: dict[int, Condition] = {}
         self._parents: dict[tuple[int, ...], Subgroup] = {}
@@ -146,10 +149,11 @@ class Listing(Sequence[Finding]):
             }
             for own, count in zip(self._layout.columns, self._column_conditions, strict=True)
         ]
+        searched = {own["column"] for own in columns if own["conditions"]}
         skipped = self._skipped | {
             own["column"]: "no condition on it reaches min_support"
             for own in columns
-            if not own["conditions"]
+            if own["column"] not in searched
         }
         return {
             "format": FORMAT,
