@@ -15,6 +15,7 @@ from skewcube.errors import InputError
 from skewcube.io.table import anonymous, where
 
 _PLAIN = (str, bool, int, float, dt.datetime, dt.date, dt.time, dt.timedelta)
+_LISTS = {list, tuple, set, frozenset, np.ndarray}
 
 
 @dataclass(frozen=True)
@@ -171,6 +172,23 @@ def _python_value(value: Any) -> object:
     return value
 
 
+def _from_lists(values: list, name: str) -> pl.Series | None:
+    """Collections as a column of lists, if their items are all text or all whole numbers."""
+    rows, kinds = [], set()
+    for value in values:
+        if getattr(value, "ndim", 1) != 1:
+            return None
+        rows.append(None if value is None else [_python_value(item) for item in value])
+        kinds |= set(map(type, rows[-1] or ())) - {type(None)}
+        if not (kinds <= {str} or kinds <= {int}):
+            return None
+    inner = pl.String if str in kinds else pl.Int64 if kinds else pl.Null
+    try:
+        return pl.Series(name, rows, dtype=pl.List(inner))
+    except (OverflowError, TypeError, ValueError):
+        return None
+
+
 def _from_objects(values: list, name: str) -> pl.Series:
     kinds = set(map(type, values)) - {type(None)}
     if kinds == {str, float}:  # Most often text with NaN for missing, which needs little work.
@@ -180,7 +198,8 @@ def _from_objects(values: list, name: str) -> pl.Series:
     kinds = set(map(type, values)) - {type(None)}
     bases = {next((base for base in _PLAIN if issubclass(kind, base)), object) for kind in kinds}
     if object in bases:
-        return pl.Series(name, values, dtype=pl.Object)
+        lists = _from_lists(values, name) if kinds <= _LISTS else None
+        return pl.Series(name, values, dtype=pl.Object) if lists is None else lists
     if bases == {dt.date, dt.datetime}:
         midnight = dt.time()
         values = [dt.datetime.combine(v, midnight) if type(v) is dt.date else v for v in values]

@@ -111,6 +111,8 @@ def _common(name: str, files: Sequence[TypedFile]) -> pl.DataType:
 def _widest(dtypes: Sequence[pl.DataType]) -> pl.DataType | None:
     """The one type for several of a family, or None if their families differ."""
     kinds = [dtype for dtype in dict.fromkeys(dtypes) if dtype != pl.Null]
+    if all(isinstance(kind, pl.List) for kind in kinds):  # Empty lists fit any type of item.
+        kinds = [kind for kind in kinds if kind != pl.List(pl.Null)] or kinds
     if len(kinds) <= 1:
         return kinds[0] if kinds else pl.Null()
     if all(isinstance(kind, pl.String | pl.Categorical | pl.Enum) for kind in kinds):
