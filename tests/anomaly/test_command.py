@@ -80,11 +80,11 @@ def test_users_text_stays_text(run, tmp_path):
     out = run(table, "--id", "key", "--report", "r.html", "--scores", "s.csv").out
     assert "<script>\\x1b[2J" in out
     page = (tmp_path / "r.html").read_text()
-    assert "=c&lt;i&gt; = &lt;script&gt;" in page
+    assert "&#34;=c&lt;i&gt;&#34; = &#34;&lt;script&gt;" in page
     assert "<script" not in page
     assert set(pl.read_csv("s.csv")["id"]) == {"'@k"}
     top = next(csv.DictReader(io.StringIO(run(table, "--format", "csv").out)))
-    assert top["reason"].startswith("'=c")
+    assert top["reason"].startswith('"=c')
 
 
 def test_the_report_lists_the_rows_and_the_skipped_columns(run, mixed, tmp_path):

@@ -45,7 +45,7 @@ def test_audit_equals_the_library(run, scored, flags, options):
 @pytest.mark.parametrize(
     ("line", "status", "shown"),
     [
-        (f"audit old.csv {AUDIT}", 1, "region = north and age < 30"),
+        (f"audit old.csv {AUDIT}", 1, "region = north and age = 20"),
         (f"audit fair.csv {AUDIT}", 0, "error rate"),
         ("compare members.csv old.csv", 1, "member = True"),
         ("compare new.csv old.csv", 0, "baseline"),

@@ -10,7 +10,7 @@ import skewcube
 from skewcube.errors import InputError, OptionError
 
 FEATURES = ["region", "age", "member"]
-PLANTED = "region = north and age < 30"
+PLANTED = "region = north and age = 20"
 
 
 def complement(score, **fixed):
@@ -60,7 +60,7 @@ def test_the_planted_group_is_the_one_higher_lead(scored, metric):
 def test_compas_false_positives(compas):
     findings = skewcube.audit(compas, "class", "predicted", "false_positive_rate")
     assert (findings.overall.observed, findings.overall.rows, len(findings)) == (297, 3363, 13)
-    young = next(own for own in findings if str(own) == "age = <25 and #prior = >3")
+    young = next(own for own in findings if str(own) == 'age = "<25" and #prior = ">3"')
     assert (young.rows, round(young.skew, 3), round(young.p_adjusted, 4)) == (26, 5.968, 0.0079)
     assert findings.explain(str(young), compas).p_adjusted == pytest.approx(young.p_adjusted)
 
@@ -72,13 +72,13 @@ def test_compas_holds_the_top_rows_of_divexplorer(compas):
         str(own): (own.observed, own.rows, round(own.value - own.expected_value, 4))
         for own in findings
     }
-    assert listed["age = 25-45 and race = Afr-Am and sex = Male and #prior = >3"] == (
+    assert listed['age = 25-45 and race = Afr-Am and sex = Male and #prior = ">3"'] == (
         69,
         224,
         0.2197,
     )
-    assert listed["age = 25-45 and race = Afr-Am and #prior = >3"] == (79, 264, 0.2109)
-    assert listed["age = 25-45 and charge = F and race = Afr-Am and #prior = >3"] == (
+    assert listed['age = 25-45 and race = Afr-Am and #prior = ">3"'] == (79, 264, 0.2109)
+    assert listed['age = 25-45 and charge = F and race = Afr-Am and #prior = ">3"'] == (
         56,
         193,
         0.2018,
@@ -171,7 +171,7 @@ def test_groups_with_no_negatives_are_named(rest):
 def test_missing_values_and_ranges_with_no_negatives_are_named():
     table = {"age": [20, 30] * 200 + [70] * 30 + [None] * 20, "job": ["a", "b"] * 215 + [None] * 20}
     findings = skewcube.audit(table, [0, 0, 1, 1] * 100 + [1] * 50, [0, 1, 1] * 150, "fpr")
-    assert findings.unassessed == {"age >= 70": 30, "age is missing": 20, "job is missing": 20}
+    assert findings.unassessed == {"age = 70": 30, "age is missing": 20, "job is missing": 20}
 
 
 @pytest.mark.parametrize(

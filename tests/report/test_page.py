@@ -7,6 +7,7 @@ from naive_report import run_filter
 from playwright.sync_api import expect
 
 import skewcube
+from skewcube.columns.conditions import Equals
 from skewcube.report import phrases
 from skewcube.report.html import report_html
 from skewcube.report.notebook import notebook_html
@@ -73,12 +74,12 @@ def test_markup_stays_text(visit, marked_up):
         page.keyboard.press("Escape")
     page.select_option("#column", MARKUP[0])
     for text in MARKUP[:3]:
-        expect(page.locator("#findings")).to_contain_text(f"{MARKUP[0]} = {text}")
+        expect(page.locator("#findings")).to_contain_text(str(Equals(MARKUP[0], text)))
     expect(page.locator("#method")).to_contain_text(MARKUP[2])
 
     view = visit(f'<meta charset="utf-8"><link rel="icon" href="data:,">{notebook_html(saved)}')
     assert view.locator("script, style, img, b").count() == 0
-    expect(view.locator("table")).to_contain_text(f"{MARKUP[0]} = {MARKUP[0]}")
+    expect(view.locator("table")).to_contain_text(str(Equals(MARKUP[0], MARKUP[0])))
 
 
 @pytest.mark.parametrize("job", ["find", "audit"])

@@ -34,7 +34,7 @@ def test_shares_of_rows_are_drawn_as_ratios_and_dollars_stay_text():
     new = r"$\nosuch{$"
     saved = skewcube.compare({"x": ["a", "b", new] * 200}, {"x": ["a", "b", "c"] * 200}).to_dict()
     ax = drawn(saved)
-    assert ax.get_yticklabels()[0].get_text().startswith(f"x = {new}")
+    assert ax.get_yticklabels()[0].get_text().startswith(f"x = '{new}'")
     ticks = {label.get_text(): label.get_position()[0] for label in ax.get_xticklabels()}
     lines = {line.get_label(): line.get_xdata()[0] for line in ax.lines}
     assert lines == {"expected": 1, "higher": ticks["∞"], "lower": ticks["0"]}

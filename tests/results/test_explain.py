@@ -115,9 +115,8 @@ def test_ways_to_write_a_subgroup(subgroup, rows):
 @pytest.mark.parametrize(
     ("subgroup", "message"),
     [
-        ("day > 2024-01-02", "Cannot read the condition"),
-        ("team = <25 and day > 2024-01-02", "Cannot read the condition"),
-        ("team != <25", "Cannot read the condition"),
+        ("day after 2024-01-02", "Cannot read the condition"),
+        ("team = <25 and day is early", "Cannot read the condition"),
         ("teem = a", "'teem'"),
         ("day < soon", "'day'"),
         ("team < b", "'team'"),

@@ -38,8 +38,8 @@ def test_the_saved_keys(findings):
         (["a", "1"], {"value": "1"}),
         ([False, True], {"value": True}),
         ([0, 1], {"value": 1}),
-        ([20, 30], {"from": 30, "below": None}),
-        ([2.5, 1.5], {"from": None, "below": 2.5}),
+        ([20, 30], {"from": 30, "below": None, "only": 30}),
+        ([2.5, 1.5], {"from": None, "below": 2.5, "only": 1.5}),
         (["a", None], {"missing": True}),
     ],
 )

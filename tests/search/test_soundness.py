@@ -45,7 +45,7 @@ def test_one_planted_slice_gives_one_higher_lead(seed):
     events = random.random(30_000) < np.where(inside, 0.4, 0.1)
     findings = skewcube.find(table, target=events)
     higher = [own for own in findings if own.skew > 0]
-    assert [str(own) for own in higher if own.lead] == ["a = y and 30 <= age < 50"]
+    assert [str(own) for own in higher if own.lead] == ["a = y and 30 <= age <= 49"]
     assert len(higher) > 1
     assert {own.explained_by for own in higher} == {None, 0}
     assert findings[0].interval[0] < 0.42 and findings[0].interval[1] > 0.38
