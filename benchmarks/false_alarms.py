@@ -161,7 +161,10 @@ def planted_gaps(kind, sample):
     if kind == "calibration":
         bottoms = weights * sample.predicted
     parents = (sample.codes[0] == 0, sample.codes[1] == 0, np.ones_like(inside))
-    own, *rests = (tops[rows].sum() / bottoms[rows].sum() for rows in (inside, *(parent & ~inside for parent in parents)))
+    own, *rests = (
+        tops[rows].sum() / bottoms[rows].sum()
+        for rows in (inside, *(parent & ~inside for parent in parents))
+    )
     return [own - rest for rest in rests]
 
 

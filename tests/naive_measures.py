@@ -21,7 +21,9 @@ def binomial_ratio(hits, trials, chance):
 
 
 def log_choose(some, others):
-    return special.gammaln(some + others + 1) - special.gammaln(some + 1) - special.gammaln(others + 1)
+    return (
+        special.gammaln(some + others + 1) - special.gammaln(some + 1) - special.gammaln(others + 1)
+    )
 
 
 def table_tail(a, b, c, d, binomial):
@@ -196,7 +198,9 @@ class RateSearch(RealSearch):
         return max(p, self.floor(cube, parent, hits, 1, variance))
 
     def likelihood_ratio(self, cube):
-        hits, rows = (self.sums(self.inside(cube), self.inside(()), own) for own in (self.outcome, 1))
+        hits, rows = (
+            self.sums(self.inside(cube), self.inside(()), own) for own in (self.outcome, 1)
+        )
         return binomial_ratio(hits, rows, self.total((), self.outcome) / self.total(()))
 
 
@@ -246,14 +250,26 @@ class CalibrationSearch(RateSearch):
         if parent:
             groups, around = self.groups(cube, parent), self.inside(parent)
             bias = self.total(parent, hits) / self.total(parent, chances)
-            rates = [bias * np.sum((self.weights * chances)[g]) / max(self.weights[g].sum(), 1e-300) for g in groups]
+            rates = [
+                bias * np.sum((self.weights * chances)[g]) / max(self.weights[g].sum(), 1e-300)
+                for g in groups
+            ]
             gains = [1 / (1 - min(0.5, rate * self.weighted)) for rate in rates]
-            (a, b), due = ([self.sums(g, around, v) * gain for g, gain in zip(groups, gains, strict=True)] for v in (hits, chances))
+            (a, b), due = (
+                [self.sums(g, around, v) * gain for g, gain in zip(groups, gains, strict=True)]
+                for v in (hits, chances)
+            )
             chance = due[0] / sum(due)
         else:
             a, b, chance = self.against_predictions(cube)
-        p = table_tail(*((a, b, chance, 1 - chance) if sign == turn else (b, a, 1 - chance, chance)), True)
-        return max(p, self.floor(cube, parent, hits, chances, self.total(parent, hits))) if parent else p
+        p = table_tail(
+            *((a, b, chance, 1 - chance) if sign == turn else (b, a, 1 - chance, chance)), True
+        )
+        return (
+            max(p, self.floor(cube, parent, hits, chances, self.total(parent, hits)))
+            if parent
+            else p
+        )
 
     def likelihood_ratio(self, cube):
         hits, misses, chance = self.against_predictions(cube)
@@ -279,7 +295,9 @@ class MeanSearch(RealSearch):
 
     def effect(self, cube):
         observed, expected = self.amounts(cube)
-        return round((observed - expected) / max(self.total(cube, self.base), 1e-300) / self.scale(), 11)
+        return round(
+            (observed - expected) / max(self.total(cube, self.base), 1e-300) / self.scale(), 11
+        )
 
     def skew(self, cube):
         return self.effect(cube) if self.outcome.min() < 0 else super().skew(cube)

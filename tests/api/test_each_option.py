@@ -15,6 +15,8 @@ LATE = {"target": "late"}
 # The question that each option is added to, the option, and its flags.
 CHANGES = [
     ({}, LATE, "--target late"),
+    ({"target": "load"}, {"per": "dock"}, "--per dock"),
+    ({"target": "load"}, {"expected": "dock"}, "--expected dock"),
     (LATE, {"event": "no"}, "--event no"),
     ({}, {"reference": "uniform"}, "--reference uniform"),
     ({}, {"reference": SHARES}, "--reference " + json.dumps(SHARES, separators=",:")),

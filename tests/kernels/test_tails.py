@@ -28,13 +28,9 @@ def test_small_tables_on_both_sides_of_the_mean(sign):
     for _ in range(400):
         a, b, c, d = random.integers(random.choice([3, 40, 400]), size=4).tolist()
         fisher = exact_log(fisher_tail(a, a + b, a + c, a + b + c + d, sign))
-        assert log_p(RATES, a, a + b, a + c, a + b + c + d, sign) == pytest.approx(
-            fisher, abs=1e-9
-        )
+        assert log_p(RATES, a, a + b, a + c, a + b + c + d, sign) == pytest.approx(fisher, abs=1e-9)
         binomial = exact_log(binomial_tail(a, a + b, Fraction(c + 1, c + d + 2), sign))
-        assert log_p(SHARES, a, c + 1, a + b, c + d + 2, sign) == pytest.approx(
-            binomial, abs=1e-9
-        )
+        assert log_p(SHARES, a, c + 1, a + b, c + d + 2, sign) == pytest.approx(binomial, abs=1e-9)
 
 
 def test_counts_of_a_trillion_keep_their_precision():

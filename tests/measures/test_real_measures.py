@@ -63,7 +63,9 @@ def both_answers(kind, weighted, random):
         outcome = {"mean": amounts, "signed mean": amounts - 0.3}.get(kind, outcome)
         target, base = None if kind == "shares" else outcome, None
         found = skewcube.find(frame, target, True if kind == "rate" else None, **given)
-    return as_naive(found), ORACLES[kind](table, ["b"], outcome, base, weights, **options).findings()
+    return as_naive(found), ORACLES[kind](
+        table, ["b"], outcome, base, weights, **options
+    ).findings()
 
 
 GRID = {}

@@ -28,7 +28,7 @@ def shifts(night_events, night_rows=200):
     ],
 )
 def test_each_verdict(events, rows, verdict, tmp_path):
-    checked = skewcube.find(shifts(80), "late").check(shifts(events, rows))
+    checked = skewcube.find(shifts(80), "late", direction="higher").check(shifts(events, rows))
     (finding,) = checked
     assert (finding.check.verdict, finding.check.holds) == (verdict, verdict == "holds")
     assert (finding.observed, finding.check.observed, finding.check.rows) == (80, events, rows)
@@ -138,7 +138,10 @@ def test_no_findings_check_to_no_findings():
 
 def test_new_rows_with_no_events_confirm_nothing():
     new = shifts(0) | {"late": np.zeros(20_200, bool)}
-    assert skewcube.find(shifts(80), "late").check(new)[0].check.verdict == "not confirmed"
+    assert (
+        skewcube.find(shifts(80), "late", direction="higher").check(new)[0].check.verdict
+        == "not confirmed"
+    )
 
 
 def test_an_event_that_is_spelled_otherwise_is_refused():
@@ -172,4 +175,4 @@ def test_arrays_must_be_given_again():
 )
 def test_rows_that_do_not_fit_are_named(new, arguments, message):
     with pytest.raises((InputError, OptionError), match=message):
-        skewcube.find(shifts(80), "late").check(new, **arguments)
+        skewcube.find(shifts(80), "late", direction="higher").check(new, **arguments)

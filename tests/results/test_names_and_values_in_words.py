@@ -38,7 +38,7 @@ def test_stated_shares_name_narrow_floats(kind):
 
 def test_both_columns_of_predict_proba_get_the_way_out():
     with pytest.raises(skewcube.InputError, match=r"such as \[:, 1\]"):
-        skewcube.audit(DOSES, "sick", np.full((3000, 2), 0.5), "log_loss")
+        skewcube.audit(DOSES, "sick", np.full((3000, 2), 0.5), "calibration")
 
 
 def test_explain_reads_an_unsearched_column_with_a_backslash_in_its_name():

@@ -22,7 +22,7 @@ def strict(text):
 def test_the_saved_keys(findings):
     saved = strict(findings.to_json())
     assert saved == findings.to_dict()
-    assert (saved["format"], saved["rows"], saved["complete"]) == (1, 6000, True)
+    assert (saved["format"], saved["rows"], saved["complete"]) == (2, 6000, True)
     assert {"question", "options", "skipped"} <= saved.keys()
     leads = [own["lead"] for own in saved["findings"]]
     assert leads == sorted(leads, reverse=True) and leads[0] and not leads[-1]
@@ -38,8 +38,8 @@ def test_the_saved_keys(findings):
         (["a", "1"], {"value": "1"}),
         ([False, True], {"value": True}),
         ([0, 1], {"value": 1}),
-        ([20, 30], {"from": 30, "below": None}),
-        ([2.5, 1.5], {"from": None, "below": 2.5}),
+        ([20, 30], {"from": 30, "below": None, "only": 30}),
+        ([2.5, 1.5], {"from": None, "below": 2.5, "only": 1.5}),
         (["a", None], {"missing": True}),
     ],
 )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Self
 
-from skewcube.columns.conditions import Equals
+from skewcube.columns.conditions import one_of_values
 from skewcube.columns.fields import Field
 from skewcube.errors import InputError, OptionError, choices
 from skewcube.io.load import Table
@@ -90,7 +90,8 @@ class Audit(Question):
             event = named_event(self.event, own, counts)
         # The rows that a metric covers are saved in the words of the column that selects them.
         selecting = seen[-1] if (self._metric.covers or [""])[0] == "y_pred" else seen[0]
-        others = [label for label in selecting if label != event]
+        events = event if isinstance(event, tuple) else [event]
+        others = [label for label in selecting if label not in events]
         return replace(self, event=event, other_label=others[0] if len(others) == 1 else None)
 
     def _default_event(self, counts: dict[Any, float], own: Field) -> Any:
@@ -153,5 +154,6 @@ class Audit(Question):
             return []
         role, positive = self._metric.covers
         name, label = getattr(self, role), self.event if positive else self.other_label
-        unknown = is_array(name) or label is None or isinstance(label, tuple)
-        return None if unknown else [Equals(name, label).to_dict()]
+        unknown = is_array(name) or label is None
+        labels = label if isinstance(label, tuple) else [label]
+        return None if unknown else [one_of_values(name, labels).to_dict()]

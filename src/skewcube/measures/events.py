@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from skewcube.columns.conditions import show
 from skewcube.columns.fields import Field
+from skewcube.columns.spelling import spelled_value
 from skewcube.errors import InputError, OptionError, choices
 from skewcube.measures.names import quoted_name
 
@@ -81,5 +81,5 @@ def check_event(event: Any, field: Field, seen: Collection[Any]) -> None:
 
 def event_words(name: str, event: Any) -> str:
     if isinstance(event, tuple):
-        return f"{name} in {{{', '.join(map(show, event))}}}"
-    return f"{name} = {show(event)}"
+        return f"{name} in {{{', '.join(map(spelled_value, event))}}}"
+    return f"{name} = {spelled_value(event)}"

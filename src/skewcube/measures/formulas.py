@@ -93,7 +93,7 @@ class Conditions(Formula):
 
     @property
     def columns(self) -> list[str]:
-        return [own.column for own in self.conditions]
+        return list(dict.fromkeys(own.column for own in self.conditions))
 
     @property
     def required(self) -> list[str]:

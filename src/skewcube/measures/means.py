@@ -187,7 +187,9 @@ class Mean(Measure):
         (squares, jump), (all_squares, usual) = moments(sums.T), moments(self.whole)
         # A few rows say little of their own spread, so they borrow one row's worth of the table's.
         variance = squares + (squares + all_squares / self.whole[self.rule.rows]) / rows * 2
-        most = np.where(squares > 0, _UNSEEN_JUMPS * (np.sqrt(squares / rows) + np.abs(jump)), np.inf)
+        most = np.where(
+            squares > 0, _UNSEEN_JUMPS * (np.sqrt(squares / rows) + np.abs(jump)), np.inf
+        )
         unseen = usual.clip(-most, most)
         jumps = (np.maximum(way * jump, way * unseen) for way in (-1, 1))
         ends = [skewed_reach(variance, np.maximum(own, own / 2), z) for own in jumps]

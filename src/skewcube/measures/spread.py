@@ -8,7 +8,7 @@ import numpy as np
 from skewcube.columns.summary import NumberSummary
 
 # A few values are wild if they are this many times all the others, and blur those by this much.
-_WILD_GAP, _WILD_BLUR, _FEW_WILD = 1e5, 1e-6, 10
+_WILD_GAP, _WILD_BLUR, _FEW_WILD = 1e5, 1e-5, 10
 
 
 class Spread:

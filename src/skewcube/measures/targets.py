@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from skewcube.columns.fields import Field
+from skewcube.columns.parsing import mentions
 from skewcube.columns.summary import NumberSummary
 from skewcube.errors import InputError, OptionError, choices
 from skewcube.io.load import Table
@@ -38,7 +39,7 @@ class Target(Question):
         return [*super().columns, *(self.formula.columns if self.formula else ())]
 
     def reads(self, name: str) -> bool:
-        return super().reads(name) or name in self.target
+        return super().reads(name) or mentions(self.target, name)
 
     @property
     def is_row_by_row(self) -> bool:

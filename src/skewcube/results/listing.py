@@ -42,12 +42,11 @@ class Listing(Sequence[Finding]):
         self._unassessed = unassessed(surveyed, encoded.layout, space.options.min_support)
         self._rows = [round(own.rows) for own in surveyed.totals]
         sample = surveyed.feed.samples[0]
-        self._dtypes = {
-            name: _type_name(Field.of(sample, name))
-            for name in surveyed.question.columns
-            if name in sample.dtypes
-            and name not in (surveyed.question.counts, surveyed.question.weights)
-        }
+        names, question = sample.frame.columns, surveyed.question
+        # Where names differ in case alone, a filter in SQL needs them all, in their order.
+        if len(set(map(str.lower, names))) == len(names):
+            names = [name for name in question.to_dict()["required"] if name in sample.dtypes]
+        self._dtypes = {name: _type_name(Field.of(sample, name)) for name in names}
         self._built: dict[int, list[Finding]] = {}
         self._conditions: dict[int, Condition] = {}
         self._parents: dict[tuple[int, ...], Subgroup] = {}
@@ -131,10 +130,11 @@ class Listing(Sequence[Finding]):
             }
             for own, count in zip(self._layout.columns, self._column_conditions, strict=True)
         ]
+        searched = {own["column"] for own in columns if own["conditions"]}
         skipped = self._skipped | {
             own["column"]: "no condition on it reaches min_support"
             for own in columns
-            if not own["conditions"]
+            if own["column"] not in searched
         }
         header: Any = {
             "format": FORMAT,

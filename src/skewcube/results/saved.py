@@ -9,7 +9,15 @@ from typing import Any
 
 import msgspec
 
-from skewcube.columns.conditions import Condition, Equals, Interval, condition_from_dict
+from skewcube.columns.conditions import (
+    Condition,
+    Equals,
+    Except,
+    Interval,
+    OneOf,
+    condition_from_dict,
+    subject,
+)
 from skewcube.errors import InputError
 from skewcube.measures.catalogue import saved_question
 from skewcube.options import Options
@@ -68,6 +76,7 @@ def _require(holds: object, what: str) -> None:
 def _check_header(saved: dict[str, Any]) -> None:
     json.dumps(saved, allow_nan=False, ensure_ascii=False).encode()
     options, question = Options(**saved["options"]), saved_question(saved["question"])
+    _require(saved["options"].keys() == vars(options).keys(), "an option is missing")
     question.require_settled(saved["question"])
     two_tables = len(question.table_names) == 2
     _require(two_tables == ("baseline_rows" in saved), "baseline_rows is wrong")
@@ -93,10 +102,11 @@ def _check_bounds(header: dict[str, Any], findings: list[Finding]) -> None:
     for own in used:
         if isinstance(own, Interval):
             ends = [end for end in (own.start, own.below) if end is not None]
-            kinds[own.column] |= {"level" if own.levels else _kind(end) for end in ends}
+            kinds[subject(own)] |= {"level" if own.levels else _kind(end) for end in ends}
     for own in used:
-        if isinstance(own, Equals) and kinds[own.column]:
-            kinds[own.column].add(_kind(own.value))
+        if isinstance(own, Equals | OneOf | Except) and kinds[subject(own)] - {"level"}:
+            values = [own.value] if isinstance(own, Equals) else own.values
+            kinds[subject(own)].update(map(_kind, values))
     for column, seen in kinds.items():
         _require(len(seen) <= 1, f"the bounds of {column!r} differ in type")
 
@@ -118,7 +128,6 @@ def _kind(bound: Any) -> Any:
 
 
 def _conditions(saved: list[dict[str, Any]]) -> tuple[Condition, ...]:
-    _require(all(isinstance(own["column"], str) for own in saved), "a condition has no column")
     return tuple(map(condition_from_dict, saved))
 
 
@@ -132,7 +141,7 @@ def _finding(saved: SavedFinding, listed: list[SavedFinding], checked: bool) -> 
         Subgroup(_conditions(own["conditions"]), *restored_score(own)) for own in saved["parents"]
     )
     kept = {frozenset(parent.conditions) for parent in parents}
-    whole = len(parents) == len(kept) == 2 ** len({own.column for own in conditions}) - 1 > 0
+    whole = len(parents) == len(kept) == 2 ** len(set(map(subject, conditions))) - 1 > 0
     _require(whole and len(parents) == 2 ** len(conditions) - 1, "a finding lacks parents")
     _require(all(own < set(conditions) for own in kept), "a finding has another's parent")
     _require(

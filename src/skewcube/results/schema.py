@@ -1,6 +1,6 @@
 """The saved form of findings. msgspec checks a file against it."""
 
-from typing import Annotated, Any, Literal, NotRequired, TypedDict
+from typing import Annotated, Any, Literal, NotRequired, Required, TypedDict
 
 from msgspec import Meta
 
@@ -11,8 +11,26 @@ Number = Annotated[int, Meta(ge=-(2**62), le=2**62)] | Annotated[float, Meta(ge=
 Size = Count | Annotated[float, Meta(ge=0, le=1e200)]
 Value = str | bool | int | float
 Pair = Annotated[list[Number], Meta(min_length=2, max_length=2)]
-# Conditions are checked by reading them, since only they know their kinds.
-SavedCondition = dict[str, Value | list[Value] | None]
+SavedCondition = TypedDict(
+    "SavedCondition",
+    {
+        "column": Required[str],
+        "value": Value,
+        "values": list[Value],
+        "except": list[Value],
+        "contains": Value,
+        "missing": bool,
+        "part": str,
+        "from": Value | None,
+        "below": Value | None,
+        "levels": list[Value],
+        "only": Value,
+        "above": Value,
+        "through": Value,
+        "type": str,
+    },
+    total=False,
+)
 
 
 class SavedScore(TypedDict):
@@ -73,6 +91,11 @@ class SavedColumn(TypedDict):
     dtype: str
     conditions: Count
     cuts: NotRequired[list[Value]]
+    alone: NotRequired[list[Value]]
+    contains: NotRequired[Value]
+    part: NotRequired[str]
+    span: NotRequired[list[int]]
+    zone: NotRequired[str]
 
 
 class SavedSearch(TypedDict):
