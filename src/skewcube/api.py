@@ -14,6 +14,7 @@ from skewcube.engine.inputs import named_roles, opened
 from skewcube.engine.inspection import inspection
 from skewcube.engine.prepare import Surveyed, plan_search
 from skewcube.engine.selection import Selection
+from skewcube.engine.units import require_several
 from skewcube.errors import OptionError
 from skewcube.measures.audits import Audit
 from skewcube.measures.drift import Comparison
@@ -154,9 +155,10 @@ def _plan(
 ) -> Iterator[tuple[Options, Surveyed, Layout, dict[str, str]]]:
     require_known(call, given)
     options, selection = Options.among(given), Selection.of(**vars(ColumnOptions.among(given)))
-    names, arrays = named_roles(roles | vars(RowOptions.among(given)))
+    names, arrays = named_roles(roles | vars(RowOptions.among(given)), len(tables))
     inputs = (tables, ask(**names), arrays, selection.includes, Resources.among(given))
-    with opened(*inputs) as (question, feed):
+    narrowed = bool(selection.exclude) or selection.columns is not None
+    with opened(*inputs, narrowed) as (question, feed):
         yield options, *plan_search(feed, question, selection, options.min_support)
 
 
@@ -169,7 +171,9 @@ def _ask(
 ) -> Findings:
     started = monotonic()
     with _plan(call, tables, ask, roles, given) as (options, surveyed, layout, skipped):
-        space = Space.of(Encoded.of(surveyed, layout), options)
+        encoded = Encoded.of(surveyed, layout)
+        require_several(encoded.units)
+        space = Space.of(encoded, options)
         listing = Listing(surveyed, space, search(space, started), skipped)
     expressions = {role: own for role, own in roles.items() if isinstance(own, pl.Expr)}
     return Findings(listing.header, listing, expressions)

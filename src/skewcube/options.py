@@ -133,6 +133,12 @@ class RowOptions(_Group):
 
     counts: Any = _option(None, "the column of how many times each row occurs", metavar="NAME")
     weights: Any = _option(None, "the column of survey weights", metavar="NAME")
+    unit: Any = _option(
+        "auto",
+        "the columns, such as a person's id or a date, whose rows may move together; auto finds "
+        "them, and none takes rows as independent",
+        many=True,
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

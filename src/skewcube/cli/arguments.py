@@ -89,8 +89,10 @@ def library_options(args: argparse.Namespace) -> dict[str, Any]:
     if "y_pred" in options:
         options["y_pred"] = Columns.among(options["y_pred"])
     for own in declared():
-        if given.get(own.name, own.default) != own.default:
+        if own.name in given and not (given[own.name] is own.default is None):
             options[own.name] = given[own.name]
+    if options.get("unit") in (["auto"], ["none"]):
+        options["unit"] = "auto" if options["unit"] == ["auto"] else None
     bins: dict[str | None, Any] = {} if getattr(args, "bins", None) is None else {None: args.bins}
     for text in getattr(args, "cuts", None) or ():
         name, _, cuts = text.rpartition("=")

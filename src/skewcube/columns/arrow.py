@@ -6,7 +6,7 @@ import nanoarrow
 import numpy as np
 import polars as pl
 
-from skewcube.kernels.columns.texts import index_texts
+from skewcube.kernels.columns.texts import hash_texts, index_texts
 from skewcube.runtime.arrays import read_only
 
 _ALL_VALID = np.empty(0, np.uint8)
@@ -39,9 +39,12 @@ class _Exported:
     def index(
         self, count: int, adding: bool, slots: np.ndarray, keys: np.ndarray, out: np.ndarray
     ) -> int:
+        return index_texts(*self.texts(), count, adding, slots, keys, out)
+
+    def texts(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The views, the addresses of the long texts' buffers, and which rows are valid."""
         buffers = np.array(self.array.buffers[2:], np.int64)
-        views = read_only(self.items(np.uint64, 2))
-        return index_texts(views, buffers, self.valid, count, adding, slots, keys, out)
+        return read_only(self.items(np.uint64, 2)), buffers, self.valid
 
 
 def stored_indices(series: pl.Series, size: int) -> np.ndarray:
@@ -67,6 +70,14 @@ def known_text_indices(series: pl.Series, texts: list[str]) -> np.ndarray:
     known.index(0, True, *table, np.empty(len(texts), np.uint32))
     column.index(len(texts), False, *table, indices)
     return column.finished(indices, len(texts) + 1)
+
+
+def text_hashes(series: pl.Series) -> np.ndarray:
+    """A hash of each text that no version of any library can change."""
+    column = _Exported(series)
+    hashes = np.zeros(column.rows, np.uint64)
+    hash_texts(*column.texts(), hashes)
+    return hashes
 
 
 def _hash_table(room: int) -> tuple[np.ndarray, np.ndarray]:

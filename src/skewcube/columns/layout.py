@@ -1,5 +1,6 @@
 """Columns as the search sees them: a byte code for each row, and conditions as runs of codes."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -189,7 +190,8 @@ def _derivation(field: Field) -> dict[str, Any]:
 class Layout:
     """The columns of a search, laid out as axes, with every condition numbered."""
 
-    def __init__(self, columns: list[Any]) -> None:
+    def __init__(self, columns: list[Any], keyed: Sequence[Any] = ()) -> None:
+        self.keyed = keyed  # Each can `encode` a line of 32-bit keys.
         # Only a layout for given conditions holds a `SetColumn`, and it needs no numbering.
         self.columns: list[Column] = columns
         widths = [column.widths() for column in columns]

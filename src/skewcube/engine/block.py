@@ -1,7 +1,7 @@
 """A block of encoded rows: the unit over which all counts add."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,6 +32,7 @@ class Block:
     """Rows as byte codes, one row of `codes` for each axis, padded to a multiple of 512.
 
     Each row adds its `values` to a cube. Without them it adds 1, and 1 more if it is an event.
+    `keys` has a line for each column that needs more than a byte, such as a unit's.
     """
 
     widths: np.ndarray
@@ -39,17 +40,24 @@ class Block:
     codes: np.ndarray
     events: np.ndarray
     values: np.ndarray | None
+    keys: np.ndarray
+    memory: dict[Hashable, Any] = field(default_factory=dict, repr=False)
 
     @classmethod
     def blank(
-        cls, widths: np.ndarray, rows: int, events: np.ndarray | None, values: np.ndarray | None
+        cls,
+        widths: np.ndarray,
+        rows: int,
+        events: np.ndarray | None,
+        values: np.ndarray | None,
+        keyed: int = 0,
     ) -> "Block":
-        """A block whose codes are still to be written."""
+        """A block whose codes and keys are still to be written."""
         padded = -(-rows // 512) * 512
         lines = aligned((len(widths) + 1, padded), np.uint8)
         lines[:, rows:] = PADDING
         lines[-1, :rows] = 0 if events is None else events
-        return cls(widths, rows, lines[:-1], lines[-1], values)
+        return cls(widths, rows, lines[:-1], lines[-1], values, np.empty((keyed, rows), np.uint32))
 
     @classmethod
     def join(cls, blocks: list["Block"]) -> "Block":
@@ -58,8 +66,13 @@ class Block:
         events = np.concatenate([block.events[: block.rows] for block in blocks])
         values = [block.values for block in blocks if block.values is not None]
         joined = cls.blank(
-            blocks[0].widths, len(events), events, np.concatenate(values) if values else None
+            blocks[0].widths,
+            len(events),
+            events,
+            np.concatenate(values) if values else None,
+            len(blocks[0].keys),
         )
+        np.concatenate([block.keys for block in blocks], axis=1, out=joined.keys)
         parts = [block.codes[:, : block.rows] for block in blocks]
         np.concatenate(parts, axis=1, out=joined.codes[:, : joined.rows])
         return joined
@@ -69,27 +82,27 @@ class Block:
         """The memory that the block takes once it is indexed."""
         masks = int(self.widths[self.widths <= FEW_CODES].sum()) * self.rows // 8
         values = 0 if self.values is None else self.values.nbytes
-        return self.codes.nbytes + self.events.nbytes + values + masks
+        return self.codes.nbytes + self.events.nbytes + self.keys.nbytes + values + masks
 
     @property
     def total(self) -> np.ndarray:
         """The sum of the values, or the rows that are not events and those that are."""
-        return self._remembered(self._total)
+        return self.remembered("total", self._total)
 
     @property
     def singles(self) -> np.ndarray:
         """The same for each code of each axis."""
-        return self._remembered(self._singles)
+        return self.remembered("singles", self._singles)
 
     @property
     def index(self) -> Index:
-        return self._remembered(self._index)
+        return self.remembered("index", self._index)
 
-    def _remembered(self, compute: Callable[[], Any]) -> Any:
+    def remembered(self, key: Hashable, compute: Callable[[], Any]) -> Any:
         # Not a cached_property, whose one lock would make threads take their blocks in turn.
-        if (key := f"known{compute.__name__}") not in self.__dict__:
-            self.__dict__[key] = compute()
-        return self.__dict__[key]
+        if key not in self.memory:
+            self.memory[key] = compute()
+        return self.memory[key]
 
     def _total(self) -> np.ndarray:
         if self.values is not None:

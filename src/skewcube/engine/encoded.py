@@ -1,5 +1,6 @@
 """A question's rows, encoded, with the sums of every single condition."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -9,6 +10,7 @@ from skewcube.columns.layout import Layout
 from skewcube.engine.block import Block
 from skewcube.engine.prepare import Surveyed
 from skewcube.engine.store import Store
+from skewcube.engine.units import Units, units_of
 from skewcube.measures.measure import Measure
 
 
@@ -20,6 +22,7 @@ class Encoded:
     layout: Layout
     measure: Measure  # Fitted to these rows.
     running: np.ndarray  # For each axis, the sums of the codes below each code.
+    units: Sequence[Units]
 
     @classmethod
     def of(cls, surveyed: Surveyed, layout: Layout) -> "Encoded":
@@ -32,7 +35,12 @@ class Encoded:
         cells = np.zeros((len(sums) - 1, sums.shape[1] + 1, measure.measures + 1))
         cells[:, 1:, :-1] = sums[1:, :, : measure.measures]
         measure.fill_expected(cells[:, 1:], layout)
-        return cls(store, layout, measure, cells.cumsum(axis=1))
+        running, rows = cells.cumsum(axis=1), measure.unit_places[0]
+        shares = cells[:, 1:, rows] / (measure.whole[rows] or 1)
+        units = units_of(
+            store, layout, shares, surveyed.guesses, surveyed.question.groupings is None
+        )
+        return cls(store, layout, measure, running, units)
 
     @property
     def whole(self) -> np.ndarray:

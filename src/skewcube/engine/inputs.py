@@ -1,8 +1,9 @@
 """From a caller's arguments to a question and the rows to ask it of."""
 
+import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any
@@ -11,10 +12,12 @@ import numpy as np
 import polars as pl
 
 from skewcube.columns.fields import Field
+from skewcube.columns.groupings import Grouping
 from skewcube.engine.dask.cluster import Cluster, default_client
 from skewcube.engine.dask.feed import ClusterFeed
 from skewcube.engine.dask.partitions import dask_source, is_dask_frame
 from skewcube.engine.feed import Feed
+from skewcube.engine.unit_guess import hints_at_unit
 from skewcube.errors import InputError, OptionError
 from skewcube.io.load import Table, load_column, load_table
 from skewcube.io.parts import HeldPart
@@ -24,16 +27,20 @@ from skewcube.measures.names import Columns, array_name, is_array, spoken_name, 
 from skewcube.measures.question import Question
 from skewcube.options import Resources
 
+# A longer list is taken for an array.
+_MOST_GROUPINGS = 8
 # A column that equals the predictions is taken for them only if its name agrees.
 _PREDICTION = re.compile(r"pred|prob|score|hat|guess|estimat|decision|output|model|forecast", re.I)
 
 
-def named_roles(roles: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+def named_roles(roles: Mapping[str, Any], tables: int) -> tuple[dict[str, Any], dict[str, Any]]:
     """The question's fields for roles such as the target, and the arrays among them by name."""
     names: dict[str, Any] = {}
     arrays: dict[str, Any] = {}
     for role, given in roles.items():
-        if isinstance(given, str | Integral | None):
+        if role == "unit":
+            names["groupings"] = _groupings(given, arrays, tables)
+        elif isinstance(given, str | Integral | None):
             names[role] = None if given is None else str(given)
         elif isinstance(given, pl.Expr):
             if role != "target":
@@ -48,6 +55,26 @@ def named_roles(roles: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any
             names[role] = array_name(role)
             arrays[names[role]] = given
     return names, arrays
+
+
+def _groupings(unit: Any, arrays: dict[str, Any], tables: int) -> tuple[Grouping, ...] | None:
+    """A name, an array, or a list of those. A tuple in the list names columns that go together."""
+    if unit is None or isinstance(unit, str):
+        return None if unit == "auto" else () if unit is None else (Grouping((unit,)),)
+    if isinstance(unit, bool) or not (isinstance(unit, Integral) or np.iterable(unit)):
+        raise OptionError(
+            f"unit is a column's name, an array, a list, 'auto' or None, not {unit!r}."
+        )
+    is_list = isinstance(unit, list | tuple) and len(unit) <= _MOST_GROUPINGS
+    is_pair = tables == 2 and is_list and len(unit) == 2 and not isinstance(unit[0], str | tuple)
+    groupings = []
+    for place, own in enumerate(unit if is_list and not is_pair else [unit]):
+        names = own if isinstance(own, tuple) and not is_pair else (own,)
+        if not all(isinstance(name, str | Integral) for name in names):
+            names = (array_name("unit", place or None),)
+            arrays[names[0]] = own
+        groupings.append(Grouping(tuple(map(str, names))))
+    return tuple(dict.fromkeys(groupings))
 
 
 def _columns_of(given: Any) -> dict[str, Any]:
@@ -68,18 +95,40 @@ def opened(
     arrays: Mapping[str, Any],
     searched: Callable[[str], bool],
     resources: Resources,
+    narrowed: bool = False,
 ) -> Iterator[tuple[Question, Feed]]:
-    """The rows of the tables, with the arrays as further columns, and the question bound to them."""
+    """The tables' rows, with the arrays as further columns, and the question bound to them."""
 
     def wanted(name: str) -> bool:
         return question.reads(name) or searched(name)
 
+    def hinted(name: str) -> bool:
+        return wanted(name) or hints_at_unit(name)
+
+    feed = None
     try:
-        with _feed(tables, question, arrays, wanted, resources) as feed:
+        # Leaving an id out of the search does not make its rows independent. But a column that
+        # was left out must not stop the run, so this takes tables that can be read twice.
+        left_out = question.groupings is None and narrowed and not any(map(_is_stream, tables))
+        with suppress(InputError):
+            feed = _feed(tables, question, arrays, hinted, resources) if left_out else None
+        with feed or _feed(tables, question, arrays, wanted, resources) as feed:
             yield question.bound_to(feed.samples[0]), feed
     except InputError as error:
         error.args = (with_spoken_names(str(error)),)
         raise
+
+
+def _is_stream(data: Any) -> bool:
+    if isinstance(data, str | os.PathLike):
+        return data == "-" or (
+            os.path.exists(data) and not (os.path.isfile(data) or os.path.isdir(data))
+        )
+    return (
+        hasattr(type(data), "read")
+        or hasattr(type(data), "__next__")
+        or hasattr(type(data), "read_all")
+    )
 
 
 def _feed(
@@ -182,7 +231,7 @@ def _is_copy(column: pl.Series, array: pl.Series, role: str, given: Any) -> bool
     A feature may truly equal a target or a prediction, and that is a finding. So there the name
     must agree too.
     """
-    if given is None or is_array(column.name):
+    if given is None or is_array(column.name) or role.startswith("unit"):
         return False
     named = column.name == str(getattr(given, "name", None))
     if role == "target" and not named:

@@ -1,16 +1,19 @@
 """The two passes that turn a table into encoded blocks for one question."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
+from operator import call
 
 from skewcube.columns.fields import Field
 from skewcube.columns.layout import Layout
+from skewcube.columns.plan import pool
 from skewcube.columns.precision import at_coarser_precision
 from skewcube.engine.block import Block
 from skewcube.engine.feed import Feed, merged
 from skewcube.engine.selection import Selection
 from skewcube.engine.survey import Side, Survey, column_threads
+from skewcube.engine.unit_guess import Guess, guesses, hints_at_unit, named_guess
 from skewcube.errors import InputError
 from skewcube.io.load import Table
 from skewcube.measures.measure import Measure
@@ -44,13 +47,18 @@ class Passes:
         # In an audit the other side only shapes the bins.
         pieces = [piece for piece in self._split(table, side)[0] if piece.side == side]
         blocks = [
-            Block.blank(layout.widths, own.cells.rows, *measure.encode(own)) for own in pieces
+            Block.blank(layout.widths, own.cells.rows, *measure.encode(own), len(layout.keyed))
+            for own in pieces
         ]
         fields = [column.field for column in layout.columns]
         for piece, block in zip(pieces, blocks, strict=True):
-            encode = partial(layout.encode, piece.cells, codes=block.codes)
-            threads = column_threads(fields, block.rows, 1.0, self.threads)
-            parallel_map(encode, range(len(fields)), threads)
+            cells = piece.cells
+            jobs = [
+                partial(own.encode, cells, out)
+                for own, out in zip(layout.keyed, block.keys, strict=True)
+            ]
+            jobs += [partial(layout.encode, cells, at, block.codes) for at in range(len(fields))]
+            parallel_map(call, jobs, column_threads(fields, block.rows, 1.0, self.threads))
         if self._memory:
             del self._memory[side]
         return blocks
@@ -65,6 +73,7 @@ class Surveyed:
     question: Question
     fields: list[Field]
     survey: Survey
+    guesses: Sequence[Guess] = ()  # Their keys come first in a block's.
     remarks: tuple[str, ...] = ()  # What planning the columns decided.
 
     @classmethod
@@ -85,6 +94,18 @@ class Surveyed:
     def summaries(self, index: int) -> list:
         """A field's summary for each side that has rows."""
         return [side.columns[index] for _, side in sorted(self.survey.sides.items())]
+
+    def unit_guesses(self) -> list[Guess]:
+        """The groupings that were named, or those that may be units."""
+        sides = self.survey.sides.values()
+        summaries = {own.label: pool(self.summaries(at)) for at, own in enumerate(self.fields)}
+        rows = sum(side.totals.rows for side in sides)
+        if self.question.groupings is not None:
+            return [
+                named_guess(own, self.fields, summaries, rows) for own in self.question.groupings
+            ]
+        dated = [k for k in self.survey.sides[0].dated if all(s.dated.get(k, True) for s in sides)]
+        return guesses(self.fields, summaries, dated, rows)
 
     @property
     def notes(self) -> list[str]:
@@ -114,10 +135,28 @@ def own_columns(feed: Feed, question: Question) -> Table:
     """A sample of the first table, once it is clear that the question's columns can be used."""
     for table in feed.samples[::-1]:
         sample = question.derived(replace(table, frame=table.frame.clear()))
-        for own in (Field.of(sample, name) for name in question.columns):
+        for own in (Field.of(sample, name) for name in (*question.columns, *question.unit_columns)):
             if own.kind is None:
                 raise InputError(f"Column {own.name!r} has type {own.dtype}, which cannot be used.")
     return sample
+
+
+def _unit_fields(feed: Feed, question: Question, searched: Collection[str]) -> list[Field]:
+    """The columns that are not searched, and that are or may be units."""
+    first, last = feed.samples[0], feed.samples[-1]
+    if question.groupings is not None:
+        names = {
+            Field.of(table, name).name for table in feed.samples for name in question.unit_columns
+        }
+    else:
+        names = {
+            name for name in filter(hints_at_unit, first.dtypes) if name not in question.columns
+        }
+        names = {name for name in names if first.dtypes[name] == last.dtypes.get(name)}
+    fields = [
+        Field.of(first, name) for name in first.dtypes if name in names and name not in searched
+    ]
+    return [own for own in fields if own.kind not in (None, "empty")]
 
 
 def plan_search(
@@ -128,7 +167,9 @@ def plan_search(
     fields = selection.fields(question, feed.samples)
     question = question.prepared(feed.fold, sample)
     usable = [field for field in fields if field.kind is not None]
-    surveyed = Surveyed.of(feed, question, usable, min_support)
+    unsearched = _unit_fields(feed, question, {field.name for field in fields})
+    surveyed = Surveyed.of(feed, question, usable + unsearched, min_support)
+    guesses = surveyed.unit_guesses()
     question = question.settled(surveyed.totals[0], sample, selection.categorical)
     surveyed = replace(surveyed, question=question)
     summaries = {field.label: surveyed.summaries(index) for index, field in enumerate(usable)}
@@ -138,4 +179,8 @@ def plan_search(
         notes += said
     columns, skipped, said = selection.plan(fields, summaries, question, min_support)
     usable = [field for field in fields if field.kind is not None]
-    return replace(surveyed, fields=usable, remarks=(*notes, *said)), Layout(columns), skipped
+    return (
+        replace(surveyed, fields=usable, remarks=(*notes, *said), guesses=guesses),
+        Layout(columns, [own.grouping for own in guesses]),
+        skipped,
+    )

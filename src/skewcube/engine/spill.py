@@ -27,7 +27,8 @@ class Spill:
 
     def write(self, block: Block) -> Callable[[], Block]:
         """Put a block on disk, and return the function that brings it back."""
-        arrays = [block.codes, block.events, *([] if block.values is None else [block.values])]
+        arrays = [block.codes, block.events, block.keys]
+        arrays += [] if block.values is None else [block.values]
         try:
             if self._file is None:
                 self._file = tempfile.TemporaryFile(prefix="skewcube-")  # noqa: SIM115
@@ -36,7 +37,7 @@ class Spill:
             for array in arrays:
                 self._file.write(bytes(-self._file.tell() % 64))
                 places.append((array.dtype, self._file.tell(), array.shape))
-                self._file.write(array.data)
+                self._file.write(array.reshape(-1).data)
             self._file.flush()
         except OSError as error:
             raise LimitError(
@@ -48,11 +49,13 @@ class Spill:
     def _read(self, widths: np.ndarray, rows: int, places: list[Any]) -> Block:
         # Mapped, so that a count which needs three axes reads three. Copy-on-write makes the
         # arrays look writable, as the kernels were compiled for.
-        codes, events, *values = (
+        codes, events, keys, *values = (
             np.asarray(np.memmap(self._file, dtype, "c", offset, shape))  # type: ignore[call-overload]
+            if all(shape)
+            else np.empty(shape, dtype)
             for dtype, offset, shape in places
         )
-        return Block(widths, rows, codes, events, values[0] if values else None)
+        return Block(widths, rows, codes, events, values[0] if values else None, keys)
 
 
 def _close(file: IO[bytes]) -> None:

@@ -1,8 +1,11 @@
 """The first pass over the rows: summaries of the columns, the outcome and the weights."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
+
+import polars as pl
 
 from skewcube.columns.fields import Field
 from skewcube.measures.pieces import Piece, Totals
@@ -11,6 +14,7 @@ from skewcube.runtime.threads import parallel_map
 
 # Below this many nanoseconds, handing columns to threads costs more than it saves.
 _THREADED_WORK = 1e6
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d($|[T ]\d)")
 
 
 def column_threads(
@@ -25,11 +29,16 @@ def column_threads(
     return threads if work >= _THREADED_WORK else 1
 
 
+def _first_text(series: pl.Series) -> str | None:
+    return series.item(0) or next(filter(None, series.head(64).to_list()), None)
+
+
 class Side(NamedTuple):
     """What is known of one side's rows."""
 
     totals: Totals
     columns: list[Any]  # A summary for each field.
+    dated: dict[str, bool]  # For each column of text, whether its batches open with ISO dates.
 
     @classmethod
     def of(
@@ -49,11 +58,17 @@ class Side(NamedTuple):
             return own.summarise(cells, masses, 0.0 if exact else totals.weight * min_support / 2)
 
         threads = column_threads(fields, cells.rows, 5.0, threads)
-        return cls(totals, parallel_map(summarise, list(fields), threads))
+        dated = {
+            own.name: bool(_ISO_DATE.match(first))
+            for own in fields
+            if own.dtype == pl.String and (first := _first_text(cells.series(own.name)))
+        }
+        return cls(totals, parallel_map(summarise, list(fields), threads), dated)
 
     def merge(self, other: "Side") -> "Side":
         columns = [one.merge(two) for one, two in zip(self.columns, other.columns, strict=True)]
-        return Side(self.totals.merge(other.totals), columns)
+        dated = self.dated | {k: v and self.dated.get(k, True) for k, v in other.dated.items()}
+        return Side(self.totals.merge(other.totals), columns, dated)
 
 
 @dataclass(frozen=True)

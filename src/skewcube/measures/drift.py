@@ -8,11 +8,13 @@ import numpy as np
 
 from skewcube.errors import OptionError
 from skewcube.kernels.measures.rule import RATES, Rule
+from skewcube.measures.contrasts import Contrasts, binary_terms
 from skewcube.measures.measure import Recalled, in_proportion, to_bits
 from skewcube.measures.pieces import Piece, Totals
 from skewcube.measures.question import Question
 from skewcube.measures.rates import Rate
 from skewcube.measures.shares import table_share_interval
+from skewcube.measures.trials import Trials
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +37,7 @@ class Drift(Rate):
     """Both tables' rows are pooled, and being current is the event."""
 
     against = "in the baseline"
+    shares_rows = has_sides = True
 
     def _divisor(self, side: Totals) -> float:
         # Two surveys may weight on different scales, which must not pass for uneven weights.
@@ -73,6 +76,13 @@ class Drift(Rate):
     def _amounts(self, sums: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         observed, expected, _ = super()._amounts(sums)
         return observed, expected, np.full(sums.shape[:-1], self.whole[1])
+
+    def contrasts(self, trials: Trials) -> Contrasts:
+        """A day is wholly current or not, so the gap is in the cube's share of each side."""
+        terms = binary_terms(trials.signs, np.nan, self._row_weights(trials.around))
+        current, baseline, none = [0, 1], [1, -1], [0, 0]
+        forms = [[none, current], [current, none], [none, baseline], [baseline, none]]
+        return Contrasts.of(np.arange(len(trials.signs)), trials[:2], forms, terms)
 
     def intervals(self, sums: np.ndarray, z: Any) -> np.ndarray:
         return table_share_interval(self.whole, sums, 1, 4 if self.weighted else 1, z)

@@ -11,6 +11,7 @@ from skewcube.kernels.interpret import on_arrays
 from skewcube.kernels.measures.means import BB, DB, MOMENTS, B, D, cubes_at, pooled, squares_at
 from skewcube.kernels.measures.permutation import NODES, shuffled_tails
 from skewcube.kernels.measures.rule import MEANS, Rule
+from skewcube.measures.contrasts import Contrasts, against_rest, anchored
 from skewcube.measures.intervals import skewed_reach
 from skewcube.measures.measure import Measure, power_of_two, to_bits
 from skewcube.measures.pieces import Totals
@@ -170,6 +171,18 @@ class Mean(Measure):
             shuffled_tails(NODES, masses, sources, drawn[some], excess[some], spare, out)
             tails[some] = np.fmin(out, tails[some])
         np.maximum(log_p, tails, out=log_p)
+
+    def contrasts(self, trials: Trials) -> Contrasts:
+        def spread(sums: np.ndarray) -> np.ndarray:
+            squares = on_arrays(squares_at)(self.rule, sums.T, sums[:, D] / sums[:, B])
+            return np.nan_to_num(squares / sums[:, B], posinf=0).clip(0)
+
+        own, around, forms = trials.own, trials.around, against_rest([1, 0], [0, 1])
+        row = around[:, BB] / around[:, B] if self._uneven else 1.0
+        terms = [trials.signs, np.nan, spread(around), spread(own), spread(around - own), row]
+        if self.rule.anchored:
+            return anchored(trials, forms, terms, self.rule.rate)
+        return Contrasts.of(np.arange(len(own)), trials[:2], forms, terms)
 
     def _reaches(self, sums: np.ndarray, z: Any) -> np.ndarray:
         """How far each cube's true sum may lie below, and above, the observed one."""

@@ -14,6 +14,7 @@ from skewcube.columns.layout import Layout
 from skewcube.errors import InputError, LimitError
 from skewcube.kernels.interpret import on_arrays
 from skewcube.kernels.measures.rule import TOLERANCE, Rule, effect_of, exposure_of
+from skewcube.measures.contrasts import Contrasts
 from skewcube.measures.pieces import Piece, Totals
 from skewcube.measures.trials import Rows, Trials
 from skewcube.measures.values import LARGEST
@@ -56,6 +57,11 @@ class Measure(ABC):
     fourier_obstacle: str | None = "it takes no target, metric or baseline"
     needs_rows: ClassVar[bool] = False
     """Whether `confirm` has anything to add to the test on sums."""
+
+    shares_rows: ClassVar[bool] = False
+    """Whether a cube's value is its share of the table's rows, not a rate among its own."""
+    has_sides: ClassVar[bool] = False
+    """Whether the groups that are set against each other are two tables."""
 
     whole: np.ndarray
     rule: Rule
@@ -180,6 +186,23 @@ class Measure(ABC):
     def confirm(self, rows: Rows, trials: Trials, log_p: np.ndarray, enough: np.ndarray) -> None:
         """Raise the log p-values by what the rows show. Any below `enough` need not be exact."""
         return None
+
+    @property
+    def unit_places(self) -> list[int]:
+        """The sums that `contrasts` needs for each unit. The first is 0 only where there is no row."""
+        return [0, 1]
+
+    @abstractmethod
+    def contrasts(self, trials: Trials) -> Contrasts:
+        """The gaps that must hold across units, for these trials to."""
+
+    def value_contrasts(self, trials: Trials) -> Contrasts:
+        """For each cube inside the whole table, a contrast whose first group's rate is its value."""
+        return Contrasts(*(own[: len(trials.signs)] for own in self.contrasts(trials)))
+
+    def is_about_one(self, sums: np.ndarray, sizes: np.ndarray) -> Any:
+        """Whether cubes that name one unit, of these sizes, say something of its own rows."""
+        return True
 
     def effects(self, sums: np.ndarray) -> np.ndarray:
         """Each cube's gap from its expected value, on the measure's scale."""

@@ -2,13 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import reduce
 from operator import or_
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from skewcube.columns.cells import Cells
 from skewcube.columns.conditions import Equals, condition_from_dict
+from skewcube.columns.groupings import Grouping
 from skewcube.io.load import Table
 from skewcube.measures.names import is_array
 from skewcube.measures.pieces import Piece, Totals
@@ -39,6 +40,8 @@ class Question(ABC):
 
     counts: str | None = None
     weights: str | None = None
+    groupings: tuple[Grouping, ...] | None = field(default=None, repr=False)
+    """What makes rows one unit. None leaves that to be found."""
 
     @property
     def roles(self) -> dict[str, Any]:
@@ -52,7 +55,11 @@ class Question(ABC):
     @property
     def columns(self) -> list[str]:
         """The columns that the question itself uses. They are never searched."""
-        return _names(self.roles.values())
+        return _names(self.roles.values()) + list(filter(is_array, self.unit_columns))
+
+    @property
+    def unit_columns(self) -> list[str]:
+        return [name for own in self.groupings or () for name in own.columns]
 
     @property
     def repeats_rows(self) -> bool:
@@ -61,7 +68,7 @@ class Question(ABC):
 
     def reads(self, name: str) -> bool:
         """Whether the question may need this column, before the table's names are known."""
-        return name in self.columns
+        return name in self.columns or name in self.unit_columns
 
     def reference_of(self, column: str) -> Any:
         """What fixes this column's expected shares; None if they are the observed ones."""

@@ -5,9 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from skewcube.kernels.interpret import on_arrays
 from skewcube.kernels.measures.rule import RATES, Rule
+from skewcube.kernels.measures.weights import unit_weight
+from skewcube.measures.contrasts import Contrasts, against_rest, binary_terms
 from skewcube.measures.intervals import share_interval
 from skewcube.measures.measure import Measure
+from skewcube.measures.trials import Trials
 
 # An interval allows for rows that the cube happened not to draw: for each kind, one as heavy as
 # the table's usually are, and this part of its heaviest.
@@ -51,6 +55,17 @@ class Rate(Measure):
         drawn = np.arange(min(rarer, 1000))
         surprise = np.cumsum(np.log((rows - drawn) / (rarer - drawn)))
         return rule._replace(least_size=max(rule.least_size, float(surprise.searchsorted(level))))
+
+    def _row_weights(self, sums: np.ndarray) -> Any:
+        """The weight that counts as one row in each cube."""
+        if not self.weighted:
+            return 1.0
+        return np.fmax(on_arrays(unit_weight)(self.rule, sums.T), 1e-300)
+
+    def contrasts(self, trials: Trials) -> Contrasts:
+        terms = binary_terms(trials.signs, np.nan, self._row_weights(trials.around))
+        every = np.arange(len(trials.signs))
+        return Contrasts.of(every, trials[:2], against_rest([1, 0], [0, 1]), terms)
 
     def intervals(self, sums: np.ndarray, z: Any) -> np.ndarray:
         rule, whole = self.rule, self.whole

@@ -13,10 +13,12 @@ from skewcube.columns.references import stated_shares
 from skewcube.errors import OptionError
 from skewcube.io.load import Table
 from skewcube.kernels.measures.rule import SHARES, Rule
+from skewcube.measures.contrasts import Contrasts, binary_terms
 from skewcube.measures.intervals import share_interval
 from skewcube.measures.measure import Measure, Recalled, in_proportion
 from skewcube.measures.pieces import Totals
 from skewcube.measures.question import Fold, Question
+from skewcube.measures.trials import Trials
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,6 +80,7 @@ class Shares(Measure):
     """The sums are the weight and, if that is uneven, the rows and the squared weights."""
 
     against = "expected"
+    shares_rows = True
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
@@ -128,6 +131,42 @@ class Shares(Measure):
 
     def _amounts(self, sums: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         return sums[..., 0], sums[..., -1], np.full(sums.shape[:-1], self.rule.total)
+
+    @property
+    def unit_places(self) -> list[int]:
+        return [0]
+
+    def contrasts(self, trials: Trials) -> Contrasts:
+        """Shares that were taken from the table move with its units. So there the gap is in the
+        share of one condition: among the rows that meet the others, against all other rows."""
+        lacking = trials.cubes != trials.parents
+        nested = (lacking & (trials.parents >= 0)).any(axis=1)
+        given = nested | (self.question.reference != "independent")
+        owners, positions = np.nonzero(lacking & ~given[:, None])
+        some, own = trials.take(owners), np.arange(lacking.shape[1]) == positions[:, None]
+        cubes = [some.cubes, np.where(own, -1, some.cubes), np.where(own, some.cubes, -1)]
+        forms = [[0, 1, 0, 0], [1, 0, 0, 0], [0, -1, 0, 1], [-1, 0, 1, 0]]
+        terms = binary_terms(some.signs, np.nan, self._row_weight)
+        others = Contrasts.of(owners, [*cubes, 0 * own - 1], np.expand_dims(forms, -1), terms)
+        others = others._replace(borrowed=lacking.sum(axis=1)[owners] > 1)
+        return Contrasts.join([self._against_expected(trials, np.flatnonzero(given)), others])
+
+    def value_contrasts(self, trials: Trials) -> Contrasts:
+        return self._against_expected(trials, np.arange(len(trials.signs)))
+
+    def _against_expected(self, trials: Trials, chosen: np.ndarray) -> Contrasts:
+        some, forms = trials.take(chosen), np.zeros((4, 4, 1))
+        forms[0, 1] = forms[1, 0] = 1
+        terms = binary_terms(some.signs, some.own[:, -1] / some.around[:, -1], self._row_weight)
+        return Contrasts.of(chosen, [some.cubes, some.parents] * 2, forms, terms)
+
+    @property
+    def _row_weight(self) -> float:
+        return float(self.whole[2] / self.whole[0]) if self.weighted else 1.0
+
+    def is_about_one(self, sums: np.ndarray, sizes: np.ndarray) -> Any:
+        """That all of a unit's rows, or none, have some trait is no news of those rows."""
+        return (sums[:, 0] > 0) & (sums[:, 0] < sizes)
 
     def intervals(self, sums: np.ndarray, z: Any) -> np.ndarray:
         return table_share_interval(self.whole, sums, 0, 2 if self.weighted else 0, z)

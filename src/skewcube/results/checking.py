@@ -15,6 +15,7 @@ from skewcube.results.holm import holm
 from skewcube.results.numbers import intervals_of, scores_of
 from skewcube.results.rescoring import reopened, rescore
 from skewcube.results.schema import Header
+from skewcube.results.units import freshness_notes
 
 
 def check_findings(
@@ -29,17 +30,19 @@ def check_findings(
         rescored = rescore(header, question, feed, cubes, values | {(): 1.0})
         level = log(max(len(cubes), 1) / (options.alpha or 1))
         p_values = holm(rescored.log_p(signs, level)).tolist()
+        units, factors = rescored.support(header)
     measure, sums = rescored.measure, rescored.found.own
     leaning = signs * measure.effects(sums)
     reaching = on_arrays(is_skewed)(
         rescored.rule._replace(higher=True, lower=False), leaning, sums[:, rescored.rule.size]
     )
     checked = []
-    for finding, score, interval, p, lean, reaches in zip(
+    for finding, score, interval, p, rests, lean, reaches in zip(
         findings,
         scores_of(measure, sums),
-        intervals_of(measure, sums),
+        intervals_of(measure, sums, factors),
         p_values,
+        units,
         leaning.tolist(),
         reaching.tolist(),
         strict=True,
@@ -49,13 +52,16 @@ def check_findings(
         skew = Subgroup((), *score).skew
         verdict = "no rows" if isnan(skew) else _verdict(lean if skew else 0, is_real, reaches)
         checked.append(
-            replace(finding, check=Check(finding.conditions, *score, interval, p_adjusted, verdict))
+            replace(
+                finding,
+                check=Check(finding.conditions, *score, interval, p_adjusted, rests, verdict),
+            )
         )
     summary: Any = {
         "rows": rescored.rows,
         "holding": sum(own.check is not None and own.check.holds for own in checked),
         "overall": Subgroup((), *scores_of(measure, measure.whole[None])[0]).score(),
-        "notes": rescored.notes,
+        "notes": rescored.notes + freshness_notes(header, rescored.examiner.encoded.units),
     }
     return {**header, "check": summary}, checked
 

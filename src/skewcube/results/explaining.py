@@ -33,7 +33,7 @@ class Explanation(Tested):
 
     reported: bool
     reason: str
-    question: Mapping[str, Any] = field(compare=False)
+    header: Header = field(compare=False)
 
     def to_dict(self) -> dict[str, Any]:
         parts = [
@@ -43,6 +43,7 @@ class Explanation(Tested):
         return super().to_dict() | {
             "interval": self.interval and list(self.interval),
             "p_adjusted": self.p_adjusted,
+            "units": list(self.units),
             "reported": self.reported,
             "reason": self.reason,
             "parents": [parent.to_dict() for parent in self.parents],
@@ -50,7 +51,7 @@ class Explanation(Tested):
         }
 
     def __repr__(self) -> str:
-        return explanation_text(self.to_dict(), self.question)
+        return explanation_text(self.to_dict(), self.header)
 
     __str__ = __repr__
 
@@ -73,14 +74,16 @@ def explain_subgroup(
     with reopened(header, data, wanted, arguments) as (question, feed):
         cube = written_conditions(subgroup, feed.samples[0], ranked)
         rescored = rescore(header, question, feed, [cube], {})
-        measure, p_adjusted = rescored.measure, None
+        measure, p_adjusted, on_rows = rescored.measure, None, 1.0
         subsets = [(1 << len(cube)) - 1, *parent_subsets(len(cube))]
         sums = rescored.found.sums[subsets]
         if options["alpha"] is not None:
             cubes = search["cubes_by_depth"][: len(cube)] or [1]
             penalty = log_multiplier(options["depth"], cubes[-1])
-            log_p = rescored.log_p(measure.signs(sums[:1]), penalty - log(options["alpha"]))[0]
-            p_adjusted = exp(min(0.0, log_p + penalty))
+            trial = measure.signs(sums[:1]), penalty - log(options["alpha"])
+            p_adjusted = exp(min(0.0, rescored.log_p(*trial)[0] + penalty))
+            on_rows = exp(min(0.0, rescored.without_units().log_p(*trial)[0] + penalty))
+        (units,), factors = rescored.support(header)
     scores = scores_of(measure, sums)
     own, *others = (
         Subgroup(tuple(one for bit, one in enumerate(cube) if kept >> bit & 1), *score)
@@ -91,12 +94,13 @@ def explain_subgroup(
         reason = f"It is finding {place + 1} of {len(findings):,}."
     else:
         reason = (
-            _failed_rule([own, *others], sums, rescored, p_adjusted, options)
+            _failed_rule([own, *others], sums, rescored, options)
+            or _by_chance(p_adjusted, on_rows, units, header)
             or _outside_search(cube, header)
             or _restated(own, findings)
         )
-    tested = (intervals_of(measure, sums[:1])[0], p_adjusted, tuple(others))
-    return Explanation(cube, *scores[0], *tested, place is not None, reason, header["question"])
+    tested = (intervals_of(measure, sums[:1], factors)[0], p_adjusted, units, tuple(others))
+    return Explanation(cube, *scores[0], *tested, place is not None, reason, header)
 
 
 def _same_rows(own: Subgroup, finding: Finding) -> bool:
@@ -119,7 +123,6 @@ def _failed_rule(
     subgroups: list[Subgroup],
     sums: np.ndarray,
     rescored: Rescored,
-    p_adjusted: float | None,
     options: Mapping[str, Any],
 ) -> str | None:
     """The subgroup comes first, and then its parents."""
@@ -150,12 +153,25 @@ def _failed_rule(
             f"It is not minimal: its skew, {own.skew:+.3g}, is explained by {parent} "
             f"({parent.skew:+.3g})."
         )
-    if p_adjusted is not None and p_adjusted > options["alpha"]:
-        return (
-            "It could be chance, given how many subgroups were searched: its adjusted p-value, "
-            f"{p_adjusted:.2g}, is above alpha ({options['alpha']:g})."
-        )
     return None
+
+
+def _by_chance(
+    p_adjusted: float | None, on_rows: float, units: tuple[int, ...], header: Header
+) -> str | None:
+    alpha = header["options"]["alpha"]
+    if p_adjusted is None or p_adjusted <= alpha:
+        return None
+    above = f"its adjusted p-value, {p_adjusted:.2g}, is above alpha ({alpha:g})"
+    if on_rows > alpha:
+        return f"It could be chance, given how many subgroups were searched: {above}."
+    counts = (
+        f"{count:,} {own['noun']}" for count, own in zip(units, header["units"], strict=False)
+    )
+    return (
+        f"Its gap rests on too few of its {' and '.join(counts) or 'units'}, whose rows move "
+        f"together: across them {above}. On independent rows it would be {on_rows:.2g}."
+    )
 
 
 def _outside_search(cube: tuple[Condition, ...], header: Mapping[str, Any]) -> str | None:

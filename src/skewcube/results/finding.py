@@ -58,6 +58,7 @@ class Check(Subgroup):
 
     interval: Ends | None
     p_adjusted: float | None
+    units: tuple[int, ...]
     verdict: str
     """One of "holds", "weaker", "not confirmed", "reversed" and "no rows"."""
 
@@ -67,7 +68,7 @@ class Check(Subgroup):
 
     def to_dict(self) -> dict[str, Any]:
         interval = self.interval and list(self.interval)
-        tested = {"interval": interval, "p_adjusted": self.p_adjusted}
+        tested = {"interval": interval, "p_adjusted": self.p_adjusted, "units": list(self.units)}
         return self.score() | tested | {"holds": self.holds, "verdict": self.verdict}
 
 
@@ -78,6 +79,8 @@ class Tested(Subgroup):
     interval: Ends | None
     """The 95% confidence interval of `value`."""
     p_adjusted: float | None
+    units: tuple[int, ...]
+    """How many units it rests on, for each grouping that the search was tested across."""
     parents: tuple[Subgroup, ...] = field(repr=False)
     """What is left by dropping conditions: the nearest first, the whole table last."""
 
@@ -114,6 +117,7 @@ class Finding(Tested):
     def to_dict(self) -> dict[str, Any]:
         saved = super().to_dict() | {
             "p_adjusted": self.p_adjusted,
+            "units": list(self.units),
             "lead": self.lead,
             "explained_by": self.explained_by,
             "interval": self.interval and list(self.interval),

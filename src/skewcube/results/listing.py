@@ -16,7 +16,8 @@ from skewcube.results.finding import Finding, Score, Subgroup, parent_subsets
 from skewcube.results.numbers import intervals_of, scores_of
 from skewcube.results.pairs import HeatMaps
 from skewcube.results.schema import FORMAT, Header
-from skewcube.search.examiner import worst_on_sums
+from skewcube.results.units import saved_units
+from skewcube.search.examiner import Examiner, worst_on_sums
 from skewcube.search.found import Found, spans
 from skewcube.search.leads import rank
 from skewcube.search.run import Outcome
@@ -32,7 +33,9 @@ class Listing(Sequence[Finding]):
         self, surveyed: Surveyed, space: Space, outcome: Outcome, skipped: dict[str, str]
     ) -> None:
         encoded = space.encoded
-        self._outcome, self._ranking = outcome, rank(space, outcome.found)
+        self._support = Examiner(encoded, space.runs, space.rule).support(outcome.found)
+        self._units = [saved_units(own) for own in encoded.units]
+        self._outcome, self._ranking = outcome, rank(space, outcome.found, self._support.factors)
         self._pairs = HeatMaps(space, outcome.found.cubes[self._ranking.order])
         self._layout, self._runs, self._options = encoded.layout, space.runs, space.options
         self._measure, self._rule = encoded.measure, encoded.measure.rule_for(space.options)
@@ -74,7 +77,12 @@ class Listing(Sequence[Finding]):
         subsets = 1 << (found.cubes[chosen] >= 0).sum(axis=1)
         page = Found(found.cubes[chosen], found.sums[spans(self._ends[chosen] - subsets, subsets)])
         measure, known, sums = self._measure, self._outcome.log_p, page.own
-        scores, start, intervals = scores_of(measure, page.sums), 0, intervals_of(measure, sums)
+        scores, start, intervals = (
+            scores_of(measure, page.sums),
+            0,
+            intervals_of(measure, sums, self._support.factors[chosen]),
+        )
+        units = self._support.units[chosen].tolist()
         log_ps = (
             worst_on_sums(self._rule, page, measure.signs(sums)) if known is None else known[chosen]
         ).tolist()
@@ -95,6 +103,7 @@ class Listing(Sequence[Finding]):
                 *scores[start - 1],
                 intervals[offset],
                 p_adjusted,
+                tuple(units[offset]),
                 parents,
                 is_lead,
                 explained_by,
@@ -144,6 +153,7 @@ class Listing(Sequence[Finding]):
             "question": measure.to_dict(options.min_skew) | {"dtypes": self._dtypes},
             "overall": overall,
             "scale": measure.scale,
+            "units": self._units,
             "options": asdict(options),
             "search": outcome.route
             | {

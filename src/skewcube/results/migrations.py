@@ -14,7 +14,10 @@ def _from_format_1(saved: dict[str, Any]) -> None:
         "comparison": "ratio",
         "threshold": f"at least {saved['options']['min_skew'] * 100:g}% {{side}} {level}",
     }
-    saved["scale"] = None
+    saved |= {"scale": None, "units": []}
+    for finding in saved["findings"]:
+        for tested in (finding, finding.get("check", {})):
+            tested["units"] = []
 
 
 MIGRATIONS: dict[int, Callable[[dict[str, Any]], None]] = {1: _from_format_1}

@@ -14,8 +14,8 @@ def scores_of(measure: Measure, sums: np.ndarray) -> list[Score]:
     return list(zip(*(own.tolist() for own in measure.scores(sums)), strict=True))
 
 
-def intervals_of(measure: Measure, sums: np.ndarray, z: Any = Z95) -> list[Ends | None]:
-    """The 95% interval of each cube's value."""
+def intervals_of(measure: Measure, sums: np.ndarray, factors: Any) -> list[Ends | None]:
+    """The 95% interval of each cube's value, whose variance the units raise by `factors`."""
     with np.errstate(all="ignore"):
-        ends = measure.intervals(sums, z)
+        ends = measure.intervals(sums, Z95 * np.sqrt(factors))
     return [(low, high) if np.isfinite(low + high) else None for low, high in ends.tolist()]

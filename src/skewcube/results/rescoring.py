@@ -17,6 +17,7 @@ from skewcube.engine.encoded import Encoded
 from skewcube.engine.feed import Feed, merged
 from skewcube.engine.inputs import named_roles, opened
 from skewcube.engine.prepare import Surveyed, own_columns
+from skewcube.engine.unit_guess import Guess
 from skewcube.errors import InputError, OptionError
 from skewcube.kernels.measures.rule import Rule
 from skewcube.measures.catalogue import saved_question
@@ -25,6 +26,7 @@ from skewcube.measures.names import Columns, is_array
 from skewcube.measures.question import Question
 from skewcube.options import Options, Resources, RowOptions, declared
 from skewcube.results.schema import Header
+from skewcube.results.units import saved_groupings
 from skewcube.search.examiner import Examiner
 from skewcube.search.found import Found
 
@@ -57,8 +59,12 @@ def reopened(
         raise OptionError("Only the findings of a comparison take a baseline.")
     if unknown := sorted(arguments.keys() - Resources.__dataclass_fields__):
         raise OptionError(f"There is no option {unknown[0]!r} here.")
-    names, arrays = named_roles({role: roles[role] for role in roles.keys() & question.roles})
     tables = [data] if baseline is None else [data, baseline]
+    names, arrays = named_roles(
+        {role: roles[role] for role in roles.keys() & {*question.roles, "unit"}}, len(tables)
+    )
+    if names.get("groupings") is None:
+        names["groupings"] = saved_groupings(header)
     return opened(tables, question.asked_of(names), arrays, wanted, Resources(**arguments))
 
 
@@ -75,13 +81,23 @@ class Rescored:
     def measure(self) -> Measure:
         return self.examiner.encoded.measure
 
+    def without_units(self) -> "Rescored":
+        encoded = replace(self.examiner.encoded, units=())
+        return replace(self, examiner=replace(self.examiner, encoded=encoded))
+
+    def support(self, header: Header) -> tuple[list[tuple[int, ...]], np.ndarray]:
+        """Each cube's units, if they are the search's groupings, and the factor on its variance."""
+        units, factors = self.examiner.support(self.found)
+        alike = units.shape[1] == len(header["units"])
+        return [tuple(own) * alike for own in units.tolist()], factors
+
     @property
     def rule(self) -> Rule:
         return self.examiner.rule
 
     def log_p(self, signs: np.ndarray, level: float) -> np.ndarray:
         """Each cube's largest log p-value inside a parent, where its -log p must reach `level`."""
-        return self.examiner.worst(self.found, signs, np.full(len(signs), level))
+        return self.examiner.worst(self.found, signs, np.full(len(signs), level), exact=True)
 
 
 def _subsets(cube: Cube) -> list[Cube]:
@@ -90,6 +106,25 @@ def _subsets(cube: Cube) -> list[Cube]:
         tuple(own for bit, own in enumerate(cube) if kept >> bit & 1)
         for kept in range(1 << len(cube))
     ]
+
+
+def _with_present_units(
+    header: Header, question: Question, feed: Feed
+) -> tuple[Question, list[str]]:
+    """Units that the search found by itself cannot be asked of rows that lack their columns."""
+    found = {tuple(own["columns"]) for own in header["units"] if own["chosen"]}
+    absent = [
+        own
+        for own in question.groupings or ()
+        if own.columns in found
+        and any(name not in table.dtypes for name in own.columns for table in feed.samples)
+    ]
+    notes = [
+        f"These rows lack {', '.join(own.columns)}, so they were taken as independent in that."
+        for own in absent
+    ]
+    kept = tuple(own for own in question.groupings or () if own not in absent)
+    return replace(question, groupings=kept), notes
 
 
 def rescore(
@@ -106,6 +141,7 @@ def rescore(
     subsets = [own for cube in cubes for own in _subsets(cube)]
     places = {own: place for place, own in enumerate(dict.fromkeys([(), *subsets]))}
     numbers = {own: at for at, own in enumerate(cube[0] for cube in places if len(cube) == 1)}
+    question, absent = _with_present_units(header, question, feed)
     sample = own_columns(feed, question)
     layout, runs = layout_for(list(numbers), feed.samples[0])
     layout_for(list(numbers), feed.samples[-1])  # A baseline must take the conditions too.
@@ -125,7 +161,9 @@ def rescore(
         )
         for index, own in enumerate(columns)
     }
-    encoded = Encoded.of(surveyed, Layout([shared.get(id(own), own) for own in layout.columns]))
+    groupings = question.groupings or ()
+    layout = Layout([shared.get(id(own), own) for own in layout.columns], groupings)
+    encoded = Encoded.of(replace(surveyed, guesses=list(map(Guess, groupings))), layout)
     listed = np.full((len(places), max(1, *map(len, places))), -1, np.int32)
     for cube, place in places.items():
         listed[place, : len(cube)] = [numbers[condition] for condition in cube]
@@ -134,7 +172,7 @@ def rescore(
     singles = encoded.single_sums(runs)[:, -1] / max(measure.rule.total, 1e-300)
     shares = dict(zip(numbers, singles.tolist(), strict=True))
     recalled = Recalled(list(places), shares, expected_values, header.get("baseline_rows"))
-    notes = surveyed.notes + measure.recall(sums, recalled)
+    notes = surveyed.notes + absent + measure.recall(sums, recalled)
     if not np.isfinite(sums).all():
         raise InputError("The saved findings are damaged: their shares are out of range.")
     encoded = replace(encoded, measure=measure.fitted(sums[0]))

@@ -55,6 +55,8 @@ def read_saved(path: str | os.PathLike[str]) -> tuple[Header, list[Finding]]:
         findings = [_finding(own, listed, "check" in saved) for own in listed]
         _check_bounds(saved, findings)
         _check_signs(saved, findings)
+        counted = {len(own.units) for own in findings}
+        _require(counted <= {len(saved["units"])}, "a finding's units are wrong")
         return saved, findings
     except (
         ValueError,
@@ -154,7 +156,18 @@ def _finding(saved: SavedFinding, listed: list[SavedFinding], checked: bool) -> 
     check = None
     if own := saved.get("check"):
         check = Check(
-            conditions, *restored_score(own), _interval(own), own["p_adjusted"], own["verdict"]
+            conditions,
+            *restored_score(own),
+            _interval(own),
+            own["p_adjusted"],
+            tuple(own["units"]),
+            own["verdict"],
         )
-    numbers = (*restored_score(saved), _interval(saved), saved["p_adjusted"], parents)
+    numbers = (
+        *restored_score(saved),
+        _interval(saved),
+        saved["p_adjusted"],
+        tuple(saved["units"]),
+        parents,
+    )
     return Finding(conditions, *numbers, saved["lead"], lead, check)

@@ -49,6 +49,7 @@ class SavedSubgroup(SavedScore):
 class SavedTest(SavedScore):
     interval: Pair | None
     p_adjusted: Size | None
+    units: list[Count]
 
 
 class SavedCheck(SavedTest):
@@ -123,6 +124,17 @@ class SavedHeatMap(TypedDict):
     skew: list[list[Number | None]]
 
 
+class SavedUnits(TypedDict):
+    columns: Annotated[list[str], Meta(min_length=1)]
+    period: Literal["day", "hour"] | None
+    noun: str
+    count: Count
+    exact: bool
+    chosen: bool
+    sieve: Annotated[str, Meta(pattern="^([0-9a-f]{2})+$")]
+    sieve_top: Annotated[int, Meta(ge=0, lt=2**32)]
+
+
 class SavedNewRows(TypedDict):
     rows: Size
     holding: Count
@@ -141,6 +153,7 @@ class Header(TypedDict):
     question: SavedQuestion
     overall: SavedScore
     scale: Size | None
+    units: list[SavedUnits]
     options: dict[str, Any]
     search: SavedSearch
     skipped: list[SavedSkip]

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +12,7 @@ from skewcube.engine.residuals import Residuals
 from skewcube.kernels.measures.rule import NONE, Rule
 from skewcube.measures.trials import Trials
 from skewcube.runtime.threads import parallel_map, thread_count
+from skewcube.search.across import Across
 from skewcube.search.found import Found
 
 # A p-value that a bound shows to be under e to the minus this is not worked out any further.
@@ -24,6 +27,13 @@ def worst_on_sums(rule: Rule, found: Found, signs: np.ndarray) -> np.ndarray:
     return np.maximum.reduceat(trials.log_p(rule), firsts)
 
 
+class Support(NamedTuple):
+    """What some cubes rest on."""
+
+    units: np.ndarray  # By cube and grouping.
+    factors: np.ndarray  # On the variance of each cube's value.
+
+
 @dataclass(frozen=True)
 class Examiner:
     """It reads the rows in memory, on disk or on a cluster. `runs` holds the conditions."""
@@ -34,21 +44,52 @@ class Examiner:
 
     @property
     def needs_rows(self) -> bool:
-        return self.encoded.measure.needs_rows
+        return self.encoded.measure.needs_rows or bool(self.encoded.units)
 
-    def worst(self, found: Found, signs: np.ndarray, levels: np.ndarray) -> np.ndarray:
-        """Each cube's largest log p-value inside a parent. Its -log p must reach its level."""
-        return self.worst_of(*found.trials(signs, self.rule.minimality == NONE), levels)
+    @cached_property
+    def _across(self) -> list[Across]:
+        encoded, layout = self.encoded, self.encoded.layout
+        names = {name for own in encoded.units for name in own.grouping.columns}
+        named = [own.field.name in names and not own.field.is_derived for own in layout.columns]
+        naming = np.append(np.array(named, np.bool_)[layout.owners[self.runs[:, 0]]], False)
+        return [
+            Across(encoded.store, encoded.measure, self.runs, naming, own) for own in encoded.units
+        ]
 
-    def worst_of(self, trials: Trials, firsts: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    def worst(
+        self, found: Found, signs: np.ndarray, levels: np.ndarray, exact: bool = False
+    ) -> np.ndarray:
+        """Each cube's largest log p-value inside a parent. Its -log p must reach its level.
+
+        Unless `exact`, a cube is let go at its first failure.
+        """
+        return self.worst_of(*found.trials(signs, self.rule.minimality == NONE), levels, exact)
+
+    def worst_of(
+        self, trials: Trials, firsts: np.ndarray, levels: np.ndarray, exact: bool = False
+    ) -> np.ndarray:
         """The same for runs of trials that start at `firsts`."""
         log_p = trials.log_p(self.rule)
         if not len(firsts):
             return log_p
+        owners = np.repeat(np.arange(len(firsts)), np.diff(firsts, append=len(log_p)))
         enough = np.maximum(np.maximum.reduceat(log_p, firsts), -np.maximum(levels, SURE))
-        enough = np.repeat(enough, np.diff(firsts, append=len(log_p)))
-        self.encoded.measure.confirm(self, trials, log_p, enough)
-        return np.maximum.reduceat(log_p, firsts)
+        self.encoded.measure.confirm(self, trials, log_p, enough[owners])
+        worst, bars = np.maximum.reduceat(log_p, firsts), np.inf if exact else -levels
+        for across in self._across:
+            some = np.flatnonzero((worst <= bars)[owners])
+            tested = across.test(trials.take(some), log_p[some], self.rule.minimality == NONE)
+            np.maximum.at(worst, owners[some], tested)
+        return worst
+
+    def support(self, found: Found) -> Support:
+        trials = found.trials(np.ones(len(found.cubes), np.int64), True)[0]
+        described = [own.describe(trials) for own in self._across]
+        units = np.array([own[0] for own in described], np.int64).reshape(
+            len(described), len(found.cubes)
+        )
+        factors = np.max([np.ones(len(found.cubes)), *(own[1] for own in described)], axis=0)
+        return Support(units.T, factors)
 
     def residuals(
         self, cubes: np.ndarray, parents: np.ndarray, terms: np.ndarray, repeats: int

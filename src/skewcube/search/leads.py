@@ -28,7 +28,7 @@ class Ranking:
     explained_by: np.ndarray  # For each place, the place of its lead.
 
 
-def rank(space: Space, found: Found) -> Ranking:
+def rank(space: Space, found: Found, factors: np.ndarray) -> Ranking:
     """For each sign, take the strongest finding, set its rows aside, and score the rest again."""
     rule, count = space.rule, len(found.cubes)
     if count == 0:
@@ -47,7 +47,7 @@ def rank(space: Space, found: Found) -> Ranking:
         own = order[ordered_signs == sign]
         if len(own) == 0:
             return []
-        leads, explained = _cover(space, found.cubes[own], sums[own], sign, sample)
+        leads, explained = _cover(space, found.cubes[own], sums[own], factors[own], sign, sample)
         lead_of[own] = own[explained]
         return own[leads].tolist()
 
@@ -58,13 +58,18 @@ def rank(space: Space, found: Found) -> Ranking:
 
 
 def _cover(
-    space: Space, cubes: np.ndarray, left: np.ndarray, sign: int, sample: Block | None
+    space: Space,
+    cubes: np.ndarray,
+    left: np.ndarray,
+    factors: np.ndarray,
+    sign: int,
+    sample: Block | None,
 ) -> tuple[list[int], np.ndarray]:
     """The leads among findings of one sign, strongest first, and each finding's lead."""
     rule, encoded = space.rule, space.encoded
     sizes = (cubes >= 0).sum(axis=1)
     levels, explained, most = (
-        space.levels[sizes],
+        space.levels[sizes] * factors,
         np.zeros(len(cubes), np.int64),
         np.full(len(cubes), -np.inf),
     )

@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
+from dataclasses import replace
 from functools import partial, reduce
 from itertools import chain
 from operator import add
@@ -46,9 +48,7 @@ class Shard:
         return sum(block.nbytes for block in self.blocks)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _arrived, (
-            [Block(own.widths, own.rows, own.codes, own.events, own.values) for own in self.blocks],
-        )
+        return _arrived, ([replace(own, memory={}) for own in self.blocks],)
 
 
 def _arrived(blocks: list[Block]) -> Shard:
@@ -56,8 +56,10 @@ def _arrived(blocks: list[Block]) -> Shard:
     copies = []
     for own in blocks:
         values = None if own.values is None else own.values.copy()
-        copies.append(Block.blank(own.widths.copy(), own.rows, own.events[: own.rows], values))
-        copies[-1].codes[:] = own.codes
+        copies.append(
+            Block.blank(own.widths.copy(), own.rows, own.events[: own.rows], values, len(own.keys))
+        )
+        copies[-1].codes[:], copies[-1].keys[:] = own.codes, own.keys
     return Shard(copies)
 
 
@@ -104,7 +106,7 @@ class ClusterStore(Store):
         parts = [future for future, _ in self._counts(count)]
         # Adding a few parts here saves a round through the scheduler.
         parts = parts if len(parts) <= 4 else [self._cluster.merge(add, parts)]
-        sums = np.array(reduce(add, map(self._cluster.result, parts)))
+        sums = copy(reduce(add, map(self._cluster.result, parts)))
         if tick:
             tick(1.0)
         return sums

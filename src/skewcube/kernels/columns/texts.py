@@ -31,6 +31,27 @@ def _same_text(one: int, other: int, length: int) -> bool:
     return not differ
 
 
+@inline
+def _hashed(head: Any, tail: Any, buffers: np.ndarray) -> tuple[Any, Any]:
+    """A text's hash, and its second word, which for a long text becomes its address."""
+    length, state = np.int64(head & _LOW), _mixed(_ODD, head)
+    if length <= _SHORT:
+        return _mixed(state, tail), tail
+    address = buffers[np.int64(tail & _LOW)] + np.int64(tail >> _HALF)
+    state = _mixed(state, word_at(address + length - 8))
+    for start in range(4, length - 8, 8):
+        state = _mixed(state, word_at(address + start))
+    return state, np.uint64(address)
+
+
+@kernel
+def hash_texts(views: np.ndarray, buffers: np.ndarray, valid: np.ndarray, out: np.ndarray) -> None:
+    """Write each valid row's hash."""
+    for row in range(out.size):
+        if not valid.size or valid[row]:
+            out[row] = _hashed(views[2 * row], views[2 * row + 1], buffers)[0]
+
+
 @kernel
 def index_texts(
     views: np.ndarray,
@@ -52,15 +73,8 @@ def index_texts(
     for row in range(indices.size):
         if valid.size and not valid[row]:
             continue
-        head, tail = words[2 * row], words[2 * row + 1]
-        length, state = np.int64(head & _LOW), _mixed(_ODD, head)
-        if length <= _SHORT:
-            state = _mixed(state, tail)
-        else:
-            address = buffers[np.int64(tail & _LOW)] + np.int64(tail >> _HALF)
-            tail, state = np.uint64(address), _mixed(state, word_at(address + length - 8))
-            for start in range(4, length - 8, 8):
-                state = _mixed(state, word_at(address + start))
+        head = words[2 * row]
+        length, (state, tail) = np.int64(head & _LOW), _hashed(head, words[2 * row + 1], buffers)
         slot = np.int64((state * _ODD) >> _HALF) & mask
         while table[slot] >= 0:
             key = pointer(keys, 3 * table[slot])

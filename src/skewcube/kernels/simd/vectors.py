@@ -6,6 +6,7 @@ gives a vector of flags.
 """
 
 import operator
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -251,13 +252,27 @@ def popcounts(_context: Any, words: Any) -> Any:
 
 
 @intrinsic
-def total(_context: Any, integers: Any) -> Any:
-    """The sum of the 64-bit lanes."""
+def total(_context: Any, vector: Any) -> Any:
+    """The sum of the 64-bit lanes. Reals are added in order, so every processor gives the same."""
+    is_real = vector.dtype == types.float64
 
     def build(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        return _call(builder, "vector.reduce.add", ir.IntType(64), arguments[0])
+        if not is_real:
+            return _call(builder, "vector.reduce.add", ir.IntType(64), arguments[0])
+        lanes = (builder.extract_element(arguments[0], _INDEX(own)) for own in range(LANES))
+        return reduce(builder.fadd, lanes)
 
-    return types.int64(integers), build
+    return (types.float64 if is_real else types.int64)(vector), build
+
+
+@intrinsic
+def root(_context: Any, reals: Any) -> Any:
+    """The square root of each lane."""
+
+    def build(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return _call(builder, "sqrt", arguments[0].type, arguments[0])
+
+    return reals(reals), build
 
 
 @intrinsic

@@ -1,0 +1,131 @@
+"""Which columns might be units, going by their names and the survey."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from skewcube.columns.fields import Field
+from skewcube.columns.groupings import MICROSECONDS, Grouping
+from skewcube.columns.summary import NumberSummary
+
+LEAST_IDS, LEAST_PERIODS = 20, 8
+# Rows for each unit. Fewer do no harm, unless a name says that they are ids.
+LEAST_ROWS, LEAST_NAMED_ROWS = 1.9, 1.1
+_MOST_SHARE, _MOST_NAMED_SHARE = 0.7, 0.9
+# Unnamed numbers are ids if they fill this much of their range, or are this large.
+_DENSE, _LONG = 0.5, 10_000
+
+_ID_ENDINGS = {"id", "ids", "uuid", "guid", "uid", "pid", "key"}
+_ID_WORDS = {
+    *("user", "userid", "username", "customer", "client", "account", "member", "person"),
+    *("patient", "subject", "participant", "respondent", "student", "pupil", "employee"),
+    *("household", "school", "hospital", "firm", "company", "device", "host", "hostname"),
+    *("session", "prompt", "rater", "annotator", "speaker", "cluster", "unit", "email"),
+}
+_ID_SUFFIXES = {"no", "nr", "num", "number", "name", "code", "idx", "index"}
+_TIME_WORDS = {"date", "datetime", "time", "timestamp", "ts", "dt", "at", "day", "month", "year"}
+
+
+class Guess(NamedTuple):
+    """A grouping that the encoded rows must still bear out."""
+
+    grouping: Grouping
+    needs_trait: bool = False  # Some coarser column must be constant within its units.
+    numbers: np.ndarray | None = None  # Its values, if they may be amounts.
+
+
+def _words(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
+
+
+def is_named_as_id(name: str) -> bool:
+    *others, last = _words(name) or [""]
+    if last in _ID_SUFFIXES and others:
+        *others, last = others
+    return last in _ID_ENDINGS or (last in _ID_WORDS and not others)
+
+
+def hints_at_unit(name: str) -> bool:
+    """Whether a column is worth reading for its units, though it is not searched."""
+    return is_named_as_id(name) or not _TIME_WORDS.isdisjoint(_words(name))
+
+
+def guesses(
+    fields: Sequence[Field], summaries: Mapping[str, Any], dated: Sequence[str], rows: float
+) -> list[Guess]:
+    """`summaries` pools the sides. `dated` names the text columns that hold ISO dates."""
+    fields = [own for own in fields if not own.is_derived and own.kind not in ("list", "empty")]
+    times = [
+        Guess(Grouping((own.name,), period))
+        for own in fields
+        if (period := period_of(own, summaries[own.label]))
+    ]
+    numbers = {own.name.lower(): own.name for own in fields if own.dtype.is_numeric()}
+    if {"month", "day"} <= numbers.keys() and not times:
+        calendar = tuple(numbers[part] for part in ("year", "month", "day") if part in numbers)
+        times = [Guess(Grouping(calendar, "day"))]
+    else:
+        times += [Guess(Grouping((name,), "day")) for name in dated]
+    timed = {*dated, *(name for own in times for name in own.grouping.columns)}
+    ids = (_as_id(own, summaries[own.label], rows) for own in fields if own.name not in timed)
+    return times + list(filter(None, ids))
+
+
+def named_guess(
+    grouping: Grouping, fields: Sequence[Field], summaries: Mapping[str, Any], rows: float
+) -> Guess:
+    """Timestamps that seldom repeat group nothing as they are, and so go by day."""
+    for own in fields:
+        if (own.name,) == grouping.columns and own.kind == "date":
+            summary = summaries[own.label]
+            if own.dtype == pl.Date or summary.shift >= 0 or rows < LEAST_ROWS * len(summary.lows):
+                return Guess(Grouping(grouping.columns, period_of(own, summary)))
+    return Guess(grouping)
+
+
+def period_of(field: Field, summary: Any) -> str | None:
+    """Days, or hours where there are few days."""
+    if not isinstance(field.dtype, pl.Date | pl.Datetime) or not summary.present:
+        return None
+    if field.dtype == pl.Date or not isinstance(summary, NumberSummary):
+        return "day"
+    span = int(summary.highs[-1]) - int(summary.lows[0])
+    return "day" if span > (LEAST_PERIODS - 1) * MICROSECONDS["day"] else "hour"
+
+
+def _as_id(field: Field, summary: Any, rows: float) -> Guess | None:
+    if field.kind not in ("number", "category") or field.dtype.is_temporal():
+        return None
+    named, weight = is_named_as_id(field.name), summary.present + summary.missing
+    if not isinstance(summary, NumberSummary):
+        counts = summary.counts
+        if len(counts) < LEAST_IDS and not summary.others:
+            return None
+        top, numbers = max(counts.values(), default=0), None
+    else:
+        lows = summary.lows
+        if len(lows) < LEAST_IDS or (summary.shift < 0 and rows < _least_rows(named) * len(lows)):
+            return None
+        if not named and not _look_like_ids(lows):
+            return None
+        top = max(summary.counts.max(), summary.missing)
+        numbers = lows if summary.shift < 0 else None
+    if top > (_MOST_NAMED_SHARE if named else _MOST_SHARE) * weight:
+        return None
+    return Guess(Grouping((field.name,)), not named, numbers)
+
+
+def _least_rows(named: bool) -> float:
+    return LEAST_NAMED_ROWS if named else LEAST_ROWS
+
+
+def _look_like_ids(values: np.ndarray) -> bool:
+    low, high = float(values[0]), float(values[-1])
+    if low < 0 or not np.isfinite(high) or np.any(values % 1):
+        return False
+    if 200 < high <= 2400 and np.all(values % 100 < 60):
+        return False  # Times of day, written as 1730.
+    return len(values) >= _DENSE * (high - low) or low >= _LONG or high >= 100 * _LONG

@@ -1,0 +1,171 @@
+"""The units of a search: those that were named, or those that the rows bear out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from skewcube.columns.binning import places_among
+from skewcube.columns.groupings import Grouping
+from skewcube.columns.keys import keys_of, number_words
+from skewcube.columns.layout import CategoryColumn, Layout
+from skewcube.engine.block import Block
+from skewcube.engine.store import Store
+from skewcube.engine.unit_census import UnitCensus
+from skewcube.engine.unit_guess import LEAST_IDS, LEAST_NAMED_ROWS, LEAST_PERIODS, LEAST_ROWS, Guess
+from skewcube.errors import InputError
+from skewcube.kernels.count.unit_counts import STRETCH, WORDS, count_by_unit
+from skewcube.kernels.simd.vectors import LANES
+from skewcube.measures.names import quoted_name
+from skewcube.runtime.scratch import scratch
+
+# Past this many, units share slots at random. Slots are as independent as their units are.
+MOST_SLOTS = 1 << 11
+_MOST_CHOSEN = 4
+# A trait is constant in this share of the sampled units, which chance would give once in e^this.
+_STEADY, _SURPRISE = 0.95, 15.0
+# Among this many units or more, a trait may be constant only in its bin.
+_MANY_UNITS = 200
+
+
+@dataclass(frozen=True)
+class Units:
+    """One grouping of the encoded rows, whose keys are on `line` of each block's."""
+
+    grouping: Grouping
+    line: int
+    census: UnitCensus
+    chosen: bool  # Whether it was found, not named.
+
+    @property
+    def merged(self) -> bool:
+        return len(self.census.keys) > MOST_SLOTS
+
+    @cached_property
+    def slots(self) -> "Slots":
+        return Slots(self.line, None if self.merged else self.census.keys)
+
+    def estimate(self, filled: np.ndarray, shares: np.ndarray) -> np.ndarray:
+        """The units of cubes that fill so many slots, and hold these shares of the rows."""
+        if not self.merged:
+            return filled
+        units = -MOST_SLOTS * np.log1p(-np.minimum(filled, MOST_SLOTS - 0.5) / MOST_SLOTS)
+        count = self.census.count
+        return np.rint(units.clip(np.where(filled < MOST_SLOTS, 0, shares * count), count))
+
+
+@dataclass(frozen=True)
+class Slots:
+    """How keys are numbered: by their place among the `known` ones, or by their last bits."""
+
+    line: int
+    known: np.ndarray | None
+
+    @property
+    def count(self) -> int:
+        return MOST_SLOTS if self.known is None else -(-len(self.known) // LANES) * LANES
+
+    def _arrange(self, block: Block) -> tuple[np.ndarray, np.ndarray]:
+        keys = block.keys[self.line]
+        if self.known is None:
+            slots = (keys & (MOST_SLOTS - 1)).astype(np.uint16)
+        else:
+            slots = places_among(keys, self.known).astype(np.uint16)
+        ends = np.bincount(slots, minlength=self.count).cumsum()
+        return np.argsort(slots, kind="stable").astype(np.int32), ends
+
+    def sums(
+        self, runs: np.ndarray, cubes: np.ndarray, places: np.ndarray, block: Block
+    ) -> np.ndarray:
+        """A block's sums by cube, place and slot. Conditions are -1, or rows of `runs`."""
+        order, ends = block.remembered(("units", self.line), partial(self._arrange, block))
+        used = np.unique(cubes[cubes >= 0])
+        used = used[np.argsort(runs[used, 0], kind="stable")]
+        numbers = np.full(len(runs) + 1, len(used))
+        numbers[used] = np.arange(len(used))
+        listed = np.full((len(cubes), max(3, cubes.shape[1])), len(used))
+        listed[:, : cubes.shape[1]] = numbers[cubes]
+        sums = np.zeros((len(cubes), len(places), self.count))
+        count_by_unit(
+            *(block.codes, block.events, block.values, places, order, ends),
+            *(runs[used], listed, sums),
+            scratch("unit_codes", (STRETCH,), np.uint8),
+            scratch("unit_masks", ((len(used) + 3) * WORDS + 1,), np.uint64),
+            scratch("unit_running", (STRETCH + 1,), np.int64),
+            scratch("unit_amounts", ((len(places) + 1) * STRETCH,), np.float64),
+        )
+        return sums
+
+
+def units_of(
+    store: Store, layout: Layout, shares: np.ndarray, guesses: Sequence[Guess], chosen: bool
+) -> list[Units]:
+    """The guesses' keys come first in the blocks. `shares` goes by axis and code."""
+    taken = []
+    for line, guess in enumerate(guesses):
+        axes = _other_axes(layout, guess.grouping) if guess.needs_trait else np.empty(0, np.intp)
+        census: Any = store.total(partial(UnitCensus.of, line, axes))
+        if not chosen or _is_borne_out(guess, census, store.rows, layout, axes, shares):
+            taken.append(Units(guess.grouping, line, census, chosen))
+    if chosen:
+        taken = sorted(taken, key=lambda own: own.census.count)[:_MOST_CHOSEN]
+    return taken
+
+
+def require_several(units: Sequence[Units]) -> None:
+    for own in units:
+        if own.census.count == 1:
+            raise InputError(
+                f"{quoted_name(own.grouping.columns[0], 'Column')} holds one value, so nothing "
+                "can be tested across units. Name a column that parts the rows into many."
+            )
+
+
+def _other_axes(layout: Layout, grouping: Grouping) -> np.ndarray:
+    others = [own.field.name not in grouping.columns for own in layout.columns]
+    return np.flatnonzero(np.array(others, np.bool_)[layout.owners])
+
+
+def _is_borne_out(
+    guess: Guess,
+    census: UnitCensus,
+    rows: int,
+    layout: Layout,
+    axes: np.ndarray,
+    shares: np.ndarray,
+) -> bool:
+    is_time = guess.grouping.period is not None
+    least_rows = LEAST_ROWS if is_time or guess.needs_trait else LEAST_NAMED_ROWS
+    if not (LEAST_PERIODS if is_time else LEAST_IDS) <= census.count <= rows / least_rows:
+        return False
+    if not guess.needs_trait:
+        return True
+    repeated = census.rows > 1
+    steady = (census.lows == census.highs) & repeated
+    for place in np.flatnonzero(steady.sum(axis=1) >= max(_STEADY * repeated.sum(), 1)):
+        axis, codes = axes[place], census.lows[place, steady[place]]
+        chance = np.sum((census.rows[steady[place]] - 1) * np.log(shares[axis, codes].clip(1e-9)))
+        is_coarser = 1 < len(np.unique(codes)) <= 0.7 * len(codes)
+        exact = census.count >= _MANY_UNITS or _holds_values(layout.columns[layout.owners[axis]])
+        keys = census.keys[: len(repeated)][steady[place]]
+        if chance < -_SURPRISE and is_coarser and exact and not _is_band(guess, keys, codes):
+            return True
+    return False
+
+
+def _holds_values(column: Any) -> bool:
+    """Whether a column's codes stand for single values, and not for ranges."""
+    if isinstance(column, CategoryColumn):
+        return True
+    return all(own is None or own[0] == own[1] for own in column.extents or [(0, 1)])
+
+
+def _is_band(guess: Guess, keys: np.ndarray, codes: np.ndarray) -> bool:
+    """Whether a trait only cuts an amount into ranges, as an age group does."""
+    if guess.numbers is None:
+        return False
+    every = keys_of(number_words(guess.numbers))
+    in_order = codes[keys.searchsorted(every[np.isin(every, keys)])]
+    return np.count_nonzero(in_order[1:] != in_order[:-1]) < len(np.unique(in_order))

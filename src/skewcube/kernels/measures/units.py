@@ -1,0 +1,289 @@
+"""The test of a gap between two groups of rows, across the units that the rows come from.
+
+Each unit has a base and hits inside the cube, and the same in the rest of the parent. Rows of one
+unit may move together, which adds an excess to the gap's variance. That is estimated twice: from
+how much the parent's units differ (Moulton), and from how much the gap itself varies among them
+(the sandwich). The gap must stand out against both.
+"""
+
+from math import log, log1p, pi, sqrt
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from skewcube.kernels.jit import inline, kernel, routine
+from skewcube.kernels.measures.tails import log_normal_tail, studentised
+from skewcube.kernels.simd.intrinsics import pointer
+from skewcube.kernels.simd.vectors import LANES, larger, load, repeat, root, store, total, where
+
+# A contrast's terms: the direction; the rate that it is set against, or NaN for the rest's; the
+# variance for each unit of base in the parent, the cube and the rest; and the base of one row.
+# The variances are NaN where each row is a hit or not.
+SIGN, ANCHOR, POOLED, INSIDE, OUTSIDE, ROW = range(6)
+# Its results: the log p-value, the factors on the variance of the gap and of the cube's own rate,
+# and the units that have some base, and some hits, in the cube.
+LOG_P, GAP_FACTOR, RATE_FACTOR, WITH_BASE, WITH_HITS = range(5)
+# An excess counts in part once it is the first number of standard errors, and in full at the second.
+_DOUBTED, _BELIEVED = 1.0, 2.5
+_TINY = 1e-100
+
+
+class Groups(NamedTuple):
+    """Each unit's base and hits in the cube and in the rest, padded with zeros to whole vectors."""
+
+    base: Any
+    hits: Any
+    rest: Any
+    others: Any
+    length: int
+
+
+@inline
+def _at(groups: Groups, unit: int) -> tuple[Any, Any, Any, Any]:
+    return (
+        load(groups.base, unit),
+        load(groups.hits, unit),
+        load(groups.rest, unit),
+        load(groups.others, unit),
+    )
+
+
+@inline
+def _belief(score: float) -> float:
+    return min(max((score - _DOUBTED) / (_BELIEVED - _DOUBTED), 0.0), 1.0)
+
+
+@routine
+def _variation(
+    groups: Groups, rate: float, other: float, terms: Any, merged: bool
+) -> tuple[float, float, float, float]:
+    """How units differ about these rates: variance, skewness, how far to believe it, and units."""
+    count = pearson = squares = bases = base_squares = repeat(0.0)
+    for unit in range(0, groups.length, LANES):
+        base, hits, rest, others = _at(groups, unit)
+        both, error = base + rest, hits + others - rate * base - other * rest
+        count += where(both > 0.0, 1.0, 0.0)
+        pearson += where(both > 0.0, error * error / larger(both, _TINY), 0.0)
+        squares, bases, base_squares = (
+            squares + error * error,
+            bases + both,
+            base_squares + both * both,
+        )
+    units, size, spread, row = total(count), total(bases), terms[POOLED], terms[ROW]
+    surplus, room = total(pearson) - spread * (units - 1.0), size - total(base_squares) / size
+    belief = _belief(surplus / (spread * sqrt(2.0 * units - 2.0))) if units > 1.0 else 0.0
+    room -= row * (units - 1.0)
+    if merged:
+        # Units fell into slots at random, so the slots' squares still add up to the units' own.
+        surplus = total(squares) - spread * size
+        room = total(base_squares) - size * (size / groups.length + row)
+    if not (belief > 0.0 and surplus > 0.0 and room > 0.0):
+        return 0.0, 0.0, belief, units
+    variance, second, third = belief * min(surplus / room, spread / row), repeat(0.0), repeat(0.0)
+    for unit in range(0, groups.length, LANES):
+        base, hits, rest, others = _at(groups, unit)
+        both, error = base + rest, hits + others - rate * base - other * rest
+        own = error / root(larger(both * (spread + variance * larger(both - row, 0.0)), _TINY))
+        own = where(both > 0.0, own, 0.0)
+        second, third = second + own * own, third + own * own * own
+    return variance, total(third) * sqrt(units) / max(total(second), _TINY) ** 1.5, belief, units
+
+
+@inline
+def _weight(base: Any, rest: Any, share: float, ratio: float, row: float) -> Any:
+    """A unit counts for less as its rows pile up on one side of the gap."""
+    lean = (1.0 - share) * base - share * rest
+    spread = (1.0 - share) * (1.0 - share) * base + share * share * rest
+    return spread / larger(spread + ratio * larger(lean * lean - row * spread, 0.0), _TINY)
+
+
+@routine
+def _sums(
+    groups: Groups, share: float, ratio: float, row: float
+) -> tuple[float, float, float, float]:
+    one = two = three = four = repeat(0.0)
+    for unit in range(0, groups.length, LANES):
+        base, hits, rest, others = _at(groups, unit)
+        weight = _weight(base, rest, share, ratio, row) if ratio else repeat(1.0)
+        one, two = one + weight * base, two + weight * hits
+        three, four = three + weight * rest, four + weight * others
+    return total(one), total(two), total(three), total(four)
+
+
+@routine
+def _excesses(
+    groups: Groups, terms: Any, share: float, variance: float, belief: float, ratio: float
+) -> tuple[float, float, float, float, float, float, float]:
+    """The gap and its variance on independent rows; the two excesses, each with its skewness; and
+    the sandwich's degrees of freedom. With a `share` of 0, the gap is the cube's own rate."""
+    row = terms[ROW]
+    size, seen, rest_size, rest_seen = _sums(groups, share, ratio, row)
+    rate, other = seen / size, rest_seen / rest_size if share else 0.0
+    inside, outside = 1.0 / size, 1.0 / rest_size if share else 0.0
+    rows = rest_rows = parts = rest_parts = leans = lean_cubes = scores = score_cubes = repeat(0.0)
+    for unit in range(0, groups.length, LANES):
+        base, hits, rest, others = _at(groups, unit)
+        weight = _weight(base, rest, share, ratio, row) if ratio else repeat(1.0)
+        part, rest_part = weight * inside * base, weight * outside * rest
+        rows, rest_rows = rows + weight * part, rest_rows + weight * rest_part
+        parts, rest_parts = parts + part * part, rest_parts + rest_part * rest_part
+        lean = part - rest_part
+        leans, lean_cubes = leans + lean * lean, lean_cubes + lean * lean * lean
+        # A large unit pulls its group's rate toward its own, which hides that part of its error.
+        score = weight * inside * (hits - rate * base) * (1.0 + part * (0.5 + part))
+        score -= weight * outside * (others - other * rest) * (1.0 + rest_part * (0.5 + rest_part))
+        scores, score_cubes = scores + score * score, score_cubes + score * score * score
+    own, rest_own = total(rows) * inside, total(rest_rows) * outside
+    near, far, leaning, sandwich = total(parts), total(rest_parts), total(leans), total(scores)
+    freedom = (near + far) ** 2 / (near**3 / max(1.0 - near, 1e-9) + far**3 / max(1.0 - far, 1e-9))
+    apart = own * terms[INSIDE] + rest_own * terms[OUTSIDE]
+    excess = max(sandwich - apart, 0.0)
+    return (
+        rate - other,
+        terms[POOLED] * (own + rest_own),
+        variance * max(leaning - row * (own + rest_own), 0.0),
+        total(lean_cubes) / max(leaning, _TINY) ** 1.5,
+        excess * max(belief, _belief(excess / max(apart, _TINY) * sqrt(freedom / 2.0) - 0.5)),
+        total(score_cubes) / max(sandwich, _TINY) ** 1.5,
+        freedom,
+    )
+
+
+@inline
+def _moulton_score(score: float, part: float, skewness: float, units: float, apart: bool) -> float:
+    """The normal score, when a `part` of the variance came from the spread of these units."""
+    if apart:
+        score = studentised(score, 0.0, max(units - 2.0, 0.0) / (part * part))
+    else:  # The gap itself went into that spread, as it does in a permutation test.
+        explained = min(part * score * score / max(units - 1.0, 1.0), 0.9)
+        score *= sqrt(-log1p(-explained) / explained) if explained > 1e-9 else 1.0
+    reach = score * skewness * part**1.5
+    if reach > 1e-5:  # A few extreme units make the tail that of a Poisson count.
+        score *= sqrt(2.0 * ((1.0 + reach) * log1p(reach) - reach)) / reach
+    return score
+
+
+@inline
+def _log_p(
+    groups: Groups, terms: Any, log_p: float, merged: bool, apart: bool
+) -> tuple[float, float]:
+    """The log p-value, given that on independent rows, and the factor on the gap's variance."""
+    size, seen, rest_size, rest_seen = _sums(groups, 0.0, 0.0, 0.0)
+    anchored, sign = terms[ANCHOR] == terms[ANCHOR], terms[SIGN]
+    if not (size > 0.0 and terms[POOLED] > 0.0 and (anchored or rest_size > 0.0)):
+        return log_p, 1.0
+    share = 0.0 if anchored else size / (size + rest_size)
+    rate = other = (seen + rest_seen) / (size + rest_size)
+    if apart:
+        rate, other = seen / size, rest_seen / max(rest_size, _TINY)
+    elif anchored:
+        rate = terms[ANCHOR]
+    variance, skewness, belief, units = _variation(groups, rate, other, terms, merged)
+    ratio = 0.0 if merged else variance / terms[POOLED]
+    gap, plain, moulton, lean, sandwich, own_skewness, freedom = _excesses(
+        groups, terms, share, variance, belief, ratio
+    )
+    if apart and freedom < 2.0:
+        sandwich = 0.0  # One day has no spread of its own, and is judged by the others'.
+    if moulton + sandwich <= 0.0:
+        return log_p, 1.0
+    # Where the rows' own test is sharper than a normal one, the rows' part of the variance is less.
+    origin = terms[ANCHOR] if anchored else 0.0
+    first = seen / size - (origin if anchored else rest_seen / rest_size)
+    normal = first * first * size * (1.0 - share) / terms[POOLED]
+    exact = -2.0 * log_p - log(max(-4.0 * pi * log_p, 1.0))
+    factor, gap = 1.0 + max(moulton, sandwich) / plain, sign * (gap - origin)
+    plain *= normal / exact if exact > normal > 0.0 else 1.0
+    if gap <= 0.0:
+        return 0.0, factor
+    score = gap / sqrt(plain)
+    if moulton > 0.0:
+        both = plain + moulton
+        score = _moulton_score(
+            gap / sqrt(both), moulton / both, sign * skewness * lean, units, apart
+        )
+    if sandwich > 0.0:
+        both = plain + sandwich
+        part = sandwich / both
+        own_skewness *= sign * part**1.5
+        score = min(score, studentised(gap / sqrt(both), own_skewness, freedom / (part * part)))
+    return max(log_p, log_normal_tail(score)), factor
+
+
+@inline
+def _rate_factor(groups: Groups, terms: Any, merged: bool) -> float:
+    """The factor on the variance of the cube's own rate, widened for its degrees of freedom."""
+    size, seen, rest_size, rest_seen = _sums(groups, 0.0, 0.0, 0.0)
+    if not (size > 0.0 and terms[POOLED] > 0.0):
+        return 1.0
+    other = rest_seen / max(rest_size, _TINY)
+    variance, _, belief, units = _variation(groups, seen / size, other, terms, merged)
+    _, plain, moulton, _, sandwich, _, freedom = _excesses(
+        groups, terms, 0.0, variance, belief, 0.0
+    )
+    own = max(terms[INSIDE], 0.25 * terms[POOLED]) / size
+    borrowed = moulton / plain * (1.0 + 2.6 / max(units - 2.0, 1.0))
+    return 1.0 + max(borrowed, sandwich / own * (1.0 + 2.6 / max(freedom - 0.6, 0.4)))
+
+
+@routine
+def _fill_spreads(groups: Groups, terms: Any) -> None:
+    size, seen, rest_size, rest_seen = _sums(groups, 0.0, 0.0, 0.0)
+    pooled = terms[ANCHOR] if terms[ANCHOR] >= 0.0 else (seen + rest_seen) / (size + rest_size)
+    rates = pooled, seen / max(size, _TINY), rest_seen / max(rest_size, _TINY)
+    for place in range(3):
+        terms[POOLED + place] = rates[place] * max(1.0 - rates[place], 0.0) * terms[ROW]
+
+
+@kernel
+def weigh_across_units(
+    sums: np.ndarray,
+    cubes: np.ndarray,
+    forms: np.ndarray,
+    terms: np.ndarray,
+    merged: bool,
+    apart: bool,
+    describing: bool,
+    spare: np.ndarray,
+    results: np.ndarray,
+) -> None:
+    """Test contrasts, or describe their cubes. `results` holds the log p-values on rows at first.
+
+    `sums` goes by cube, place and unit. For each contrast, `forms` gives the four arrays of
+    `Groups` as multiples of the sums of its `cubes`. With `merged`, units share slots. With
+    `apart`, the two groups have units of their own, and their spread is taken inside each.
+    """
+    places, length = sums.shape[1], sums.shape[2]
+    groups = Groups(
+        pointer(spare, 0),
+        pointer(spare, length),
+        pointer(spare, 2 * length),
+        pointer(spare, 3 * length),
+        length,
+    )
+    for index in range(cubes.shape[0]):
+        for array in range(4):
+            target, kept = pointer(spare, array * length), 0.0
+            for cube in range(cubes.shape[1]):
+                for place in range(places):
+                    times = forms[index, array, cube, place]
+                    if times or (cube == 0 and place == 0):
+                        source = pointer(sums, (cubes[index, cube] * places + place) * length)
+                        for unit in range(0, length, LANES):
+                            earlier = load(target, unit) if kept else repeat(0.0)
+                            store(target, unit, earlier + times * load(source, unit))
+                        kept = 1.0
+        own, out = (
+            pointer(terms, index * terms.shape[1]),
+            pointer(results, index * results.shape[1]),
+        )
+        if own[POOLED] != own[POOLED]:
+            _fill_spreads(groups, own)
+        if not describing:
+            out[LOG_P], out[GAP_FACTOR] = _log_p(groups, own, out[LOG_P], merged, apart)
+            continue
+        out[RATE_FACTOR], based, hit = _rate_factor(groups, own, merged), repeat(0.0), repeat(0.0)
+        for unit in range(0, length, LANES):
+            based += where(load(groups.base, unit) > 0.0, 1.0, 0.0)
+            hit += where(load(groups.hits, unit) > 0.0, 1.0, 0.0)
+        out[WITH_BASE], out[WITH_HITS] = total(based), total(hit)
