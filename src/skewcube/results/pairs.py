@@ -11,6 +11,8 @@ from skewcube.search.pair_tables import Pair, by_pair, count_pairs
 from skewcube.search.space import Space, large
 
 _LEAST_PAIRS, _MOST_PAIRS, _MOST_CELLS = 6, 100, 24
+# A side grows past its commonest values to hold those of the findings, up to this many.
+_MOST_FOUND = 100
 # Smaller cells would come close to showing single rows.
 _LEAST_ROWS = 5
 
@@ -20,9 +22,10 @@ class HeatMaps:
 
     def __init__(self, space: Space, cubes: np.ndarray) -> None:
         most = min(max(_LEAST_PAIRS, comb(space.columns, space.depth) // 8), _MOST_PAIRS)
-        cubes = cubes[(cubes >= 0).sum(axis=1) == 2][: 10 * most, :2]
+        cubes = cubes[(cubes >= 0).sum(axis=1) == 2][:, :2]
         self._found = space.runs[cubes]
-        self._pairs = list(dict.fromkeys(zip(*self._found[:, :, 0].T.tolist(), strict=True)))[:most]
+        axes = self._found[: 10 * most, :, 0].T.tolist()
+        self._pairs = list(dict.fromkeys(zip(*axes, strict=True)))[:most]
         self._counted = count_pairs(space, self._pairs) if self._pairs else []
 
     def to_dicts(self, layout: Layout, scorer: Scorer, running: np.ndarray) -> list[dict[str, Any]]:
@@ -48,8 +51,9 @@ def _heat_map(
         singles = np.diff(running[axis, : layout.widths[axis] + 1], axis=0)
         own = layout.runs[(layout.runs[:, 0] == axis) & (np.diff(layout.runs[:, 1:]) == 1)[:, 0], 1]
         own = own[large(scorer.rule, singles[own])]
-        order = np.lexsort((-singles[own, scorer.rule.size], ~np.isin(own, own_lows)))
-        codes.append(np.sort(own[order[:_MOST_CELLS]]))
+        listed = np.isin(own, own_lows)
+        order = np.lexsort((-singles[own, scorer.rule.size], ~listed))
+        codes.append(np.sort(own[order[: np.clip(listed.sum(), _MOST_CELLS, _MOST_FOUND)]]))
         shares.append(singles[:, -1] / max(singles[:, -1].sum(), 1e-300))
     sums = np.dstack([table, scorer.rule.total * np.outer(*shares)])[np.ix_(*codes)]
     rows, _, _, skew, *_ = scorer.arrays(sums)
