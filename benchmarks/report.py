@@ -26,15 +26,13 @@ def in_browser(path: Path) -> list[list[object]]:
 
         def load() -> None:
             page.goto(path.as_uri(), wait_until="commit")
-            page.wait_for_function("() => document.querySelector('#findings tbody tr')")
+            page.wait_for_function("() => document.body && 'ready' in document.body.dataset")
+            # The second frame begins once the first has been painted.
+            for _ in range(2):
+                page.evaluate("new Promise(requestAnimationFrame)")
 
-        def draw() -> None:
-            page.wait_for_function("() => 'ready' in document.body.dataset")
-
-        table = once(load)
         return [
-            ["opening, until the table shows", table],
-            ["opening, until the chart is drawn", table + once(draw)],
+            ["opening, until the table and the chart are drawn", once(load)],
             ["searching", once(lambda: page.fill("#search", "column_1"))],
             ["sorting by name", once(lambda: page.click("[data-sort=cube]"))],
             ["opening a finding", once(page.locator("#findings a").first.click)],

@@ -34,16 +34,44 @@ def saved(orders):
     return skewcube.find(orders, target="late").to_dict()
 
 
+@pytest.fixture(scope="session")
+def checked(orders):
+    """The findings, checked on orders whose vans are never late."""
+    mended = orders.with_columns(late=pl.col("late") & (pl.col("carrier") != "van"))
+    return skewcube.find(orders, target="late").check(mended).to_dict()
+
+
+@pytest.fixture(scope="session")
+def compared():
+    """A comparison with a value that is new, one that grew and one that is gone."""
+    current = {"plan": ["a"] * 300 + ["b"] * 500 + ["new"] * 200}
+    baseline = {"plan": ["a"] * 600 + ["b"] * 400 + ["gone"] * 1000}
+    return skewcube.compare(current, baseline).to_dict()
+
+
+@pytest.fixture(scope="session")
+def program():
+    """The path of a browser. Without it a test is skipped, or fails in CI."""
+
+    def path(*names):
+        found = next(filter(None, map(shutil.which, names)), None)
+        if found is None:
+            (pytest.fail if "CI" in os.environ else pytest.skip)(f"{names[0]} is not on PATH")
+        return found
+
+    return path
+
+
 # One browser a module: while Playwright is open, its event loop would get in other tests' way.
 @pytest.fixture(scope="module")
-def browser():
-    path = shutil.which("chromium")
-    if path is None:
-        (pytest.fail if "CI" in os.environ else pytest.skip)("chromium is not on PATH")
+def browser(program):
+    path = program("chromium")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+        yield playwright.chromium.launch(
+            executable_path=path, ignore_default_args=["--hide-scrollbars"]
+        )
 
 
 @pytest.fixture
@@ -56,7 +84,7 @@ def visit(browser, tmp_path):
         path.write_text(html, encoding="utf-8")
         contexts.append(browser.new_context(offline=True, **settings))
         page = contexts[-1].new_page()
-        own = (path.as_uri(), "data:")
+        own = (tmp_path.as_uri(), "data:")
         page.on("console", lambda line: line.type in ("error", "warning") and faults.append(line))
         page.on("request", lambda sent: sent.url.startswith(own) or faults.append(sent))
         page.on("pageerror", lambda error: faults.append(error))

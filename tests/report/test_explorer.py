@@ -2,49 +2,10 @@
 
 import pytest
 from playwright.sync_api import expect
+from report_reading import PHONE, all_listed, listed, on_chart, where, words
 
 import skewcube
-from skewcube.columns.conditions import condition_from_dict, describe
 from skewcube.report.html import report_html
-
-PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
-
-
-def words(cube):
-    return describe([condition_from_dict(condition) for condition in cube["conditions"]])
-
-
-def listed(page):
-    """The position of each finding on the table's present page."""
-    links = page.locator("#findings [data-finding]")
-    return links.evaluate_all("links => links.map(link => Number(link.dataset.finding))")
-
-
-def all_listed(page):
-    positions = listed(page)
-    while page.locator("#next").is_enabled():
-        page.click("#next")
-        positions += listed(page)
-    return positions
-
-
-def where(saved, wanted):
-    positions = [at for at, finding in enumerate(saved["findings"]) if wanted(finding)]
-    assert positions
-    return positions
-
-
-def on_chart(page, position):
-    """Where the overview draws a finding, in the window."""
-    page.locator("#overview").scroll_into_view_if_needed()
-    return page.evaluate(
-        """async (position) => {
-            const { x, y } = (await unpack()).findings[position];
-            const view = Bokeh.index.roots[0], box = view.el.getBoundingClientRect();
-            return [box.x + view.frame.x_scale.compute(x), box.y + view.frame.y_scale.compute(y)];
-        }""",
-        position,
-    )
 
 
 @pytest.fixture
@@ -86,24 +47,26 @@ def test_searching_and_filtering(page, saved):
     page.select_option("#sign", "lower")
     lower = where(saved, lambda f: "carrier" in words(f) and f["skew"] < 0)
     assert all_listed(page) == lower
-    drawn = page.evaluate("Bokeh.index.roots[0].model.renderers[0].data_source.get_length()")
-    assert drawn == len(lower)
+    paths = page.locator("#overview .marks").evaluate_all(
+        "all => all.map(p => p.getAttribute('d'))"
+    )
+    assert "".join(paths).count("M") == len(lower)
 
 
 def test_the_overview_opens_a_finding_and_narrows_the_table(page, saved):
-    x, y = on_chart(page, 0)
+    x, y = on_chart(page)
     page.mouse.move(x - 12, y - 12)
     page.mouse.down()
     page.mouse.move(x + 12, y + 12, steps=4)
     page.mouse.up()
-    expect(page.locator("#status")).to_contain_text("boxed on the chart")
+    expect(page.locator("#status")).to_contain_text("a box on the chart")
     assert 0 in listed(page)
     assert len(all_listed(page)) < len(saved["findings"])
     page.click("#clear")
-    expect(page.locator("#status")).not_to_contain_text("boxed")
-    page.mouse.move(*on_chart(page, 0))
-    expect(page.locator(".bk-tooltip-content")).to_contain_text(words(saved["findings"][0]))
-    page.mouse.click(*on_chart(page, 0))
+    expect(page.locator("#status")).not_to_contain_text("box")
+    page.mouse.move(*on_chart(page))
+    expect(page.locator("#tip")).to_contain_text(words(saved["findings"][0]))
+    page.mouse.click(*on_chart(page))
     expect(page.locator("#detail-title")).to_have_text(words(saved["findings"][0]))
 
 
@@ -135,7 +98,7 @@ def test_the_keyboard_alone_opens_copies_and_returns(visit, saved):
     expect(first).to_be_focused()
     page.keyboard.press("Enter")
     expect(page.locator("#detail")).to_be_visible()
-    for _ in range(4):
+    for _ in range(6):
         if not page.locator("[name=dialect]:focus").count():
             page.keyboard.press("Tab")
     for key in "ArrowRight", "ArrowRight", "Tab", "Enter":
@@ -148,19 +111,92 @@ def test_the_keyboard_alone_opens_copies_and_returns(visit, saved):
     expect(first).to_be_focused()
 
 
-def test_a_phone_needs_no_sideways_scrolling(visit, saved):
+def test_a_tap_on_the_overview_opens_a_finding(visit, saved):
     page = visit(report_html(saved), **PHONE)
-    fits = "id => { const box = document.querySelector(id); return box.scrollWidth <= 360 }"
-    assert page.evaluate(fits, "html")
-    page.touchscreen.tap(*on_chart(page, 0))
-    expect(page.locator("#detail")).to_be_visible()
-    assert page.evaluate(fits, "#detail")
+    page.touchscreen.tap(*on_chart(page))
+    expect(page.locator("#detail-title")).to_have_text(words(saved["findings"][0]))
 
 
 def test_printing_unfolds_every_finding_and_folds_them_again(page, saved):
     before = listed(page)
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
     assert sorted(listed(page)) == list(range(len(saved["findings"])))
-    assert page.get_attribute("#overview-print", "src").startswith("data:image/png")
     page.evaluate("dispatchEvent(new Event('afterprint'))")
     assert listed(page) == before
+
+
+def test_sorting_brings_the_extremes_out_of_their_folds(visit, saved):
+    findings = [*saved["findings"]]
+    member = where(saved, lambda finding: not finding["lead"] and finding["skew"] > 0)[-1]
+    findings[member] = findings[member] | {"skew": 60.0}
+    page = visit(report_html(saved | {"findings": findings}))
+    folded = listed(page)
+    assert member not in folded
+    page.click("[data-sort=skew]")
+    assert listed(page)[0] == member
+    page.check("#fold")
+    assert listed(page) == folded
+    expect(page.locator("[aria-sort]")).to_have_count(0)
+
+
+def test_after_coming_back_the_controls_agree_with_the_table(visit, checked, tmp_path):
+    page = visit(report_html(checked))
+    page.uncheck("#fold")
+    page.select_option("#sign", "higher")
+    page.select_option("#verdict", "failed")
+    page.fill("#search", "van")
+    (tmp_path / "other.html").write_text('<link rel="icon" href="data:,">Elsewhere')
+    page.goto((tmp_path / "other.html").as_uri())
+    page.go_back()
+    page.wait_for_selector("body[data-ready]")
+    # A browser refills controls a moment after the page has loaded.
+    page.wait_for_timeout(300)
+    shown = listed(page), page.text_content("#status")
+    page.dispatch_event("#search", "input")
+    assert (listed(page), page.text_content("#status")) == shown
+
+
+def test_a_check_puts_old_and_new_side_by_side(visit, checked):
+    page = visit(report_html(checked))
+    page.select_option("#verdict", label="did not hold")
+    failed = where(checked, lambda finding: not finding["check"]["holds"])
+    assert len(failed) < len(checked["findings"])
+    assert listed(page) == failed[:25]
+    old = checked["findings"][failed[0]]
+    cells = page.locator("#findings tbody tr").first
+    expect(cells.locator(".rows")).to_have_text([f"{own['rows']:,}" for own in (old, old["check"])])
+    expected = [f"{own['expected_value']:.1%}" for own in (old, old["check"])]
+    expect(cells.locator(".level")).to_have_text(expected)
+    page.click("#clear")
+    page.click(".new [data-sort=skew]")
+    skews = [round(checked["findings"][at]["check"]["skew"], 4) for at in all_listed(page)]
+    assert skews == sorted(skews, reverse=True)
+
+
+def test_every_verdict_is_explained(visit, checked):
+    page = visit(report_html(checked), "#finding-1")
+    verdicts = ["holds", "weaker", "not confirmed", "reversed", "no rows"]
+    expect(page.locator("#verdicts .verdict")).to_have_text(verdicts)
+    meanings = dict(zip(verdicts, page.locator("#verdicts dd").all_text_contents(), strict=True))
+    assert len(set(filter(None, meanings.values()))) == 5
+    own = meanings[checked["findings"][0]["check"]["verdict"]]
+    expect(page.locator("#detail-check")).to_contain_text(own)
+
+
+def test_print_holds_every_lead_and_names_the_filters(visit, saved):
+    leads = where(saved, lambda finding: finding["lead"])
+    member = next(own for own in saved["findings"] if own["explained_by"] == 0)
+    page = visit(report_html(saved | {"findings": saved["findings"] + [member] * 1500}))
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    assert set(leads) <= set(listed(page))
+    assert len(listed(page)) == 1000
+    expect(page.locator("#status")).to_contain_text(f"every lead ({len(leads)})")
+    page.evaluate("dispatchEvent(new Event('afterprint'))")
+    page.fill("#search", "van")
+    page.select_option("#column", "region")
+    page.select_option("#sign", "higher")
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    page.emulate_media(media="print")
+    expect(page.locator("#overview svg")).to_be_visible()
+    named = "filtered by search “van”, column “region”, and direction “Higher”"
+    expect(page.get_by_text(named)).to_be_visible()

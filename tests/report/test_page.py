@@ -1,5 +1,9 @@
 """What the page says for each job and outcome, and what it keeps out."""
 
+import re
+from copy import deepcopy
+from math import nextafter
+
 import numpy as np
 import polars as pl
 import pytest
@@ -44,7 +48,7 @@ def marked_up():
 def test_the_first_screen_holds_the_question_the_guarantee_and_both_sides(visit, saved):
     page = visit(report_html(saved), viewport={"width": 1280, "height": 720})
     for text in saved["question"]["text"], phrases.searched_phrase(saved):
-        expect(page.locator("header").get_by_text(text)).to_be_in_viewport(ratio=1)
+        expect(page.locator("main").get_by_text(text)).to_be_in_viewport(ratio=1)
     expect(page.get_by_text(phrases.guarantee_phrase(saved))).to_be_in_viewport(ratio=1)
     for side in "higher", "lower":
         expect(page.locator(f"#leads .{side} .strip").first).to_be_in_viewport(ratio=1)
@@ -69,7 +73,7 @@ def test_markup_stays_text(visit, marked_up):
     page.uncheck("#fold")
     for position in range(len(saved["findings"])):
         open_finding(page, position)
-        assert page.locator("script, img, main b:not(.bar b)").count() == 4
+        assert page.locator("script, img, main b:not(.bar b)").count() == 2
         page.keyboard.press("Escape")
     page.select_option("#column", MARKUP[0])
     for text in MARKUP[:3]:
@@ -120,9 +124,8 @@ def test_an_incomplete_result_says_so_first(visit, saved):
     assert "Incomplete" not in report_html(saved | {"findings": []})
 
 
-def test_a_check_shows_and_filters_by_verdict(visit, orders):
-    mended = orders.with_columns(late=pl.col("late") & (pl.col("carrier") != "van"))
-    saved = skewcube.find(orders, target="late").check(mended).to_dict()
+def test_a_check_shows_and_filters_by_verdict(visit, checked):
+    saved = checked
     page = visit(report_html(saved))
     expect(page.locator("header")).to_contain_text(f"{saved['check']['holding']} of ")
     verdicts = [finding["check"]["verdict"] for finding in saved["findings"]]
@@ -134,14 +137,12 @@ def test_a_check_shows_and_filters_by_verdict(visit, orders):
     assert "reversed" in notebook_html(saved)
 
 
-def test_groups_that_are_new_or_gone_have_a_place_on_the_charts(visit):
-    current = {"plan": ["a"] * 300 + ["b"] * 500 + ["new"] * 200}
-    baseline = {"plan": ["a"] * 300 + ["b"] * 200 + ["gone"] * 500}
-    page = visit(report_html(skewcube.compare(current, baseline).to_dict()))
-    assert sorted(page.locator("#findings .ratio").all_text_contents()) == [" 0×", " 2.5×", " ∞"]
+def test_groups_that_are_new_or_gone_have_a_place_on_the_charts(visit, compared):
+    page = visit(report_html(compared))
+    assert sorted(page.locator("#findings .gap").all_text_contents()) == [" 0×", " 2.5×", " ∞"]
     expect(page.locator("#leads .higher .axis")).to_contain_text("∞")
     page.locator("#leads [data-finding]", has_text="new").click()
-    expect(page.locator("#detail-ratio")).to_have_text("∞")
+    expect(page.locator("#detail-gap")).to_have_text("∞")
 
 
 def test_groups_that_cannot_be_assessed_are_named(visit):
@@ -167,13 +168,51 @@ def test_no_row_of_the_data_reaches_the_page(visit, orders):
     assert "private-" not in html + unpacked
 
 
-def test_ten_thousand_findings_fit_in_five_megabytes(visit):
+def test_a_comparison_speaks_of_current_and_baseline(visit, compared):
+    page = visit(report_html(compared))
+    expect(page.locator("#findings thead")).to_contain_text("Current")
+    gone = page.locator("#findings tr", has_text="gone")
+    expect(gone.locator(".level small")).to_have_text("1,000 rows")
+    expect(page.locator("#leads")).to_contain_text("no rows, against 1,000 (50.0%) in the baseline")
+    gone.locator("a").click()
+    expect(page.locator("#detail-baseline")).to_have_text("1,000 rows")
+    for text in page.inner_text("main"), page.text_content("#detail"), notebook_html(compared):
+        assert "Baseline" in text
+        assert "observed" not in text.lower()
+        assert "Expected" not in text
+
+
+def test_an_empty_report_gives_only_advice_that_can_help(visit, orders):
+    table = orders.select("region", "carrier", "late")
+    page = visit(
+        report_html(skewcube.find(table, target="late", min_skew=50).check(table).to_dict())
+    )
+    assert "raise depth" not in page.inner_text("#empty")
+    expect(page.locator("header")).to_contain_text("no finding to check on the 20,000 new rows")
+
+
+def test_a_rate_on_a_rounding_tie_is_printed_one_way(visit, saved):
+    saved = deepcopy(saved)
+    saved["overall"]["value"] = 0.4275
+    for place, finding in enumerate(saved["findings"]):
+        finding["expected_value"] = nextafter(0.4275, place % 2)
+        finding["value"] = 0.9
+    text = visit(report_html(saved)).inner_text("main")
+    assert len(set(re.findall(r"42\.\d+%", text))) == 1
+
+
+def test_the_demo_report_is_light():
+    saved = skewcube.find(skewcube.datasets.flights(), target="late").to_dict()
+    assert len(report_html(saved).encode()) <= 200_000
+
+
+def test_ten_thousand_findings_fit_in_a_megabyte(visit):
     rng = np.random.default_rng(2)
     table = {f"a_long_column_name_{at}": rng.choice(list("abcde"), 3000) for at in range(12)}
     saved = skewcube.find(table, alpha=None, minimality="none", min_skew=0.15).to_dict()
     assert len(saved["findings"]) >= 10_000
     html = report_html(saved)
-    assert len(html.encode()) < 5_000_000
+    assert len(html.encode()) < 1_000_000
     page = visit(html)
     page.uncheck("#fold")
     expect(page.locator("#findings tbody tr")).to_have_count(25)

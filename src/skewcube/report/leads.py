@@ -6,8 +6,9 @@ from math import inf, isclose
 from typing import NamedTuple
 
 from skewcube.columns.conditions import condition_from_dict
-from skewcube.report.phrases import Saved, is_higher
-from skewcube.report.scales import Scale, linear_scale, log_scale
+from skewcube.report.figures import Saved, is_difference
+from skewcube.report.phrases import headings, is_higher
+from skewcube.report.scales import Scale, linear_scale, ratio_scale
 from skewcube.runtime.text import printable
 
 
@@ -56,8 +57,13 @@ def condition_texts(conditions: Sequence[Saved]) -> list[str]:
     return [printable(str(condition_from_dict(one))) for one in conditions]
 
 
+def telling_finding(dependency: Saved, saved: Saved) -> Saved | None:
+    """The finding that best shows a dependency of the story, if one was listed."""
+    return None if dependency["finding"] is None else saved["findings"][dependency["finding"]]
+
+
 def lead_chart(saved: Saved, positions: Sequence[int], steps: int) -> LeadChart:
-    """Chart the measure itself where all leads expect the same, and otherwise its ratio.
+    """Chart the measure itself where all leads expect the same, and otherwise the gap.
 
     Expected shares of rows differ by orders of magnitude, so no one axis could show them.
     """
@@ -65,9 +71,15 @@ def lead_chart(saved: Saved, positions: Sequence[int], steps: int) -> LeadChart:
     marks = [
         Marks._make([lead["value"], *lead["interval"], lead["expected_value"]]) for lead in leads
     ]
-    if all(isclose(mark.expected, marks[0].expected) for mark in marks):
+    noise = 1e-9 * saved["scale"] if is_difference(saved) else 0.0
+    if all(isclose(mark.expected, marks[0].expected, abs_tol=noise) for mark in marks):
         values = [value for mark in marks for value in mark]
         return LeadChart(question["measure"], linear_scale(values, question["unit"], steps), marks)
+    label = headings(saved).formula.lower()
+    if is_difference(saved):
+        marks = [Marks(*(value - mark.expected for value in mark)) for mark in marks]
+        values = [value for mark in marks for value in mark]
+        return LeadChart(label, linear_scale(values, question["unit"], steps), marks)
     marks = [
         Marks(*(value / mark.expected for value in mark))
         if mark.expected
@@ -77,4 +89,4 @@ def lead_chart(saved: Saved, positions: Sequence[int], steps: int) -> LeadChart:
     # An interval that starts at 0 runs off the axis instead of stretching it.
     values = [value for mark in marks for value in (mark.observed, mark.high, mark.expected)]
     values += [mark.low for mark in marks if mark.low > mark.observed / 4]
-    return LeadChart("observed ÷ expected", log_scale(values, "×", steps - 1), marks)
+    return LeadChart(label, ratio_scale(values, steps - 1), marks)

@@ -5,14 +5,17 @@ Findings share most of their conditions and parents, so each is stored once and 
 
 import gzip
 import json
+import re
 from base64 import b64encode
+from math import log2
 from typing import Any
 
-from skewcube.columns.conditions import Condition, Equals, condition_from_dict, lies_within, show
+from skewcube.columns.conditions import Condition, condition_from_dict, lies_within
+from skewcube.report.figures import Saved, figures, finest_gap, gap_of, gap_text, is_difference
 from skewcube.report.filters import DIALECTS, column_types
 from skewcube.report.leads import ratio_of
-from skewcube.report.phrases import Saved, p_text, ratio_text, score_phrase, value_text
-from skewcube.report.scales import Scale, log_scale
+from skewcube.report.phrases import baseline_rows, p_text, score_phrase, units_words
+from skewcube.report.scales import Scale, linear_scale, log_scale, ratio_scale
 from skewcube.runtime.text import printable
 
 
@@ -25,7 +28,9 @@ def packed_findings(saved: Saved) -> str:
 class _Packer:
     def __init__(self, saved: Saved) -> None:
         self.saved = saved
-        self.unit = saved["question"]["unit"]
+        # A parent gets no more digits than some finding needs.
+        self.finest = finest_gap(saved)
+        self.fullest = max(abs(self._shade(finding)) for finding in saved["findings"]) or 1
         self.conditions: list[Condition] = []
         self.condition_ids: dict[str, int] = {}
         self.cubes: list[list[Any]] = []
@@ -34,47 +39,61 @@ class _Packer:
     def pack(self) -> dict[str, Any]:
         findings = self.saved["findings"]
         across = log_scale((finding["rows"] for finding in findings), "", 8)
-        up = log_scale([1, *map(ratio_of, findings)], "×", 7)
-        packed = [self._finding(finding, across, up) for finding in findings]
+        up, heights, even = self._gap_axis()
+        # Findings come before parents, so that a cube that is both keeps a finding's digits.
+        own = list(map(self._cube, findings))
+        packed = [
+            [cube, across.place(finding["rows"]), up.place(height), *self._finding(finding)]
+            for cube, finding, height in zip(own, findings, heights, strict=True)
+        ]
         return {
             "findings": packed,
             "cubes": self.cubes,
             "conditions": [[printable(c.column), printable(str(c))] for c in self.conditions],
             "dialects": self._dialects(),
             "maps": [self._heat_map(_upright(pair)) for pair in self.saved["pairs"]],
-            "axes": {"across": _ticks(across), "up": _ticks(up), "even": up.place(1)},
+            "axes": {"across": _ticks(across), "up": _ticks(up), "even": up.place(even)},
         }
 
-    def _finding(self, finding: Saved, across: Scale, up: Scale) -> list[Any]:
+    def _gap_axis(self) -> tuple[Scale, list[float], float]:
+        """The overview's upright axis, each finding's value on it, and the value of no gap."""
+        findings = self.saved["findings"]
+        if is_difference(self.saved):
+            gaps = list(map(gap_of, findings))
+            return linear_scale([0, *gaps], self.saved["question"]["unit"], 6), gaps, 0
+        ratios = list(map(ratio_of, findings))
+        return ratio_scale(ratios, 7), ratios, 1
+
+    def _finding(self, finding: Saved) -> list[Any]:
         """In the order in which static/data.js reads it."""
-        check = finding.get("check")
+        saved, check = self.saved, finding.get("check")
         return [
-            self._cube(finding),
-            [self._cube(parent) for parent in finding["parents"]],
+            [self._cube(parent, self.finest) for parent in finding["parents"]],
             finding["lead"],
             finding["explained_by"],
+            finding.get("sharpened", False),
             p_text(finding["p_adjusted"]),
-            " to ".join(value_text(end, self.unit) for end in finding["interval"]),
-            check and [check["verdict"], score_phrase(check, self.saved["question"])],
-            across.place(finding["rows"]),
-            up.place(ratio_of(finding)),
+            figures(finding, saved).interval,
+            printable(units_words(finding, saved)),
+            check
+            and [
+                check["verdict"],
+                printable(score_phrase(check, saved, interval=True)),
+                self._score(check),
+            ],
         ]
 
-    def _cube(self, score: Saved) -> int:
+    def _cube(self, score: Saved, finest: float = 0.0) -> int:
         conditions = tuple(map(self._condition, score["conditions"]))
         if conditions not in self.cube_ids:
             self.cube_ids[conditions] = len(self.cubes)
-            self.cubes.append(
-                [
-                    conditions,
-                    round(score["rows"]),
-                    _rounded(score["skew"]),
-                    value_text(score["value"], self.unit),
-                    value_text(score["expected_value"], self.unit),
-                    ratio_text(score),
-                ]
-            )
+            self.cubes.append([conditions, self._score(score, finest)])
         return self.cube_ids[conditions]
+
+    def _score(self, score: Saved, finest: float = 0.0) -> list[Any]:
+        value, expected, gap, _ = figures(score, self.saved, finest)
+        before = baseline_rows(score, self.saved)
+        return [round(score["rows"]), _rounded(score["skew"]), value, expected, gap, before]
 
     def _condition(self, saved: Saved) -> int:
         key = repr(saved)
@@ -102,10 +121,27 @@ class _Packer:
             "labels": [list(map(_label, side)) for side in pair["cells"]],
             "inside": self._cells_inside(pair),
             "cells": [
-                list(map(_heat_cell, *line))
+                list(map(self._heat_cell, *line))
                 for line in zip(pair["rows"], pair["skew"], strict=True)
             ],
         }
+
+    def _heat_cell(self, rows: float | None, skew: float | None) -> list[Any] | None:
+        """Its rows, its gap, and its shade against that of the strongest finding."""
+        if rows is None or (skew is None and not rows):
+            return None
+        score = {"skew": skew, "observed": rows}
+        return [
+            round(rows),
+            gap_text(score, self.saved),
+            round(self._shade(score) / self.fullest, 2),
+        ]
+
+    def _shade(self, score: Saved) -> float:
+        """From -1 to 1: a difference of up to one scale, or a ratio from a quarter to four."""
+        signed = is_difference(self.saved)
+        shade = (score["skew"] or 0) if signed else log2(max(ratio_of(score), 0.25)) / 2
+        return min(max(shade, -1), 1)
 
     def _cells_inside(self, pair: Saved) -> list[dict[int, list[int]]]:
         """For the map's rows, then its columns: which of them lie inside each condition."""
@@ -131,15 +167,9 @@ def _upright(pair: Saved) -> Saved:
 
 
 def _label(cell: Saved) -> str:
-    """The heading of a map's row or column. The map's corner names the columns."""
-    condition = condition_from_dict(cell)
-    return printable(show(condition.value) if isinstance(condition, Equals) else str(condition))
-
-
-def _heat_cell(rows: float | None, skew: float | None) -> list[Any] | None:
-    if rows is None or (skew is None and not rows):
-        return None
-    return [round(rows), _rounded(skew), ratio_text({"skew": skew, "observed": rows})]
+    """The heading of a map's row or column, less the column's name, which the caption gives."""
+    text = str(condition_from_dict({**cell, "column": "…"}))
+    return printable(re.sub("^… (= )?", "", text))
 
 
 def _ticks(scale: Scale) -> list[tuple[float, str]]:
@@ -147,4 +177,4 @@ def _ticks(scale: Scale) -> list[tuple[float, str]]:
 
 
 def _rounded(skew: float | None) -> float | None:
-    return None if skew is None else round(skew, 5)
+    return None if skew is None else float(f"{skew:.6g}")

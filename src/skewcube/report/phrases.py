@@ -3,11 +3,41 @@
 Each function takes saved findings (`Findings.to_dict()`) or a part of them.
 """
 
-from collections.abc import Mapping
-from math import floor, log10
-from typing import Any
+from collections.abc import Sequence
+from typing import NamedTuple
 
-Saved = Mapping[str, Any]
+from skewcube.columns.conditions import condition_from_dict, describe
+from skewcube.report.figures import (
+    Saved,
+    estimate_text,
+    figures,
+    is_difference,
+    ratio_text,
+    value_text,
+)
+
+STRENGTH = (
+    "Strength is the share of the less varied column's uncertainty that goes "
+    "when the others are known."
+)
+
+
+class Headings(NamedTuple):
+    """What a question calls the figures of a score."""
+
+    value: str
+    expected: str
+    gap: str
+    formula: str
+    """How the gap comes from the other two."""
+
+
+def headings(saved: Saved) -> Headings:
+    """The names of a score's figures, for tables and axes."""
+    compared = saved["question"]["job"] == "compare"
+    value, expected = ("Current", "Baseline") if compared else ("Observed", "Expected")
+    gap, sign = ("Difference", "−") if is_difference(saved) else ("Ratio", "÷")
+    return Headings(value, expected, gap, f"{value} {sign} {expected.lower()}")
 
 
 def is_higher(score: Saved) -> bool:
@@ -20,30 +50,6 @@ def counted(count: float, noun: str) -> str:
     return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
 
 
-def value_text(value: float | None, unit: str) -> str:
-    """A share as "27.2%" or "0.043%", a number as "3.41". Only 0 and 1 print as 0% and 100%."""
-    if value is None:
-        return "n/a"
-    if unit != "share":
-        return _significant(value, 3)
-    if value in (0, 1):
-        return f"{value:.0%}"
-    decimals = -floor(log10((1 - value) * 100)) if 0.999 < value < 1 else 1
-    return f"{_significant(value * 100, 2)}%" if value < 0.01 else f"{value:.{decimals}%}"
-
-
-def ratio_text(score: Saved) -> str:
-    """Observed over expected as a bare number: "2.1", "0.24", or "∞". Only 1 prints as 1."""
-    skew = score["skew"]
-    if skew is None:
-        return "∞" if score["observed"] else "n/a"
-    if abs(skew) < 1e-9:
-        return "1"
-    if abs(skew) < 0.1:
-        return f"{1 + skew:.{max(2, -floor(log10(abs(skew))))}f}"
-    return _significant(1 + skew, 2)
-
-
 def p_text(p: float | None) -> str:
     """An adjusted p-value, which may have underflowed to 0."""
     if p is None:
@@ -51,19 +57,68 @@ def p_text(p: float | None) -> str:
     return "< 1e-300" if p < 1e-300 else f"{p:.2g}"
 
 
-def score_phrase(score: Saved, question: Saved) -> str:
-    """A score in words: "27.2% against 12.7% overall, 2.1 times, 4,210 rows"."""
+def score_phrase(score: Saved, saved: Saved, *, interval: bool = False) -> str:
+    """A score in words: "27.2% against 12.7% overall, 2.1 times, 4,210 rows in 31 days".
+
+    `interval` adds the 95% interval after the value. `saved` need not hold the findings.
+    """
+    return ", ".join(score_parts(score, saved, interval=interval))
+
+
+def score_parts(score: Saved, saved: Saved, *, interval: bool = False) -> list[str]:
+    """The clauses of `score_phrase`."""
     if score["value"] is None:
-        return "no rows to score"
-    value, expected = (value_text(score[k], question["unit"]) for k in ("value", "expected_value"))
-    if not score["expected"]:
-        ratio = "none expected"
-    elif not score["observed"]:
-        ratio = f"none seen of {_significant(score['expected'], 2)} expected"
-    else:
-        ratio = f"{ratio_text(score)} times"
-    rows = counted(score["rows"], "row")
-    return f"{value} against {expected} {question['against']}, {ratio}, {rows}"
+        return ["no rows to score"]
+    if not score["rows"]:
+        return ["no rows", _absence_words(score, saved)]
+    shown, gap = figures(score, saved), []
+    if is_difference(saved):
+        side = {"+": "higher", "-": "lower"}.get(shown.gap[0])
+        gap = [f"{shown.gap[1:]} {side}" if side else "no difference"]
+    elif score["expected"] and score["observed"]:
+        gap = [f"{ratio_text(score)} times"]
+    ends = f" (95% interval {shown.interval})" if interval and shown.interval else ""
+    return [
+        f"{shown.value}{ends} against {shown.expected} {saved['question']['against']}",
+        *gap,
+        size_words(score, saved),
+    ]
+
+
+def size_words(score: Saved, saved: Saved) -> str:
+    """What a score rests on: "4,210 rows in 31 days"."""
+    return f"{counted(score['rows'], 'row')} {units_words(score, saved)}".rstrip()
+
+
+def baseline_rows(score: Saved, saved: Saved) -> int | None:
+    """A subgroup's rows in the baseline, where its share tells them.
+
+    Weighted shares do not, nor does a check, which may have had another baseline.
+    """
+    if "baseline_rows" not in saved or saved["question"]["weights"] or "verdict" in score:
+        return None
+    return round((score["expected_value"] or 0) * saved["baseline_rows"])
+
+
+def units_words(score: Saved, saved: Saved) -> str:
+    """The units that a score rests on: "in 31 days". Empty text if rows are independent."""
+    pairs = zip(saved.get("units", []), score.get("units", []), strict=False)
+    counts = [_unit_count(unit, count) for unit, count in pairs if count]
+    return f"in {_listed(counts)}" if counts else ""
+
+
+def units_phrase(saved: Saved) -> str:
+    """The units across which findings had to hold. Empty text if rows are independent."""
+    units = saved.get("units", [])
+    if not units:
+        return ""
+    named = [
+        _unit_count(unit, unit["count"])
+        + ("" if unit["noun"].startswith("values of ") else f" ({', '.join(unit['columns'])})")
+        for unit in units
+    ]
+    advice = " To change that, set unit (--unit)." if any(own["chosen"] for own in units) else ""
+    return f"Tested across {_listed(named)}, since rows of one may move together.{advice}"
 
 
 def summary_phrase(saved: Saved) -> str:
@@ -99,13 +154,13 @@ def guarantee_phrase(saved: Saved) -> str:
     minimal = options["minimality"] != "none"
     demands = [
         _size_words(saved),
-        f"is {_skew_words(saved)}",
+        f"is {_threshold_words(saved)}",
         *(["is not explained by a broader subgroup"] if minimal else []),
         *(["passes the significance test"] if options["alpha"] is not None else []),
     ]
     return (
         f"The list holds every subgroup of {_depth_words(_depth_covered(saved))} that "
-        f"{', '.join(demands[:-1])} and {demands[-1]}. Overlapping ranges of one pattern "
+        f"{_listed(demands)}. Overlapping ranges of one pattern "
         f"are given once.{_chance_of_miss(saved)} {_chance_of_error(saved)}"
     )
 
@@ -135,11 +190,13 @@ def empty_parts(saved: Saved) -> dict[str, str]:
         *([f"lower min_support (now {options['min_support']:g})"] * (options["min_support"] > 0)),
         *([f"raise alpha (now {options['alpha']:g})"] if tested else []),
     ]
+    if options["depth"] < len(saved["search"]["columns"]):
+        loosen.append(f"raise depth (now {options['depth']})")
     return {
         "Ruled out": f"No subgroup of {_depth_words(depth)} that {_size_words(saved)} is "
-        f"{_skew_words(saved)}{unexplained}.{_chance_of_miss(saved)}{caveat}",
+        f"{_threshold_words(saved)}{unexplained}.{_chance_of_miss(saved)}{caveat}",
         "Scope": searched_phrase(saved),
-        "Next": f"To look further, {', '.join(loosen)} or raise depth (now {options['depth']}).",
+        "Next": f"To look further, {_listed(loosen, 'or')}.",
     }
 
 
@@ -162,10 +219,53 @@ def check_phrase(saved: Saved) -> str:
     check = saved.get("check")
     if not check:
         return ""
-    return (
-        f"Checked on {counted(check['rows'], 'new row')}: {check['holding']:,} of "
-        f"{counted(len(saved['findings']), 'finding')} held."
-    )
+    rows, total = counted(check["rows"], "new row"), len(saved["findings"])
+    if not total:
+        return f"There was no finding to check on the {rows}."
+    return f"Checked on {rows}: {check['holding']:,} of {counted(total, 'finding')} held."
+
+
+def verdict_meanings(saved: Saved) -> dict[str, str]:
+    """What each verdict of a check says about a finding."""
+    options = saved["options"]
+    lean, doubt = "The new rows lean the same way", "The new rows show no gap."
+    if options["alpha"] is not None:
+        causes = "chance" if options["minimality"] == "none" else "chance or a broader subgroup"
+        lean += f", beyond what {causes} would explain"
+        doubt = (
+            f"On the new rows, {causes} could explain it. It may be gone, or they may be too few."
+        )
+    return {
+        "holds": f"{lean}, and by enough to be listed.",
+        "weaker": f"{lean}, but by too little to be listed.",
+        "not confirmed": doubt,
+        "reversed": "The new rows lean the other way, if only slightly.",
+        "no rows": "The new data has no rows to score it on.",
+    }
+
+
+def story_parts(saved: Saved) -> dict[str, list[str]]:
+    """With no target, how the columns relate: sentences under headings, the most telling first."""
+    story = saved.get("story")
+    if not story:
+        return {}
+    parts = {
+        "Copies": list(map(_copy_sentence, story["copies"])),
+        "Dependencies": list(map(_dependency_sentence, story["dependencies"])),
+        "Rules": list(map(_rule_sentence, story["rules"])),
+        "Spikes": list(map(_spike_sentence, story["spikes"])),
+    }
+    return {heading: sentences for heading, sentences in parts.items() if sentences}
+
+
+def dependency_words(dependency: Saved) -> tuple[str, str]:
+    """The columns of a dependency, and its strength."""
+    return _listed(dependency["columns"]), value_text(dependency["strength"], "share")
+
+
+def cube_words(conditions: Sequence[Saved]) -> str:
+    """Saved conditions as one cube."""
+    return describe([condition_from_dict(own) for own in conditions])
 
 
 def notes(saved: Saved) -> list[str]:
@@ -174,12 +274,50 @@ def notes(saved: Saved) -> list[str]:
     return [*saved["notes"], *(f"New data: {note}" for note in checked)]
 
 
-def _significant(number: float, digits: int) -> str:
-    """At least `digits` significant digits, with an exponent only at the extremes."""
-    if number == 0 or not 1e-7 <= abs(number) < 1e15:
-        return f"{number:.{digits}g}"
-    size = floor(log10(abs(float(f"{number:.{digits}g}"))))
-    return f"{number:,.{max(0, digits - 1 - size)}f}"
+def _copy_sentence(copy: Saved) -> str:
+    if copy["mutual"]:
+        return f"{copy['column']} and {copy['of']} are copies of each other."
+    return f"{copy['column']} is determined by {copy['of']}."
+
+
+def _dependency_sentence(dependency: Saved) -> str:
+    columns, strength = dependency_words(dependency)
+    return f"{columns} depend on each other, with strength {strength}."
+
+
+def _rule_sentence(rule: Saved) -> str:
+    exceptions = counted(rule["exceptions"], "exception") if rule["exceptions"] else "no exception"
+    return (
+        f"If {cube_words(rule['when'])}, then {cube_words(rule['then'])} "
+        f"({counted(rule['rows'], 'row')}, {exceptions})."
+    )
+
+
+def _spike_sentence(spike: Saved) -> str:
+    return (
+        f"{cube_words(spike['conditions'])} has {counted(spike['rows'], 'row')}, "
+        f"where the values near it suggest {estimate_text(spike['expected'])}."
+    )
+
+
+def _listed(items: Sequence[str], joiner: str = "and") -> str:
+    return f"{', '.join(items[:-1])} {joiner} {items[-1]}" if len(items) > 1 else items[0]
+
+
+def _unit_count(unit: Saved, count: float) -> str:
+    plural, space, rest = unit["noun"].partition(" ")
+    about = "" if unit["exact"] else "about "
+    return f"{about}{count:,.0f} {plural.removesuffix('s') if count == 1 else plural}{space}{rest}"
+
+
+def _absence_words(score: Saved, saved: Saved) -> str:
+    """What a subgroup with no rows was expected to have."""
+    question, share = saved["question"], value_text(score["expected_value"], "share")
+    if question["job"] == "compare":
+        before = baseline_rows(score, saved)
+        return f"against {f'{before:,} ({share})' if before else share} in the baseline"
+    count = f"{share} of all" if question["weights"] else estimate_text(score["expected"])
+    return f"where {count} were expected"
 
 
 def _depth_covered(saved: Saved) -> int:
@@ -195,12 +333,11 @@ def _size_words(saved: Saved) -> str:
     return f"covers at least {support * 100:g}% of the rows" if support else "has any size"
 
 
-def _skew_words(saved: Saved) -> str:
+def _threshold_words(saved: Saved) -> str:
     options = saved["options"]
     side = {"higher": "above", "lower": "below"}.get(options["direction"], "above or below")
-    against = {"overall": "the overall figure", "in the baseline": "the baseline"}
-    level = against.get(saved["question"]["against"], f"what is {saved['question']['against']}")
-    return f"at least {options['min_skew'] * 100:g}% {side} {level}"
+    plain = f"at least {options['min_skew'] * 100:g}% {{side}} what is expected"
+    return saved["question"].get("threshold", plain).replace("{side}", side)
 
 
 def _chance_of_miss(saved: Saved) -> str:

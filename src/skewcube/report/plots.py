@@ -1,10 +1,11 @@
-"""The leads of saved findings as a Matplotlib chart."""
+"""The leads of saved findings, or the story of their columns, as a Matplotlib chart."""
 
 import textwrap
 from typing import TYPE_CHECKING, Any
 
+from skewcube.report import phrases
+from skewcube.report.figures import Saved
 from skewcube.report.leads import LeadChart, condition_texts, lead_chart, leads_by_side, side_of
-from skewcube.report.phrases import Saved, counted, empty_phrase, incomplete_phrase
 from skewcube.runtime.optional import require
 from skewcube.runtime.text import printable
 
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MOST_A_SIDE = 10
+_MOST_SENTENCES = 3
 _LABEL_WIDTH = 50
 _INK = "#596372"
 _STYLES = {"higher": ("#b8480a", "^"), "lower": ("#1d63ad", "v")}
@@ -20,37 +22,79 @@ _LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 
 def plot_leads(saved: Saved, ax: "Axes | None" = None) -> "Axes":
-    """Draw the first leads on each side: observed against expected, with 95% intervals."""
-    sides = leads_by_side(saved).values()
-    positions = [position for side in sides for position in side[:_MOST_A_SIDE]]
-    leads = [saved["findings"][position] for position in positions]
-    labels = [_label(lead) for lead in leads]
+    """Draw the first leads on each side with their 95% intervals.
+
+    With no target, draw the strongest dependencies between columns instead, if there are any.
+    """
+    dependencies = (saved.get("story") or {}).get("dependencies", [])
+    if dependencies:
+        noun, total, shown = "dependencies", len(dependencies), dependencies[:_MOST_A_SIDE]
+        labels = [_wrapped(phrases.dependency_words(own)[0], _LABEL_WIDTH) for own in shown]
+    else:
+        sides = leads_by_side(saved).values()
+        shown = [position for side in sides for position in side[:_MOST_A_SIDE]]
+        noun, total = "leads", sum(map(len, sides))
+        labels = [_label(saved["findings"][position], saved) for position in shown]
+    footnote = _footnote(saved)
     if ax is None:
         lines = max((label.count("\n") + 1 for label in labels), default=1)
-        size = (9, max(3, 1.8 + len(leads) * (0.14 + 0.15 * lines)))
-        ax = require("matplotlib.pyplot", "plot").subplots(figsize=size, layout="constrained")[1]
-    total = sum(map(len, sides))
+        height = max(3, 1.8 + len(labels) * (0.14 + 0.15 * lines)) + 0.17 * footnote.count("\n")
+        pyplot = require("matplotlib.pyplot", "plot")
+        ax = pyplot.subplots(figsize=(9, height), layout="constrained")[1]
     title = [
-        saved["question"]["text"],
-        incomplete_phrase(saved),
-        f"The first {len(leads)} of {total:,} leads" if len(leads) < total else "",
+        "Which columns depend on which?" if dependencies else saved["question"]["text"],
+        phrases.incomplete_phrase(saved),
+        f"The first {len(shown)} of {total:,} {noun}" if len(shown) < total else "",
     ]
     heading = "\n".join(_wrapped(line, 60) for line in title if line)
     ax.set_title(heading, loc="left", fontsize=11, **_LITERAL)
-    if not leads:
-        message = _wrapped(empty_phrase(saved), 90)
+    if not shown:
+        message = f"{_wrapped(phrases.empty_phrase(saved), 90)}\n\n{footnote}".rstrip()
         ax.text(0, 0.9, message, va="top", transform=ax.transAxes, **_LITERAL)
         ax.set_axis_off()
         return ax
-    _draw(ax, lead_chart(saved, positions, 7), [side_of(lead) for lead in leads])
-    ax.set_yticks(range(len(leads)), labels, fontsize=9, **_LITERAL)
-    ax.set_ylim(len(leads) - 0.4, -0.6)
+    if dependencies:
+        _draw_strengths(ax, shown)
+    else:
+        directions = [side_of(saved["findings"][position]) for position in shown]
+        _draw_leads(ax, lead_chart(saved, shown, 7), directions, phrases.headings(saved).expected)
+    ax.set_yticks(range(len(labels)), labels, fontsize=9, **_LITERAL)
+    ax.set_ylim(len(labels) - 0.4, -0.6)
+    ax.tick_params(axis="y", length=0, pad=8)
+    ax.grid(axis="x", color="#dfe3e8")
+    ax.set_axisbelow(True)
+    ax.spines[["top", "right", "left"]].set_visible(False)
+    if footnote:
+        below: dict[str, Any] = {"xycoords": (ax, ax.xaxis.label), "textcoords": "offset points"}
+        ax.annotate(footnote, (0, 0), (0, -10), va="top", fontsize=9, **below, **_LITERAL)
     return ax
 
 
-def _draw(ax: "Axes", chart: LeadChart, sides: list[str]) -> None:
+def _footnote(saved: Saved) -> str:
+    """What the chart cannot draw: the units, and the rest of the story."""
+    lines = [phrases.units_phrase(saved)]
+    for heading, sentences in phrases.story_parts(saved).items():
+        if heading != "Dependencies":
+            cut = f", the first {_MOST_SENTENCES} of {len(sentences):,}"
+            lines += ["", heading + cut * (len(sentences) > _MOST_SENTENCES)]
+            lines += sentences[:_MOST_SENTENCES]
+    return "\n".join(_wrapped(line, 75) for line in lines).strip()
+
+
+def _draw_strengths(ax: "Axes", dependencies: list[Saved]) -> None:
+    strengths = [own["strength"] for own in dependencies]
+    bars = ax.barh(range(len(strengths)), strengths, height=0.6, color=_INK)
+    texts = [phrases.dependency_words(own)[1] for own in dependencies]
+    ax.bar_label(bars, texts, padding=4, fontsize=9, **_LITERAL)
+    ax.set_xticks([0, 0.5, 1], ["0%", "50%", "100%"], **_LITERAL)
+    ax.set_xlim(0, 1)
+    ax.set_xlabel(_wrapped(phrases.STRENGTH, 70), fontsize=9, **_LITERAL)
+
+
+def _draw_leads(ax: "Axes", chart: LeadChart, sides: list[str], expected: str) -> None:
     scale = chart.scale
-    ax.axvline(chart.marks[0].expected, color=_INK, linestyle="--", linewidth=1, label="expected")
+    level = chart.marks[0].expected
+    ax.axvline(level, color=_INK, linestyle="--", linewidth=1, label=expected.lower())
     for side, (colour, marker) in _STYLES.items():
         rows = [row for row, its_side in enumerate(sides) if its_side == side]
         if not rows:
@@ -64,18 +108,14 @@ def _draw(ax: "Axes", chart: LeadChart, sides: list[str]) -> None:
     ax.set_xlim(scale.low, scale.high)
     ax.set_xlabel(_wrapped(f"{chart.label}, with 95% interval", 70), **_LITERAL)
     ax.minorticks_off()
-    ax.tick_params(axis="y", length=0, pad=8)
-    ax.grid(axis="x", color="#dfe3e8")
-    ax.set_axisbelow(True)
-    ax.spines[["top", "right", "left"]].set_visible(False)
     ax.legend(fontsize=9, loc="best")
 
 
-def _label(lead: Saved) -> str:
+def _label(lead: Saved, saved: Saved) -> str:
     """A lead and its size, with lines that break between conditions where they can."""
     first, *others = condition_texts(lead["conditions"])
     lines = [first]
-    for part in [*(f"and {text}" for text in others), f"({counted(lead['rows'], 'row')})"]:
+    for part in [*(f"and {text}" for text in others), f"({phrases.size_words(lead, saved)})"]:
         if len(lines[-1]) + len(part) < _LABEL_WIDTH:
             lines[-1] += f" {part}"
         else:

@@ -1,7 +1,7 @@
 """The axes of the charts, shared by the page and the plot."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil, floor, inf, log, log10
 
 
@@ -24,17 +24,43 @@ class Scale:
             return round(log(self.clamp(value) / self.low) / log(self.high / self.low), 4)
         return round((self.clamp(value) - self.low) / (self.high - self.low), 4)
 
+    def legible(self, letters: float) -> list[float]:
+        """The ticks whose labels fit side by side on an axis so many letters long, ends first."""
+        first, *inner, last = self.ticks
+        kept: list[float] = []
+        for tick in last, first, *inner:
+            if all(
+                abs(self.place(tick) - self.place(other)) * letters
+                >= (len(self.ticks[tick]) + len(self.ticks[other]) + 1) / 2
+                for other in kept
+            ):
+                kept.append(tick)
+        return kept
+
 
 def linear_scale(values: Iterable[float], unit: str, steps: int) -> Scale:
-    """An axis that holds 0 and the values, in at most about `steps` round steps."""
-    held = [0, *values]
-    least = (max(held) - min(held) or 1) / steps
+    """An axis that holds the values in about `steps` round steps, and 0 unless that is far off."""
+    held = list(values)
+    low, high = min(held), max(held)
+    size = max(-low, high)
+    if not 1e-12 * size < high - low < size / 3:
+        low, high = min(low, 0), max(high, 0)
+    least = (high - low or 1) / steps
     power = 10.0 ** floor(log10(least))
     step = next(power * digit for digit in (1, 2, 2.5, 5, 10) if power * digit >= least)
-    first = floor(min(held) / step + 1e-9)
-    marks = [n * step for n in range(first, max(first + 1, ceil(max(held) / step - 1e-9)) + 1)]
-    labels = [f"{mark * 100:g}%" if unit == "share" else _short(mark) for mark in marks]
+    first = floor(low / step + 1e-9)
+    marks = [n * step for n in range(first, max(first + 1, ceil(high / step - 1e-9)) + 1)]
+    labels = [f"{mark * 100:.14g}%" if unit == "share" else _short(mark, step) for mark in marks]
     return Scale(marks[0], marks[-1], False, dict(zip(marks, labels, strict=True)))
+
+
+def ratio_scale(ratios: Iterable[float], steps: int) -> Scale:
+    """An axis that holds 1 and the ratios: logarithmic, unless that would crowd them around 1."""
+    held = [1, *ratios]
+    if not 0 < max(held) - min(held) < max(held) / 3:
+        return log_scale(held, "×", steps)
+    scale = linear_scale(held, "number", steps)
+    return replace(scale, ticks={tick: f"{label}×" for tick, label in scale.ticks.items()})
 
 
 def log_scale(values: Iterable[float], suffix: str, steps: int) -> Scale:
@@ -66,8 +92,8 @@ def _log_marks(least: float, most: float, steps: int) -> list[float]:
     return [10.0 ** (n * stride) for n in range(first // stride, ceil(last / stride) + 1)]
 
 
-def _short(number: float) -> str:
+def _short(number: float, step: float = inf) -> str:
     for size, letter in (1e9, "B"), (1e6, "M"), (1e3, "k"):
-        if abs(number) >= size:
-            return f"{number / size:g}{letter}"
-    return f"{number:g}"
+        if abs(number) >= size and step >= size / 10:
+            return f"{number / size:.14g}{letter}"
+    return f"{number:,.14g}"

@@ -6,12 +6,13 @@ const byId = (id) => document.getElementById(id);
 const count = new Intl.NumberFormat("en-US").format;
 const counted = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
 
-function element(tag, attributes, ...children) {
-  const node = document.createElement(tag);
+function filled(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
   node.append(...children);
   return node;
 }
+
+const element = (tag, attributes, ...children) => filled(document.createElement(tag), attributes, children);
 
 // The inverse of packing.py.
 async function unpack() {
@@ -20,24 +21,25 @@ async function unpack() {
   const stream = new Response(bytes).body.pipeThrough(new DecompressionStream("gzip"));
   const packed = await new Response(stream).json();
   const conditions = packed.conditions.map(([column, text], id) => ({ id, column, text }));
-  const cubes = packed.cubes.map(([ids, rows, skew, value, expected, ratio]) => ({
+  const score = ([rows, skew, value, expected, gap, baselineRows]) => ({
+    skew: skew ?? (gap === "∞" ? Infinity : 0),
+    rows, value, expected, gap, baselineRows,
+  });
+  const cubes = packed.cubes.map(([ids, figures]) => ({
     conditions: ids.map((id) => conditions[id]),
-    skew: skew ?? (ratio === "∞" ? Infinity : 0),
-    rows, value, expected, ratio,
+    score: score(figures),
   }));
   const findings = packed.findings.map(
-    ([cube, parents, lead, under, p, interval, check, x, y], id) => {
-      const { conditions, skew, rows, value, expected, ratio } = cubes[cube];
-      return {
-        conditions, skew, rows, value, expected, ratio, id, lead, under, p, interval, x, y,
-        text: conditions.map((condition) => condition.text).join(" and "),
-        side: skew > 0 ? "higher" : "lower",
-        parents: parents.map((parent) => cubes[parent]),
-        verdict: check?.[0],
-        checked: check?.[1],
-        members: [],
-      };
-    },
+    ([cube, x, y, parents, lead, under, sharpened, p, interval, units, check], id) => ({
+      id, x, y, lead, under, sharpened, p, interval, units,
+      conditions: cubes[cube].conditions,
+      score: cubes[cube].score,
+      text: cubes[cube].conditions.map((condition) => condition.text).join(" and "),
+      side: sideOf(cubes[cube].score),
+      parents: parents.map((parent) => cubes[parent]),
+      check: check && { verdict: check[0], phrase: check[1], score: score(check[2]) },
+      members: [],
+    }),
   );
   for (const finding of findings) findings[finding.under]?.members.push(finding);
   return { ...packed, conditions, findings };
@@ -51,21 +53,27 @@ function cubeNodes(cube) {
   ]);
 }
 
+const fragmentOf = (finding) => `#finding-${finding.id + 1}`;
+
 function findingLink(finding) {
-  const target = { href: `#finding-${finding.id + 1}`, "data-finding": finding.id };
+  const target = { href: fragmentOf(finding), "data-finding": finding.id };
   return element("a", { class: "cube", ...target }, ...cubeNodes(finding));
 }
 
-const ratioText = (cube) => (/\d$/.test(cube.ratio) ? `${cube.ratio}×` : cube.ratio);
-const sideMark = (side) => element("i", { class: "mark", role: "img", "aria-label": side });
+const sideOf = (score) => (score.skew > 0 ? "higher" : "lower");
+const sideMark = (side) => element("i", { class: `mark ${side}`, role: "img", "aria-label": side });
+const verdictMeaning = (verdict) =>
+  [...byId("verdicts").children].find((entry) => entry.dataset.meaning === verdict)?.lastChild.textContent ?? "";
 const verdictBadge = (verdict) =>
-  element("span", { class: "verdict", "data-verdict": verdict }, verdict);
+  element("span", { class: "verdict", "data-verdict": verdict, title: verdictMeaning(verdict) }, verdict);
 
-function scoreCells(cube, ...beforeRatio) {
+function scoreCells(score, kind = "") {
+  const cell = (name, ...nodes) => element("td", { class: `number ${name} ${kind}` }, ...nodes);
+  const before = score.baselineRows === null ? [] : [element("small", {}, counted(score.baselineRows, "row"))];
   return [
-    element("td", { class: "number" }, count(cube.rows)),
-    element("td", { class: "number roomy" }, cube.value),
-    element("td", { class: "number roomy" }, cube.expected),
-    element("td", { class: "number ratio" }, ...beforeRatio, ratioText(cube)),
+    cell("rows", count(score.rows)),
+    cell("value", score.value),
+    cell("level", score.expected, ...before),
+    cell("gap", ...(score.skew ? [sideMark(sideOf(score)), " "] : []), score.gap),
   ];
 }

@@ -1,32 +1,53 @@
 // One finding: its figures, its parents, the heat map of its columns, and its filter.
 
 class Detail {
+  // Called when the reader asks to close the sheet.
+  onDismiss = () => {};
+
   constructor(report) {
     this.report = report;
-    const dialog = byId("detail");
+    const dialog = (this.dialog = byId("detail"));
     dialog.addEventListener("input", () => this.showFilter());
-    // Only the backdrop is the dialog's own: the sheet covers the rest.
-    dialog.addEventListener("mousedown", (event) => event.target === dialog && dialog.close());
-    byId("copy").addEventListener("click", () => this.copy());
+    dialog.addEventListener("mousedown", (event) => this.isOutside(event) && this.onDismiss());
+    dialog.addEventListener("cancel", (event) => {
+      event.preventDefault();
+      this.onDismiss();
+    });
+    // A browser may close the sheet without asking.
+    dialog.addEventListener("close", () => dialog.open || this.onDismiss());
+    byId("close").addEventListener("click", () => this.onDismiss());
+    byId("copy").addEventListener("click", () => copyFrom(byId("filter"), byId("copy")));
+    byId("copy-link").addEventListener("click", () => copyFrom(byId("link"), byId("copy-link")));
+  }
+
+  // The scrollbar is the dialog's too, and so is the second press of the double click that opened it.
+  isOutside({ target, detail, clientX, clientY }) {
+    const { left, right, top, bottom } = this.dialog.getBoundingClientRect();
+    const beside = clientX < left || clientX > right || clientY < top || clientY > bottom;
+    return target === this.dialog && detail < 2 && beside && clientX < document.documentElement.clientWidth;
   }
 
   open(finding) {
+    const { dialog } = this;
     this.finding = finding;
-    const dialog = byId("detail");
     dialog.className = finding.side;
     this.showFigures();
     this.showParents();
-    this.showMap();
+    showHeatMap(this.report.maps, finding);
     this.showFilter();
-    if (dialog.open) byId("detail-title").focus();
-    else dialog.showModal();
-    // In a large map, the finding's cells may lie past the edge.
-    byId("map").querySelector(".chosen")?.scrollIntoView({ block: "center", inline: "center" });
+    if (!dialog.open) dialog.showModal();
+    byId("detail-title").focus();
+    scrollToOutline();
     dialog.scrollTop = 0;
+  }
+
+  close() {
+    this.dialog.close();
   }
 
   showFigures() {
     const { finding } = this;
+    const { score, check } = finding;
     const lead = this.report.findings[finding.under];
     const related = finding.members.length;
     const contents = {
@@ -35,22 +56,28 @@ class Detail {
       lead: lead
         ? ["Listed under the lead ", findingLink(lead), "."]
         : [related ? `This lead accounts for ${counted(related, "other finding")}.` : ""],
-      value: [finding.value],
-      interval: [`95% interval ${finding.interval}`],
-      expected: [finding.expected],
-      ratio: [ratioText(finding)],
+      value: [score.value],
+      interval: [finding.interval && `95% interval ${finding.interval}`],
+      expected: [score.expected],
+      baseline: [score.baselineRows === null ? "" : counted(score.baselineRows, "row")],
+      gap: [score.gap],
       p: [/\d/.test(finding.p) ? `adjusted p ${finding.p}` : finding.p],
-      rows: [count(finding.rows)],
-      check: finding.verdict ? [verdictBadge(finding.verdict), ` New data: ${finding.checked}.`] : [],
+      rows: [count(score.rows)],
+      units: [finding.units],
+      check: check ? [verdictBadge(check.verdict), ` ${verdictMeaning(check.verdict)} New data: ${check.phrase}.`] : [],
     };
     for (const [id, nodes] of Object.entries(contents)) byId(`detail-${id}`).replaceChildren(...nodes);
+    byId("detail-sharpened").hidden = !finding.sharpened;
+    byId("link").textContent = location.href;
+    byId("link").hidden = true;
+    byId("copy-link").textContent = "Copy link";
   }
 
   showParents() {
     const cubes = [this.finding, ...this.finding.parents];
-    const finite = cubes.map((cube) => cube.skew).filter(Number.isFinite);
+    const finite = cubes.map((cube) => cube.score.skew).filter(Number.isFinite);
     const beyond = 1.5 * Math.max(1, ...finite);
-    const skews = cubes.map((cube) => Math.min(cube.skew, beyond));
+    const skews = cubes.map((cube) => Math.min(cube.score.skew, beyond));
     const least = Math.min(0, ...skews);
     const span = Math.max(0, ...skews) - least;
     const percent = (length) => `${(100 * length) / span}%`;
@@ -64,28 +91,10 @@ class Detail {
         element("i", { class: "expected", style: `left: ${percent(-least)}` }),
       );
       const name = element("th", { scope: "row" }, ...cubeNodes(cube));
-      const kind = { class: skew > 0 ? "higher" : "lower" };
-      return element("tr", kind, name, ...scoreCells(cube), element("td", {}, bar));
+      const cells = [name, ...scoreCells(cube.score), element("td", { class: "roomy" }, bar)];
+      return element("tr", { class: sideOf(cube.score) }, ...cells);
     });
     byId("parents").tBodies[0].replaceChildren(...rows);
-  }
-
-  showMap() {
-    const { conditions } = this.finding;
-    const on = (column) => conditions.find((condition) => condition.column === column);
-    const map = conditions.length === 2 && this.report.maps.find((one) => one.columns.every(on));
-    byId("map-section").hidden = !map;
-    byId("no-map").hidden = Boolean(map) || conditions.length !== 2;
-    if (!map) return;
-    const [down, across] = map.columns.map((column, side) => map.inside[side][on(column).id]);
-    const heading = (scope) => (label) => element("th", { scope }, element("bdi", {}, label));
-    const rows = map.cells.map((line, row) => {
-      const cells = line.map((cell, at) => heatCell(cell, down.includes(row) && across.includes(at)));
-      return element("tr", {}, heading("row")(map.labels[0][row]), ...cells);
-    });
-    const names = ["→", "↓"].map((arrow, at) => element("div", {}, element("bdi", {}, map.columns[1 - at]), ` ${arrow}`));
-    const head = element("tr", {}, element("td", {}, ...names), ...map.labels[1].map(heading("col")));
-    byId("map").replaceChildren(element("thead", {}, head), element("tbody", {}, ...rows));
   }
 
   showFilter() {
@@ -94,27 +103,17 @@ class Detail {
     byId("filter").textContent = dialect.opening + clauses.join(dialect.joiner) + dialect.closing;
     byId("copy").textContent = "Copy";
   }
-
-  async copy() {
-    try {
-      await navigator.clipboard.writeText(byId("filter").textContent);
-      byId("copy").textContent = "Copied";
-    } catch {
-      // A preview pane or a plain HTTP server may withhold the clipboard.
-      getSelection().selectAllChildren(byId("filter"));
-      byId("copy").textContent = "Selected: now copy it";
-    }
-  }
 }
 
-function heatCell(cell, chosen) {
-  const outline = chosen ? "chosen" : "";
-  if (!cell) return element("td", { class: `muted ${outline}`, "aria-label": "too small to show" }, "·");
-  const [rows, finite, ratio] = cell;
-  const skew = finite ?? Infinity;
-  // Full colour at four times, or a quarter of, what was expected. Dark text stays readable on it.
-  const strength = 55 * Math.min(1, Math.abs(Math.log2(1 + skew)) / 2);
-  const style = `background: color-mix(in srgb, var(--sign) ${strength}%, white)`;
-  const kind = `${skew > 0 ? "higher" : "lower"} ${outline}`;
-  return element("td", { class: kind, style }, ratioText({ ratio }), element("small", {}, count(rows)));
+async function copyFrom(source, button) {
+  try {
+    await navigator.clipboard.writeText(source.textContent);
+    button.textContent = "Copied";
+  } catch {
+    // A preview pane or a plain HTTP server may withhold the clipboard.
+    source.hidden = false;
+    source.scrollIntoView({ block: "center" });
+    getSelection().selectAllChildren(source);
+    button.textContent = "Now copy it";
+  }
 }

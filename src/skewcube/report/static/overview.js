@@ -1,89 +1,156 @@
-// Every finding by size and skew, drawn by BokehJS and linked to the table.
+// Every finding by size and gap, as SVG linked to the table.
 
-async function drawOverview(report, table, detail) {
-  const theme = getComputedStyle(document.body);
-  const colour = (name) => theme.getPropertyValue(`--${name}`);
-  const source = new Bokeh.ColumnDataSource();
-  let drawn = [];
+const MARGINS = { top: 10, right: 18, bottom: 42 };
+const LETTER_WIDTH = 7.5;
+// How far from a mark the pointer may be, and how far it must move to draw a box.
+const REACH = 14;
+const LEAST_DRAG = 5;
+// Marks that share a path do not darken each other, and a path for each would be slow.
+const MARKS_IN_A_PATH = 50;
 
-  function plot(findings) {
-    // Leads come first in the list, and belong on top.
-    drawn = [...findings].reverse();
-    const crowded = drawn.length > 1000;
-    source.selected.indices = [];
-    source.data = {
-      x: drawn.map((finding) => finding.x),
-      y: drawn.map((finding) => finding.y),
-      marker: drawn.map((finding) => (finding.side === "higher" ? "triangle" : "inverted_triangle")),
-      colour: drawn.map((finding) => colour(finding.side)),
-      size: drawn.map((finding) => (finding.lead ? 15 : crowded ? 6 : 8)),
-      alpha: drawn.map((finding) => (finding.lead ? 1 : crowded ? 0.25 : 0.45)),
-      edge: drawn.map((finding) => (finding.lead ? 1 : 0)),
-    };
+const shape = (tag, attributes, ...children) =>
+  filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+class Overview {
+  // Called with a finding whose mark is chosen, and with those in a box, or null for none.
+  onChoose = () => {};
+  onBox = () => {};
+
+  constructor(axes, findings) {
+    this.axes = axes;
+    this.findings = findings;
+    this.frame = byId("overview");
+    this.svg = this.frame.querySelector("svg");
+    this.left = 30 + LETTER_WIDTH * Math.max(...axes.up.map(([, label]) => label.length));
+    this.draw();
+    new ResizeObserver(() => this.frame.clientWidth !== this.width && this.draw()).observe(this.frame);
+    this.listen();
   }
 
-  const figure = Bokeh.Plotting.figure({
-    height: 320,
-    sizing_mode: "stretch_width",
-    x_range: [-0.03, 1.03],
-    y_range: [-0.05, 1.05],
-    x_axis_label: "Rows in the subgroup",
-    y_axis_label: "Observed ÷ expected",
-    outline_line_color: null,
-    toolbar_location: null,
-    tools: [],
-  });
-  labelAxis(figure.xaxes[0], figure.xgrids[0], report.axes.across, colour, theme.fontFamily);
-  labelAxis(figure.yaxes[0], figure.ygrids[0], report.axes.up, colour, theme.fontFamily);
-  figure.add_layout(
-    new Bokeh.Span({ location: report.axes.even, line_color: colour("muted"), line_dash: [4, 3] }),
-  );
-  plot(table.passing);
-  table.onFilter = plot;
-  const field = (name) => ({ field: name });
-  figure.scatter({
-    source,
-    x: field("x"),
-    y: field("y"),
-    marker: field("marker"),
-    size: field("size"),
-    fill_color: field("colour"),
-    fill_alpha: field("alpha"),
-    line_color: "white",
-    line_width: field("edge"),
-  });
-
-  const tooltips = (_, { index }) => {
-    const finding = drawn[index];
-    const figures = `${finding.value} against ${finding.expected}, ${counted(finding.rows, "row")}`;
-    return element("div", { style: "max-width: 260px" }, element("b", {}, finding.text), element("div", {}, figures));
-  };
-  const chosen = (_, { source }) => detail.open(drawn[Math.max(...source.inspected.indices)]);
-  figure.add_tools(new Bokeh.TapTool({ behavior: "inspect", callback: { execute: chosen } }));
-  // On a touch screen, a drag must scroll the page.
-  if (matchMedia("(pointer: fine)").matches) {
-    figure.add_tools(new Bokeh.HoverTool({ tooltips, limit: 1 }), new Bokeh.BoxSelectTool());
+  show(findings) {
+    this.findings = findings;
+    this.draw();
   }
-  source.selected.properties.indices.change.connect(() => {
-    const boxed = Array.from(source.selected.indices, (index) => drawn[index]);
-    table.box(boxed.length ? boxed : null);
-  });
-  return Bokeh.Plotting.show(figure, byId("overview"));
-}
 
-function labelAxis(axis, grid, ticks, colour, font) {
-  const ticker = new Bokeh.FixedTicker({ ticks: ticks.map(([place]) => place) });
-  axis.setv({
-    ticker,
-    major_label_overrides: new Map(ticks),
-    major_label_text_color: colour("muted"),
-    major_label_text_font: font,
-    major_label_text_font_size: "12px",
-    major_tick_line_color: null,
-    axis_label_text_color: colour("muted"),
-    axis_label_text_font: font,
-    axis_label_text_font_style: "normal",
-    axis_line_color: null,
-  });
-  grid.setv({ ticker, grid_line_color: colour("line") });
+  x(place) {
+    return this.left + (0.02 + 0.98 * place) * (this.width - this.left - MARGINS.right);
+  }
+
+  y(place) {
+    return MARGINS.top + 0.97 * (1 - place) * (this.height - MARGINS.top - MARGINS.bottom);
+  }
+
+  draw() {
+    // Paper takes the drawing as it is, and scales it.
+    if (this.width && matchMedia("print").matches) return;
+    [this.width, this.height] = [this.frame.clientWidth, this.frame.clientHeight];
+    this.box = shape("rect", { class: "box" });
+    this.svg.setAttribute("viewBox", `0 0 ${this.width} ${this.height}`);
+    this.svg.replaceChildren(...this.grid(), ...this.marks(false), ...this.marks(true), this.box);
+  }
+
+  grid() {
+    const { across, up, even } = this.axes;
+    const [right, bottom] = [this.x(1), this.height - MARGINS.bottom];
+    const level = (place) => `M${this.left} ${this.y(place)}H${right}`;
+    const lines = [...across.map(([place]) => `M${this.x(place)} ${MARGINS.top}V${bottom}`), ...up.map(([place]) => level(place))];
+    const widest = LETTER_WIDTH * (1 + Math.max(...across.map(([, label]) => label.length)));
+    const stride = Math.ceil((widest * across.length) / Math.max(1, right - this.left));
+    const { acrossTitle, upTitle } = this.frame.dataset;
+    return [
+      shape("path", { class: "grid", d: lines.join("") }),
+      shape("path", { class: "even", d: level(even) }),
+      ...across
+        .filter((_, at) => at % stride === 0)
+        .map(([place, label]) => shape("text", { x: this.x(place), y: bottom + 12 }, label)),
+      ...up.map(([place, label]) => shape("text", { class: "up", x: this.left - 6, y: this.y(place) }, label)),
+      shape("text", { x: (this.left + right) / 2, y: this.height - 9 }, acrossTitle),
+      shape("text", { transform: `translate(9 ${bottom / 2}) rotate(-90)` }, upTitle),
+    ];
+  }
+
+  marks(lead) {
+    const crowded = this.findings.length > 1000;
+    const size = lead ? 7 : crowded ? 3 : 4;
+    const paths = [];
+    for (const [side, sign] of [["higher", 1], ["lower", -1]]) {
+      const triangles = this.findings
+        .filter((finding) => finding.lead === lead && finding.side === side)
+        .map(({ x, y }) => `M${this.x(x).toFixed(1)} ${(this.y(y) - sign * size).toFixed(1)}l${size} ${sign * 1.75 * size}h${-2 * size}z`);
+      const kind = `marks ${side} ${lead ? "large" : crowded ? "faint" : ""}`;
+      for (let at = 0; at < triangles.length; at += MARKS_IN_A_PATH) {
+        paths.push(shape("path", { class: kind, d: triangles.slice(at, at + MARKS_IN_A_PATH).join("") }));
+      }
+    }
+    return paths;
+  }
+
+  listen() {
+    const { frame } = this;
+    frame.addEventListener("pointerdown", (event) => {
+      this.dragged = false;
+      // On a touch screen, a drag must scroll the page.
+      if (event.pointerType === "touch" || event.button) return;
+      this.start = this.pointOf(event);
+      frame.setPointerCapture(event.pointerId);
+    });
+    frame.addEventListener("pointermove", (event) => {
+      if (this.start) this.drag(this.pointOf(event));
+      else if (event.pointerType !== "touch") this.describe(this.nearest(this.pointOf(event)));
+    });
+    frame.addEventListener("pointerup", (event) => {
+      if (this.dragged) this.onBox(this.between(this.start, this.pointOf(event)));
+    });
+    frame.addEventListener("lostpointercapture", () => (this.start = null));
+    frame.addEventListener("pointerleave", () => this.describe());
+    frame.addEventListener("click", (event) => {
+      if (this.dragged) return;
+      const finding = this.nearest(this.pointOf(event));
+      this.describe();
+      if (finding) return this.onChoose(finding);
+      this.box.removeAttribute("width");
+      this.onBox(null);
+    });
+  }
+
+  pointOf({ clientX, clientY }) {
+    const { left, top } = this.frame.getBoundingClientRect();
+    return { x: clientX - left, y: clientY - top };
+  }
+
+  drag(end) {
+    const { start } = this;
+    const [width, height] = [Math.abs(end.x - start.x), Math.abs(end.y - start.y)];
+    this.dragged ||= width + height >= LEAST_DRAG;
+    if (!this.dragged) return;
+    this.describe();
+    filled(this.box, { x: Math.min(start.x, end.x), y: Math.min(start.y, end.y), width, height }, []);
+  }
+
+  between(start, end) {
+    const within = (value, one, other) => (value - one) * (value - other) <= 0;
+    return this.findings.filter(({ x, y }) => within(this.x(x), start.x, end.x) && within(this.y(y), start.y, end.y));
+  }
+
+  // A lead's mark is larger and lies on top, so it wins wherever it is drawn.
+  nearest(point) {
+    let [best, least] = [undefined, REACH];
+    for (const finding of this.findings) {
+      const distance = Math.hypot(this.x(finding.x) - point.x, this.y(finding.y) - point.y) - (finding.lead ? 5 : 0);
+      if (distance < least) [best, least] = [finding, distance];
+    }
+    return best;
+  }
+
+  describe(finding) {
+    const tip = byId("tip");
+    tip.hidden = !finding;
+    this.frame.classList.toggle("pointing", Boolean(finding));
+    if (!finding) return;
+    const { value, expected, rows } = finding.score;
+    tip.replaceChildren(element("strong", {}, ...cubeNodes(finding)), element("div", {}, `${value} against ${expected}, ${counted(rows, "row")}`));
+    const [x, y] = [this.x(finding.x), this.y(finding.y)];
+    tip.style.left = `${Math.max(0, x < this.width / 2 ? x + REACH : x - REACH - tip.offsetWidth)}px`;
+    tip.style.top = `${y - tip.offsetHeight / 2}px`;
+  }
 }

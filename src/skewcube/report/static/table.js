@@ -5,13 +5,13 @@ const PRINTED_ROWS = 1000;
 
 const printedNumber = (text) => parseFloat(text.replace(/[,< ]/g, "")) || 0;
 const SORT_KEYS = {
-  cube: (finding) => finding.text,
-  rows: (finding) => finding.rows,
-  value: (finding) => printedNumber(finding.value),
-  expected: (finding) => printedNumber(finding.expected),
-  skew: (finding) => finding.skew,
-  p: (finding) => printedNumber(finding.p),
-  verdict: (finding) => finding.verdict,
+  cube: (_, finding) => finding.text,
+  rows: (score) => score.rows,
+  value: (score) => printedNumber(score.value),
+  expected: (score) => printedNumber(score.expected),
+  skew: (score) => score.skew,
+  p: (_, finding) => printedNumber(finding.p),
+  verdict: (_, finding) => finding.check.verdict,
 };
 const ASCENDING_FIRST = new Set(["cube", "p", "verdict"]);
 const compareText = new Intl.Collator("en", { numeric: true }).compare;
@@ -23,50 +23,50 @@ class FindingsTable {
   constructor(report) {
     this.findings = report.findings;
     this.sorted = report.findings;
+    this.search = new Search(report.conditions);
+    this.controls = ["search", "column", "sign", "verdict"].map(byId).filter(Boolean);
     this.unfolded = new Set();
     this.boxed = null;
     this.page = 0;
-    this.fillChoices("column", report.conditions.map((condition) => condition.column));
-    this.fillChoices("verdict", report.findings.map((finding) => finding.verdict));
+    const columns = [...new Set(report.conditions.map(({ column }) => column))].sort(compareText);
+    byId("column").append(...columns.map((name) => new Option(name, name)));
     this.listen();
     this.filter();
   }
 
-  fillChoices(id, names) {
-    if (!byId(id)) return;
-    const choices = [...new Set(names)].sort(compareText);
-    byId(id).append(...choices.map((name) => new Option(name, name)));
-  }
-
   listen() {
-    const controls = ["search", "column", "sign", "verdict"].map(byId).filter(Boolean);
-    for (const control of controls) control.addEventListener("input", () => this.filter());
-    byId("fold").addEventListener("input", () => this.show(0));
+    for (const control of this.controls) control.addEventListener("input", () => this.filter());
+    byId("fold").addEventListener("input", () => {
+      this.unsort();
+      this.show(0);
+    });
     byId("clear").addEventListener("click", () => {
-      for (const control of controls) control.value = "";
+      for (const control of this.controls) control.value = "";
+      byId("fold").checked = true;
+      this.unsort();
       this.filter();
     });
     byId("previous").addEventListener("click", () => this.turn(-1));
     byId("next").addEventListener("click", () => this.turn(1));
     byId("findings").addEventListener("click", (event) => {
       const { sort, unfold } = event.target.dataset;
-      if (sort) this.sortBy(sort, event.target.parentElement);
+      if (sort) this.sortBy(sort, event.target.closest("th"));
       if (unfold) this.toggle(Number(unfold));
     });
   }
 
   filter() {
-    const words = byId("search").value.toLowerCase().split(/\s+/).filter(Boolean);
+    const terms = this.search.terms(byId("search").value);
     const [column, side, verdict] = ["column", "sign", "verdict"].map((id) => byId(id)?.value);
     const passing = this.findings.filter(
       (finding) =>
         (!side || finding.side === side) &&
-        (!verdict || finding.verdict === verdict) &&
+        (!verdict || (verdict === "failed" ? finding.check.verdict !== "holds" : finding.check.verdict === verdict)) &&
         (!column || finding.conditions.some((condition) => condition.column === column)) &&
-        words.every((word) => finding.text.toLowerCase().includes(word)),
+        terms.every((met) => finding.conditions.some((condition) => met.has(condition))),
     );
     this.passing = new Set(passing);
-    this.narrowed = Boolean(words.length || column || verdict);
+    this.narrowed = Boolean(terms.length || column || verdict);
     this.onFilter(passing);
     this.box(null);
   }
@@ -77,12 +77,20 @@ class FindingsTable {
     this.show(0);
   }
 
+  unsort() {
+    byId("findings").querySelector("[aria-sort]")?.removeAttribute("aria-sort");
+    this.sorted = this.findings;
+  }
+
+  // Sorting unfolds the table, or the extremes would stay hidden under their leads.
   sortBy(key, heading) {
     const before = heading.getAttribute("aria-sort");
     const ascending = before ? before === "descending" : ASCENDING_FIRST.has(key);
-    for (const other of heading.parentElement.children) other.removeAttribute("aria-sort");
+    this.unsort();
+    byId("fold").checked = false;
     heading.setAttribute("aria-sort", ascending ? "ascending" : "descending");
-    const keys = this.findings.map(SORT_KEYS[key]);
+    const onNewData = heading.classList.contains("new");
+    const keys = this.findings.map((one) => SORT_KEYS[key](onNewData ? one.check.score : one.score, one));
     const compare = typeof keys[0] === "string" ? compareText : (a, b) => (a > b) - (a < b);
     const sign = ascending ? 1 : -1;
     this.sorted = [...this.findings].sort((a, b) => sign * compare(keys[a.id], keys[b.id]));
@@ -130,19 +138,28 @@ class FindingsTable {
     byId("next").disabled = this.page === pages - 1;
   }
 
-  // Paper has no pages to turn and nothing to unfold.
+  // Paper has no pages to turn and nothing to unfold. It takes every lead, then the first others.
   showForPrint() {
     const { matching, folded, rows } = this.arrange(true);
-    this.fill(rows.slice(0, PRINTED_ROWS), folded);
-    const cut = rows.length > PRINTED_ROWS ? `, of which the first ${count(PRINTED_ROWS)} are printed` : "";
-    byId("status").textContent = this.describe(matching, cut);
+    const leads = matching.filter((finding) => finding.lead);
+    const others = matching.filter((finding) => !finding.lead).slice(0, Math.max(0, PRINTED_ROWS - leads.length));
+    const printed = new Set([...leads, ...others]);
+    this.fill(rows.filter((finding) => printed.has(finding)), folded);
+    const cut = `. Printed: every lead (${count(leads.length)}) and the first ${count(others.length)} others`;
+    byId("status").textContent = this.describe(matching, printed.size < matching.length ? cut : "");
   }
 
+  // Paper shows no controls, so this names each one that is set.
   describe(matching, ending) {
+    const filters = this.controls
+      .filter((control) => control.value.trim())
+      .map((control) => `${control.dataset.name} “${control.selectedOptions?.[0].text ?? control.value.trim()}”`);
+    if (this.boxed) filters.push("a box on the chart");
+    const filtered = filters.length ? `, filtered by ${new Intl.ListFormat("en").format(filters)}` : "";
     const all = counted(this.findings.length, "finding");
-    if (!matching.length) return `None of the ${all} matches.`;
+    if (!matching.length) return `None of the ${all}${filtered}.`;
     const share = matching.length < this.findings.length ? `${count(matching.length)} of ` : "";
-    return `${share}${all}${this.boxed ? ", boxed on the chart" : ""}${ending}.`;
+    return `${share}${all}${filtered}${ending}.`;
   }
 
   fill(findings, folded) {
@@ -158,13 +175,10 @@ class FindingsTable {
       name.append(" ", element("button", { type: "button", class: "screen-only", ...state }, label));
     }
     const member = folded && finding.under !== null ? " member" : "";
-    return element(
-      "tr",
-      { class: finding.side + member },
-      name,
-      ...scoreCells(finding, sideMark(finding.side), " "),
-      element("td", { class: "number roomy muted" }, finding.p),
-      ...(finding.verdict ? [element("td", { class: "number" }, verdictBadge(finding.verdict))] : []),
-    );
+    const { check } = finding;
+    const rest = check
+      ? [element("td", { class: "new outcome" }, verdictBadge(check.verdict)), ...scoreCells(check.score, "new")]
+      : [element("td", { class: "number roomy muted" }, finding.p)];
+    return element("tr", { class: finding.side + member }, name, ...scoreCells(finding.score), ...rest);
   }
 }
