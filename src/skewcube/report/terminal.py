@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from skewcube.columns.conditions import condition_from_dict, describe
+from skewcube.report.figures import Saved, value_text
 from skewcube.report.phrases import (
-    Saved,
     check_phrase,
     counted,
     empty_phrase,
@@ -16,7 +16,6 @@ from skewcube.report.phrases import (
     p_text,
     score_phrase,
     searched_phrase,
-    value_text,
 )
 from skewcube.runtime.text import printable
 
@@ -27,8 +26,7 @@ def findings_text(
     header: Saved, shown: Sequence[Saved], total: int, most: int | None, hint: str
 ) -> str:
     """The question, up to `most` leads on each side, and any other findings under their leads."""
-    question = header["question"]
-    lines = [question["text"], *_wrapped(incomplete_phrase(header))]
+    lines = [header["question"]["text"], *_wrapped(incomplete_phrase(header))]
     lines += _wrapped(searched_phrase(header) if total else empty_phrase(header))
     lines += _wrapped(check_phrase({**header, "findings": range(total)}))
     under = defaultdict(list)
@@ -43,9 +41,9 @@ def findings_text(
             part = "" if most is None or len(leads) <= most else f"first {most} of "
             lines += ["", f"{side} ({part}{counted(len(leads), 'lead')})"]
         for number, (place, lead) in enumerate(leads[:most], start=1):
-            lines += _finding_lines(lead, question, f"{number:>3}. ")
+            lines += _finding_lines(lead, header, f"{number:>3}. ")
             for finding in under[place]:
-                lines += _finding_lines(finding, question, "       - ")
+                lines += _finding_lines(finding, header, "       - ")
             printed += 1 + len(under[place])
     if total > printed:
         others = counted(total - printed, "other finding")
@@ -69,12 +67,12 @@ def _wrapped(text: str) -> list[str]:
     return textwrap.wrap(printable(text), 100, break_long_words=False, break_on_hyphens=False)
 
 
-def _finding_lines(finding: Saved, question: Saved, marker: str) -> Iterator[str]:
+def _finding_lines(finding: Saved, header: Saved, marker: str) -> Iterator[str]:
     indent = " " * len(marker)
     yield marker + _words(finding)
-    yield indent + score_phrase(finding, question)
+    yield indent + score_phrase(finding, header)
     if check := finding.get("check"):
-        score = "" if check["value"] is None else f"; {score_phrase(check, question)}"
+        score = "" if check["value"] is None else f"; {score_phrase(check, header)}"
         yield f"{indent}new rows: {check['verdict']}{score}"
 
 
@@ -103,7 +101,8 @@ def _some(
 
 def explanation_text(saved: Saved, question: Saved) -> str:
     """A subgroup's numbers, its parents', and why it was or was not reported."""
-    lines = [_words(saved), f"  {score_phrase(saved, question)}"]
+    header = {"question": question}
+    lines = [_words(saved), f"  {score_phrase(saved, header)}"]
     if saved["interval"]:
         low, high = (value_text(end, question["unit"]) for end in saved["interval"])
         lines.append(
@@ -114,7 +113,7 @@ def explanation_text(saved: Saved, question: Saved) -> str:
         *_wrapped(f"{'Reported' if saved['reported'] else 'Not reported'}. {saved['reason']}"),
     ]
     lines += ["", "Parents"]
-    lines += [f"  {_words(own)}: {score_phrase(own, question)}" for own in saved["parents"]]
+    lines += [f"  {_words(own)}: {score_phrase(own, header)}" for own in saved["parents"]]
     if len(saved["conditions"]) > 1 and all(
         own["skew"] is not None for own in saved["contributions"]
     ):
