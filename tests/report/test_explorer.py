@@ -140,7 +140,8 @@ def test_sorting_brings_the_extremes_out_of_their_folds(visit, saved):
 
 
 def test_after_coming_back_the_controls_agree_with_the_table(visit, checked, tmp_path):
-    page = visit(report_html(checked))
+    # The padding makes the table appear before the page has loaded, as on a slow disk.
+    page = visit(report_html(checked).replace("</body>", "<i hidden></i>" * 200_000 + "</body>"))
     page.uncheck("#fold")
     page.select_option("#sign", "higher")
     page.select_option("#verdict", "failed")

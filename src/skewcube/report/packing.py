@@ -146,13 +146,13 @@ class _Packer:
     def _cells_inside(self, pair: Saved) -> list[dict[int, list[int]]]:
         """For the map's rows, then its columns: which of them lie inside each condition."""
         sides = []
-        for column, side in zip(pair["columns"], pair["cells"], strict=True):
+        for side in pair["cells"]:
             cells = [condition_from_dict(cell) for cell in side]
             sides.append(
                 {
                     position: [at for at, cell in enumerate(cells) if lies_within(cell, condition)]
                     for position, condition in enumerate(self.conditions)
-                    if condition.column == column
+                    if cells and condition.column == cells[0].column
                 }
             )
         return sides

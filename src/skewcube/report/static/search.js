@@ -13,11 +13,13 @@ const tokensOf = (text) =>
 const spaced = (tokens) => ` ${tokens.join(" ")} `;
 
 // What a condition says, in each way that it may be asked for: a range by either end, a set by a value.
-function spellingsOf({ column, text }) {
-  const [start, below] = text.split(` <= ${column} < `);
-  const ends = below ? [`${start} <= ${column}`, `${column} >= ${start}`, `${column} < ${below}`] : [];
-  const values = text.startsWith(`${column} in {`) ? text.slice(column.length + 5, -1).split(", ") : [];
-  return [text, ...ends, ...values.map((value) => `${column} = ${value}`)].map(tokensOf).map(spaced);
+function spellingsOf({ text }) {
+  const [, start, from, ranged, upTo, end] = /^(.+?) <(=?) (.+) <(=?) (.+)$/.exec(text) ?? [];
+  const ends = ranged ? [`${start} <${from} ${ranged}`, `${ranged} >${from} ${start}`, `${ranged} <${upTo} ${end}`] : [];
+  const [, name, negated, listed] = /^(.+?) (not )?in \{(.+)\}$/.exec(text) ?? [];
+  const values = listed?.match(/"(?:[^"\\]|\\.)*"|[^, ][^,]*/g) ?? [];
+  const members = values.map((value) => `${name} ${negated ? "!=" : "="} ${value}`);
+  return [text, ...ends, ...members].map(tokensOf).map(spaced);
 }
 
 class Search {
@@ -55,7 +57,7 @@ class Search {
 
   // A condition that is half typed, or that no finding has. A number is never the start of another.
   takePart(tokens) {
-    if (!tokens.slice(0, 2).some((token) => OPERATOR.test(token)) && tokens[1] !== "is") return;
+    if (!tokens.slice(0, 2).some((token) => OPERATOR.test(token)) && !["is", "has"].includes(tokens[1])) return;
     const end = tokens.indexOf("and");
     const part = spaced(tokens.splice(0, end < 0 ? tokens.length : end));
     const wanted = /[\d<>=] $/.test(part) ? part : part.trimEnd();
