@@ -36,10 +36,14 @@ def test_the_scrollbars_leave_it_open_and_the_backdrop_closes_it(page):
     sheet = page.locator("#detail")
     assert sheet.evaluate("own => own.offsetWidth - own.clientWidth") > 5
     box = sheet.bounding_box()
-    page.mouse.click(box["x"] + box["width"] - 5, box["y"] + box["height"] - 40)
+    # A scrollbar takes a press only once it has been painted, which a screenshot waits for.
+    page.screenshot()
+    page.mouse.move(box["x"] + box["width"] - 5, box["y"] + box["height"] - 40)
+    page.mouse.down()
+    page.wait_for_function("() => document.querySelector('#detail').scrollTop > 0")
+    page.mouse.up()
     page.mouse.click(1275, 300)
     assert stays_open(page)
-    assert sheet.evaluate("own => own.scrollTop") > 0
     page.mouse.click(box["x"] - 20, 200)
     expect(sheet).to_be_hidden()
 
