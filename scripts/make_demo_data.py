@@ -15,9 +15,11 @@ TARGET = Path(__file__).parents[1] / "src/skewcube/data/flights.parquet"
 with zipfile.ZipFile(sys.argv[1]) as archive:
     flights = pl.read_csv(archive.read("flights.csv"), null_values="NA", infer_schema_length=None)
 sample = flights.drop_nulls("arr_delay").sample(ROWS, seed=0).sort("month", "day", "hour")
+date = pl.date("year", "month", "day")
 sample.select(
+    date.alias("date"),
     "month",
-    pl.date("year", "month", "day").dt.strftime("%A").alias("weekday"),
+    date.dt.strftime("%A").alias("weekday"),
     "hour",
     "carrier",
     "origin",

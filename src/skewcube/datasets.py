@@ -14,7 +14,7 @@ def flights() -> pl.DataFrame:
     Transportation Statistics.
 
     >>> flights().columns
-    ['month', 'weekday', 'hour', 'carrier', 'origin', 'dest', 'distance', 'late']
+    ['date', 'month', 'weekday', 'hour', 'carrier', 'origin', 'dest', 'distance', 'late']
     """
     with (files("skewcube") / "data" / "flights.parquet").open("rb") as file:
         return load_table(file).frame

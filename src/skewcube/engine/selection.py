@@ -94,10 +94,14 @@ class Selection:
         for field in fields:
             if field.name in self.own_bins and field.kind in ("category", "boolean", "list"):
                 raise OptionError(f"Column {field.name!r} is categorical, so it takes no bins.")
-        return [field.with_part(part) for field in fields for part in (None, *self._parts(field))]
+        return [field.with_part(part) for field in fields for part in (None, *self._parts(field, first))]
 
-    def _parts(self, field: Field) -> list[str]:
-        return parts_of(field.dtype) if self.parts and field.kind == "date" else []
+    def _parts(self, field: Field, table: Table) -> list[str]:
+        """A part that the table has a column for would only say the same again."""
+        if not self.parts or field.kind != "date":
+            return []
+        taken = {name.lower() for name in table.dtypes if self.includes(name)}
+        return [part for part in parts_of(field.dtype) if part not in taken]
 
     def plan(
         self,
