@@ -14,7 +14,14 @@ import skewcube
 
 TRAITS = ("plan", "region", "channel", "tier")
 # The units, their mean rows, and the spread of the logarithm of their sizes.
-DESIGNS = [(30, 1000, 0), (30, 100, 1.5), (100, 30, 1.5), (400, 10, 0), (1000, 2, 0), (10_000, 4, 1.5)]
+DESIGNS = [
+    (30, 1000, 0),
+    (30, 100, 1.5),
+    (100, 30, 1.5),
+    (400, 10, 0),
+    (1000, 2, 0),
+    (10_000, 4, 1.5),
+]
 EFFECTS = {
     "normal": lambda random, units: random.normal(size=units),
     "skewed": lambda random, units: random.lognormal(size=units) - 1.6,
@@ -31,12 +38,16 @@ def panel(random, design, effect, outcome, shift=0.0):
     traits = random.integers([[4], [4], [3], [2]], size=(4, units))
     level = (EFFECTS[effect](random, units) + shift * (traits[0] == 0))[owners]
     table = {"who": random.permutation(units)[owners]}
-    table |= {name: np.array(list("abcd"))[own[owners]] for name, own in zip(TRAITS, traits, strict=True)}
+    table |= {
+        name: np.array(list("abcd"))[own[owners]] for name, own in zip(TRAITS, traits, strict=True)
+    }
     table |= {name: random.choice(list("xyz"), len(owners)) for name in ("page", "step")}
     noise = random.logistic(size=len(owners))
     if outcome == "no target":
         return pl.DataFrame(table | {"y": np.where(level + noise > 1, "yes", "no")}), None
-    return pl.DataFrame(table | {"y": level + noise > 1 if outcome == "rate" else level + noise}), "y"
+    return pl.DataFrame(
+        table | {"y": level + noise > 1 if outcome == "rate" else level + noise}
+    ), "y"
 
 
 def named(findings, columns):
@@ -68,7 +79,14 @@ def power(runs):
                 means = table.group_by("who", *TRAITS).agg(pl.col("y").mean()).drop("who")
                 found.append([named(skewcube.find(own, "y"), ["plan"]) for own in (table, means)])
             shares = (f"{own:.0%}" for own in np.mean(found, axis=0))
-            rows.append([f"{design[0]:,}", f"{design[1]:,}" + ", very uneven" * bool(design[2]), outcome, *shares])
+            rows.append(
+                [
+                    f"{design[0]:,}",
+                    f"{design[1]:,}" + ", very uneven" * bool(design[2]),
+                    outcome,
+                    *shares,
+                ]
+            )
     show(["Units", "Rows each", "Measure", "Found", "On one row a unit"], rows)
 
 
@@ -80,7 +98,12 @@ def real_tables(folder, runs):
     days, random, alarms = flights["date"].dt.ordinal_day().to_numpy(), np.random.default_rng(0), []
     for _ in range(runs):
         lettered = flights.with_columns(letter=random.choice(list("abcd"), 366)[days])
-        alarms.append([named(skewcube.find(lettered, "late", unit=unit), ["letter"]) for unit in ("auto", None)])
+        alarms.append(
+            [
+                named(skewcube.find(lettered, "late", unit=unit), ["letter"])
+                for unit in ("auto", None)
+            ]
+        )
     shares = [f"{own:.0%}" for own in np.mean(alarms, axis=0)]
     show(["Flights, a random letter for each day", "With unit=None"], [shares])
     rows = []

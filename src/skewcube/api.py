@@ -9,6 +9,7 @@ from typing import Any
 import polars as pl
 
 from skewcube.columns.layout import Layout
+from skewcube.engine.detail import with_detail
 from skewcube.engine.encoded import Encoded
 from skewcube.engine.inputs import named_roles, opened
 from skewcube.engine.inspection import inspection
@@ -154,9 +155,13 @@ def _plan(
     given: dict[str, Any],
 ) -> Iterator[tuple[Options, Surveyed, Layout, dict[str, str]]]:
     require_known(call, given)
-    options, selection = Options.among(given), Selection.of(**vars(ColumnOptions.among(given)))
+    options = Options.among(given)
     names, arrays = named_roles(roles | vars(RowOptions.among(given)), len(tables))
-    inputs = (tables, ask(**names), arrays, selection.includes, Resources.among(given))
+    question = ask(**names)
+    # With no outcome, a timestamp and its parts would only be found to depend on each other.
+    parts = options.sharpen and question.has_outcome
+    selection = Selection.of(**vars(ColumnOptions.among(given)), parts=parts)
+    inputs = (tables, question, arrays, selection.includes, Resources.among(given))
     narrowed = bool(selection.exclude) or selection.columns is not None
     with opened(*inputs, narrowed) as (question, feed):
         yield options, *plan_search(feed, question, selection, options.min_support)
@@ -171,9 +176,11 @@ def _ask(
 ) -> Findings:
     started = monotonic()
     with _plan(call, tables, ask, roles, given) as (options, surveyed, layout, skipped):
-        encoded = Encoded.of(surveyed, layout)
+        question = surveyed.question
+        sharpens = options.sharpen and (question.has_outcome or question.tells_story)
+        encoded = Encoded.of(surveyed, with_detail(surveyed, layout) if sharpens else layout)
         require_several(encoded.units)
-        space = Space.of(encoded, options)
+        space = Space.of(encoded, options, "min_support" in given)
         listing = Listing(surveyed, space, search(space, started), skipped)
     expressions = {role: own for role, own in roles.items() if isinstance(own, pl.Expr)}
     return Findings(listing.header, listing, expressions)

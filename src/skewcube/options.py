@@ -1,5 +1,6 @@
 """Every option of a search, declared once for the library, the command line and `help`."""
 
+from argparse import BooleanOptionalAction
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import Field, dataclass, field, fields
 from functools import partial
@@ -46,6 +47,12 @@ def _size(name: str, size: Any) -> float:
     if match := fullmatch(r"(\d+(?:\.\d+)?) ?([kmgt]?)(?:i?b)?", str(size).lower()):
         return float(match[1]) * _BYTES[match[2]]
     raise OptionError(f"{name} must be a number of bytes, or a size such as '2GB', not {size!r}.")
+
+
+def _yes_or_no(name: str, value: Any) -> bool:
+    if value not in (True, False):
+        raise OptionError(f"{name} must be True or False, not {value!r}.")
+    return bool(value)
 
 
 def _alpha(text: str) -> float | None:
@@ -116,6 +123,12 @@ class Options(_Group):
     )
     minimality: str = _choice(MINIMALITIES, "how a parent hides its children")
     direction: str = _choice(DIRECTIONS, "which side of the expected value to report")
+    sharpen: bool = _option(
+        True,
+        "also look off the grid of bins: at single values, exact cuts and sets of values",
+        _yes_or_no,
+        action=BooleanOptionalAction,
+    )
     method: str = _choice(METHODS, "the route; auto goes by estimated cost")
     seed: int = _option(0, "for random samples", _count(0), type=int, metavar="N")
     time_limit: float | None = _option(

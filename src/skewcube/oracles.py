@@ -102,6 +102,8 @@ def find_in_distribution(
         margin=(gap - 2 * tolerance) / least_skew,
         alpha=None,
         min_support=0,
+        sharpen=False,
+        unit=None,
         minimality=minimality,
         direction=direction,
         method=method,

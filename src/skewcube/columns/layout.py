@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import polars as pl
@@ -40,6 +40,8 @@ class CategoryColumn:
     has_rest: bool  # Whether some rows hold none of the values.
     shares: list[float] | None = None  # Of each value, under a reference that fixes them.
     rest_has_missing: bool = False
+
+    holds_values: ClassVar[bool] = True
 
     @cached_property
     def _pages(self) -> list[list[Any]]:
@@ -122,6 +124,15 @@ class OrderedColumn:
             return Interval(name, start, below, through=int(ends[-1]) - 1)
         return Interval(name, start, below)
 
+    @cached_property
+    def holds_values(self) -> bool:
+        """Whether each bin holds one value, which can be named."""
+        return all(self._only(own) is not None for own in self.extents or [None])
+
+    def value_in(self, code: int) -> Any:
+        """The value of a bin that holds one."""
+        return self._only(self._extent(code, code + 1))
+
     def _extent(self, low: int, high: int) -> tuple[Any, Any] | None:
         first, last = (self.extents[low], self.extents[high - 1]) if self.extents else (None, None)
         return first and last and (first[0], last[1])
@@ -190,11 +201,14 @@ def _derivation(field: Field) -> dict[str, Any]:
 class Layout:
     """The columns of a search, laid out as axes, with every condition numbered."""
 
-    def __init__(self, columns: list[Any], keyed: Sequence[Any] = ()) -> None:
+    def __init__(
+        self, columns: list[Any], keyed: Sequence[Any] = (), fine: Sequence[Column] = ()
+    ) -> None:
         self.keyed = keyed  # Each can `encode` a line of 32-bit keys.
         # Only a layout for given conditions holds a `SetColumn`, and it needs no numbering.
         self.columns: list[Column] = columns
-        widths = [column.widths() for column in columns]
+        self.every = [*columns, *fine]  # Fine columns have axes, and no conditions on the grid.
+        widths = [column.widths() for column in self.every]
         self.first_axes = list(accumulate(map(len, widths), initial=0))
         self.widths = np.array([width for own in widths for width in own], np.int64)
         self.owners = np.array([index for index, own in enumerate(widths) for _ in own], np.int64)
@@ -217,4 +231,4 @@ class Layout:
     def encode(self, cells: Cells, index: int, codes: np.ndarray) -> None:
         """Write the axes of one column into their rows of `codes`."""
         first, end = self.first_axes[index : index + 2]
-        self.columns[index].encode(cells, codes[first:end])
+        self.every[index].encode(cells, codes[first:end])

@@ -42,6 +42,7 @@ class Block:
     values: np.ndarray | None
     keys: np.ndarray
     memory: dict[Hashable, Any] = field(default_factory=dict, repr=False)
+    source: "Block | None" = None  # The block whose rows this shows on other axes.
 
     @classmethod
     def blank(
@@ -88,6 +89,14 @@ class Block:
     def total(self) -> np.ndarray:
         """The sum of the values, or the rows that are not events and those that are."""
         return self.remembered("total", self._total)
+
+    @property
+    def present(self) -> np.ndarray:
+        """A bit for each row that is not padding."""
+        return self.remembered(
+            "present",
+            lambda: np.packbits(self.events != PADDING, bitorder="little").view(np.uint64),
+        )
 
     @property
     def singles(self) -> np.ndarray:

@@ -1,6 +1,6 @@
 """The values that repeat in each column, with more passes only where the survey forgot some."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import partial, reduce
 from typing import Any
@@ -17,12 +17,12 @@ from skewcube.measures.question import Question
 from skewcube.runtime.threads import parallel_map
 
 
-def repeated_columns(surveyed: Surveyed) -> dict[str, CategoryColumn]:
-    """For the label of each surveyed field that has some, a column of its `repeated_values`."""
+def repeated_columns(surveyed: Surveyed, labels: Collection[str]) -> dict[str, CategoryColumn]:
+    """For each of these surveyed fields that has some, a column of its `repeated_values`."""
     fields: dict[str, Field] = {}
     summaries: dict[str, Any] = {}
     for index, field in enumerate(surveyed.fields):
-        if field.kind == "list" or field.decimals is not None:
+        if field.label not in labels or field.kind == "list" or field.decimals is not None:
             continue
         pooled = pool(surveyed.summaries(index))
         if _has_names(field, pooled):

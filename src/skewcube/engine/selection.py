@@ -94,7 +94,9 @@ class Selection:
         for field in fields:
             if field.name in self.own_bins and field.kind in ("category", "boolean", "list"):
                 raise OptionError(f"Column {field.name!r} is categorical, so it takes no bins.")
-        return [field.with_part(part) for field in fields for part in (None, *self._parts(field, first))]
+        return [
+            field.with_part(part) for field in fields for part in (None, *self._parts(field, first))
+        ]
 
     def _parts(self, field: Field, table: Table) -> list[str]:
         """A part that the table has a column for would only say the same again."""

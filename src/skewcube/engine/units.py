@@ -10,7 +10,7 @@ import numpy as np
 from skewcube.columns.binning import places_among
 from skewcube.columns.groupings import Grouping
 from skewcube.columns.keys import keys_of, number_words
-from skewcube.columns.layout import CategoryColumn, Layout
+from skewcube.columns.layout import Layout
 from skewcube.engine.block import Block
 from skewcube.engine.store import Store
 from skewcube.engine.unit_census import UnitCensus
@@ -80,7 +80,9 @@ class Slots:
         self, runs: np.ndarray, cubes: np.ndarray, places: np.ndarray, block: Block
     ) -> np.ndarray:
         """A block's sums by cube, place and slot. Conditions are -1, or rows of `runs`."""
-        order, ends = block.remembered(("units", self.line), partial(self._arrange, block))
+        order, ends = (block.source or block).remembered(
+            ("units", self.line), partial(self._arrange, block)
+        )
         used = np.unique(cubes[cubes >= 0])
         used = used[np.argsort(runs[used, 0], kind="stable")]
         numbers = np.full(len(runs) + 1, len(used))
@@ -124,7 +126,7 @@ def require_several(units: Sequence[Units]) -> None:
 
 
 def _other_axes(layout: Layout, grouping: Grouping) -> np.ndarray:
-    others = [own.field.name not in grouping.columns for own in layout.columns]
+    others = [own.field.name not in grouping.columns for own in layout.every]
     return np.flatnonzero(np.array(others, np.bool_)[layout.owners])
 
 
@@ -148,18 +150,11 @@ def _is_borne_out(
         axis, codes = axes[place], census.lows[place, steady[place]]
         chance = np.sum((census.rows[steady[place]] - 1) * np.log(shares[axis, codes].clip(1e-9)))
         is_coarser = 1 < len(np.unique(codes)) <= 0.7 * len(codes)
-        exact = census.count >= _MANY_UNITS or _holds_values(layout.columns[layout.owners[axis]])
+        exact = census.count >= _MANY_UNITS or layout.every[layout.owners[axis]].holds_values
         keys = census.keys[: len(repeated)][steady[place]]
         if chance < -_SURPRISE and is_coarser and exact and not _is_band(guess, keys, codes):
             return True
     return False
-
-
-def _holds_values(column: Any) -> bool:
-    """Whether a column's codes stand for single values, and not for ranges."""
-    if isinstance(column, CategoryColumn):
-        return True
-    return all(own is None or own[0] == own[1] for own in column.extents or [(0, 1)])
 
 
 def _is_band(guess: Guess, keys: np.ndarray, codes: np.ndarray) -> bool:

@@ -1,10 +1,34 @@
 """Confidence intervals."""
 
+from math import erfc, exp, sqrt
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 
 Z95 = 1.959963984540054
+_NORMAL = NormalDist()
+
+
+def picked_reach(log_p: np.ndarray, log_bars: np.ndarray) -> list[float]:
+    """How many standard errors the truth may lie short of estimates that had to pass a bar.
+
+    The nearer one came to failing, the likelier that luck carried it: this is the interval of a
+    normal number cut off at the bar. It never passes the one that holds for all cubes at once.
+    """
+
+    def score(own: float) -> float:
+        return -_NORMAL.inv_cdf(min(max(exp(own), 1e-300), 0.5))
+
+    reaches = []
+    for bar, own in zip(map(score, log_bars.tolist()), map(score, log_p.tolist()), strict=True):
+        spare, low, high = max(own - bar, 0.0), Z95, max(bar, Z95)
+        for _ in range(30 if spare < 9 else 0):
+            middle = (low + high) / 2
+            beyond = erfc(middle / sqrt(2)) > 0.025 * erfc((middle - spare) / sqrt(2))
+            low, high = (middle, high) if beyond else (low, middle)
+        reaches.append(low)
+    return reaches
 
 
 def share_interval(share: np.ndarray, rows: np.ndarray, z: Any) -> np.ndarray:

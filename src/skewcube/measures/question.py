@@ -35,6 +35,7 @@ class Question(ABC):
     kind: ClassVar[str]
     job: ClassVar[str] = "find"
     table_names: ClassVar[tuple[str, ...]] = ("table",)
+    has_outcome: ClassVar[bool] = True
     outcome_roles: ClassVar[tuple[str, ...]] = ()
     """The fields that name the columns without which a row is left out."""
 
@@ -65,6 +66,11 @@ class Question(ABC):
     def repeats_rows(self) -> bool:
         """Whether a row may stand for several."""
         return self.counts is not None
+
+    @property
+    def tells_story(self) -> bool:
+        """Whether the findings are dependencies between columns."""
+        return False
 
     def reads(self, name: str) -> bool:
         """Whether the question may need this column, before the table's names are known."""

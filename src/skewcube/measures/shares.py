@@ -26,6 +26,7 @@ class Census(Question):
     """Where are there more or fewer rows than the reference gives?"""
 
     kind = "shares"
+    has_outcome = False
 
     reference: Any = "independent"  # Or "uniform", or {column: {value: share}}.
 
@@ -40,6 +41,10 @@ class Census(Question):
     @property
     def stated_columns(self) -> list[str]:
         return list(self.reference) if isinstance(self.reference, Mapping) else []
+
+    @property
+    def tells_story(self) -> bool:
+        return self.reference == "independent"
 
     def prepared(self, fold: Fold, sample: Table) -> Self:
         typed = {

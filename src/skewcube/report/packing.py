@@ -71,7 +71,7 @@ class _Packer:
             [self._cube(parent, self.finest) for parent in finding["parents"]],
             finding["lead"],
             finding["explained_by"],
-            finding.get("sharpened", False),
+            finding["sharpened"],
             p_text(finding["p_adjusted"]),
             figures(finding, saved).interval,
             printable(units_words(finding, saved)),

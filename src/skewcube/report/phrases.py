@@ -246,7 +246,7 @@ def verdict_meanings(saved: Saved) -> dict[str, str]:
 
 def story_parts(saved: Saved) -> dict[str, list[str]]:
     """With no target, how the columns relate: sentences under headings, the most telling first."""
-    story = saved.get("story")
+    story = saved["story"]
     if not story:
         return {}
     parts = {
@@ -336,7 +336,6 @@ def _size_words(saved: Saved) -> str:
 def _threshold_words(saved: Saved) -> str:
     options = saved["options"]
     side = {"higher": "above", "lower": "below"}.get(options["direction"], "above or below")
-    plain = f"at least {options['min_skew'] * 100:g}% {{side}} what is expected"
     return saved["question"]["threshold"].replace("{side}", side)
 
 

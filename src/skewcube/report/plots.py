@@ -26,7 +26,7 @@ def plot_leads(saved: Saved, ax: "Axes | None" = None) -> "Axes":
 
     With no target, draw the strongest dependencies between columns instead, if there are any.
     """
-    dependencies = (saved.get("story") or {}).get("dependencies", [])
+    dependencies = (saved["story"] or {}).get("dependencies", [])
     if dependencies:
         noun, total, shown = "dependencies", len(dependencies), dependencies[:_MOST_A_SIDE]
         labels = [_wrapped(phrases.dependency_words(own)[0], _LABEL_WIDTH) for own in shown]

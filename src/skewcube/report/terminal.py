@@ -34,7 +34,12 @@ def findings_text(
     lines += _wrapped(check_phrase({**header, "findings": range(total)}))
     for heading, sentences in story_parts(header).items():
         more = len(sentences) - len(some := sentences[:most])
-        lines += ["", heading, *(f"  {own}" for own in some), *[f"  And {more:,} more."] * bool(more)]
+        lines += [
+            "",
+            heading,
+            *(f"  {own}" for own in some),
+            *[f"  And {more:,} more."] * bool(more),
+        ]
     under = defaultdict(list)
     for finding in shown:
         under[finding["explained_by"]].append(finding)
@@ -61,7 +66,12 @@ def findings_text(
 
 def caveats(header: Saved, total: int) -> list[str]:
     """What `findings_text` says that a bare list of findings would hide."""
-    said = [incomplete_phrase(header), "" if total else empty_phrase(header), units_phrase(header), _unassessed(header)]
+    said = [
+        incomplete_phrase(header),
+        "" if total else empty_phrase(header),
+        units_phrase(header),
+        _unassessed(header),
+    ]
     return [text for text in said if text]
 
 

@@ -61,7 +61,7 @@ def check_findings(
         "rows": rescored.rows,
         "holding": sum(own.check is not None and own.check.holds for own in checked),
         "overall": Subgroup((), *scores_of(measure, measure.whole[None])[0]).score(),
-        "notes": rescored.notes + freshness_notes(header, rescored.examiner.encoded.units),
+        "notes": rescored.notes + freshness_notes(header, rescored.examiner.units),
     }
     return {**header, "check": summary}, checked
 

@@ -18,6 +18,7 @@ from skewcube.columns.parsing import mentions
 from skewcube.columns.written import written_conditions
 from skewcube.kernels.interpret import on_arrays
 from skewcube.kernels.measures.rule import TOLERANCE, is_minimal, is_skewed, least_effect
+from skewcube.options import Options
 from skewcube.report.terminal import explanation_text
 from skewcube.results.finding import Finding, Subgroup, Tested, parent_subsets
 from skewcube.results.grid import off_grid_reason
@@ -79,7 +80,7 @@ def explain_subgroup(
         sums = rescored.found.sums[subsets]
         if options["alpha"] is not None:
             cubes = search["cubes_by_depth"][: len(cube)] or [1]
-            penalty = log_multiplier(options["depth"], cubes[-1])
+            penalty = log_multiplier(Options(**options), cubes[-1])
             trial = measure.signs(sums[:1]), penalty - log(options["alpha"])
             p_adjusted = exp(min(0.0, rescored.log_p(*trial)[0] + penalty))
             on_rows = exp(min(0.0, rescored.without_units().log_p(*trial)[0] + penalty))
@@ -100,6 +101,12 @@ def explain_subgroup(
             or _restated(own, findings)
         )
     tested = (intervals_of(measure, sums[:1], factors)[0], p_adjusted, units, tuple(others))
+    if place is not None and (own.rows, own.observed) == (
+        findings[place].rows,
+        findings[place].observed,
+    ):
+        # Only the search knew what a lead was picked from, and what its description cost.
+        tested = (findings[place].interval, findings[place].p_adjusted, *tested[2:])
     return Explanation(cube, *scores[0], *tested, place is not None, reason, header)
 
 

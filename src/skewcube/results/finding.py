@@ -112,6 +112,8 @@ class Finding(Tested):
     lead: bool
     explained_by: int | None
     """The place in the list of the lead that explains most of this finding; None for a lead."""
+    sharpened: bool
+    """Whether it lies off the grid: one rare value, an exact cut, or a set of values."""
     check: Check | None = None
 
     def to_dict(self) -> dict[str, Any]:
@@ -120,6 +122,7 @@ class Finding(Tested):
             "units": list(self.units),
             "lead": self.lead,
             "explained_by": self.explained_by,
+            "sharpened": self.sharpened,
             "interval": self.interval and list(self.interval),
             "parents": [parent.to_dict() for parent in self.parents],
         }

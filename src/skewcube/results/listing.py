@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from functools import cached_property
-from math import exp
+from math import exp, log
 from typing import Any
 
 import numpy as np
@@ -12,16 +12,21 @@ from skewcube.columns.conditions import Condition
 from skewcube.columns.fields import Field
 from skewcube.engine.prepare import Surveyed
 from skewcube.engine.unassessed import unassessed
+from skewcube.measures.intervals import Z95, picked_reach
 from skewcube.results.finding import Finding, Score, Subgroup, parent_subsets
 from skewcube.results.numbers import intervals_of, scores_of
 from skewcube.results.pairs import HeatMaps
 from skewcube.results.schema import FORMAT, Header
+from skewcube.results.story import saved_story
 from skewcube.results.units import saved_units
-from skewcube.search.examiner import Examiner, worst_on_sums
+from skewcube.search.examiner import worst_on_sums
 from skewcube.search.found import Found, spans
 from skewcube.search.leads import rank
+from skewcube.search.ledger import Ledger
 from skewcube.search.run import Outcome
-from skewcube.search.space import Space, log_multiplier
+from skewcube.search.singles import add_singles
+from skewcube.search.space import Space
+from skewcube.search.story import tell
 
 _BUILT_AT_ONCE = 64
 
@@ -32,11 +37,20 @@ class Listing(Sequence[Finding]):
     def __init__(
         self, surveyed: Surveyed, space: Space, outcome: Outcome, skipped: dict[str, str]
     ) -> None:
-        encoded = space.encoded
-        self._support = Examiner(encoded, space.runs, space.rule).support(outcome.found)
+        encoded, question = space.encoded, surveyed.question
+        ledger, sharpening = Ledger.of(space, outcome), space.options.sharpen and not outcome.stop
+        if sharpening and question.has_outcome:
+            add_singles(ledger)
+        self._story = None
+        if question.tells_story:
+            self._ranking, story = tell(ledger, sharpening)
+            self._story = saved_story(story, self._ranking, surveyed, encoded.layout)
+        else:
+            self._ranking = rank(ledger, sharpening)
+        self._outcome, self._entries = outcome, ledger.entries
         self._units = [saved_units(own) for own in encoded.units]
-        self._outcome, self._ranking = outcome, rank(space, outcome.found, self._support.factors)
-        self._pairs = HeatMaps(space, outcome.found.cubes[self._ranking.order])
+        order = self._ranking.order
+        self._pairs = HeatMaps(space, outcome.found.cubes[order[order < len(outcome.found.cubes)]])
         self._layout, self._runs, self._options = encoded.layout, space.runs, space.options
         self._measure, self._rule = encoded.measure, encoded.measure.rule_for(space.options)
         self._cubes, self._column_conditions = space.cubes, space.column_conditions
@@ -45,13 +59,13 @@ class Listing(Sequence[Finding]):
         self._unassessed = unassessed(surveyed, encoded.layout, space.options.min_support)
         self._rows = [round(own.rows) for own in surveyed.totals]
         sample = surveyed.feed.samples[0]
-        names, question = sample.frame.columns, surveyed.question
+        names = sample.frame.columns
         # Where names differ in case alone, a filter in SQL needs them all, in their order.
         if len(set(map(str.lower, names))) == len(names):
             names = [name for name in question.to_dict()["required"] if name in sample.dtypes]
         self._dtypes = {name: _type_name(Field.of(sample, name)) for name in names}
         self._built: dict[int, list[Finding]] = {}
-        self._conditions: dict[int, Condition] = {}
+        self._conditions = dict(enumerate(ledger.conditions, len(space.runs)))
         self._parents: dict[tuple[int, ...], Subgroup] = {}
 
     def __len__(self) -> int:
@@ -68,35 +82,32 @@ class Listing(Sequence[Finding]):
 
     @cached_property
     def _ends(self) -> np.ndarray:
-        return self._outcome.found.ends
+        return self._entries.found.ends
 
     def _build(self, first: int) -> Iterator[Finding]:
-        found, options, ranking = self._outcome.found, self._options, self._ranking
+        found, options, ranking = self._entries.found, self._options, self._ranking
         chosen = ranking.order[first : first + _BUILT_AT_ONCE]
         cubes = [tuple(name for name in cube if name >= 0) for cube in found.cubes[chosen].tolist()]
         subsets = 1 << (found.cubes[chosen] >= 0).sum(axis=1)
         page = Found(found.cubes[chosen], found.sums[spans(self._ends[chosen] - subsets, subsets)])
-        measure, known, sums = self._measure, self._outcome.log_p, page.own
-        scores, start, intervals = (
-            scores_of(measure, page.sums),
-            0,
-            intervals_of(measure, sums, self._support.factors[chosen]),
-        )
-        units = self._support.units[chosen].tolist()
-        log_ps = (
-            worst_on_sums(self._rule, page, measure.signs(sums)) if known is None else known[chosen]
-        ).tolist()
+        measure, entries, sums = self._measure, self._entries, page.own
+        signs, log_ps = measure.signs(sums), entries.log_p[chosen]
+        if np.isnan(log_ps).any():
+            log_ps = np.where(np.isnan(log_ps), worst_on_sums(self._rule, page, signs), log_ps)
+        penalties, near = entries.penalties[chosen], np.full(len(chosen), Z95)
+        if options.alpha is not None:
+            leads = slice(max(ranking.leads - first, 0))
+            near[leads] = picked_reach(log_ps[leads], log(options.alpha) - penalties[leads])
+        factors, units = entries.factors[chosen], entries.units[chosen].tolist()
+        intervals = intervals_of(measure, sums, factors, signs * near)
+        scores, start, log_ps = scores_of(measure, page.sums), 0, (log_ps + penalties).tolist()
         for offset, (cube, log_p) in enumerate(zip(cubes, log_ps, strict=True)):
             size, place = len(cube), first + offset
             parents = tuple(
                 self._parent(cube, kept, scores[start + kept]) for kept in parent_subsets(size)
             )
             start += 1 << size
-            p_adjusted = None
-            if options.alpha is not None:
-                p_adjusted = min(
-                    exp(log_p + log_multiplier(options.depth, self._cubes[size])), options.alpha
-                )
+            p_adjusted = options.alpha and min(exp(min(log_p, 0.0)), options.alpha)
             is_lead = place < ranking.leads
             explained_by = None if is_lead else int(ranking.explained_by[place])
             numbers = (
@@ -107,6 +118,7 @@ class Listing(Sequence[Finding]):
                 parents,
                 is_lead,
                 explained_by,
+                bool(entries.sharpened[chosen[offset]]),
             )
             yield Finding(self._named(cube), *numbers)
 
@@ -154,10 +166,12 @@ class Listing(Sequence[Finding]):
             "overall": overall,
             "scale": measure.scale,
             "units": self._units,
+            "story": self._story,
             "options": asdict(options),
             "search": outcome.route
             | {
                 "cubes": sum(self._cubes[1:]),
+                "allows_for_picking": True,
                 "cubes_by_depth": self._cubes[1:],
                 "columns": [own for own in columns if own["conditions"]],
             },

@@ -14,8 +14,16 @@ def scores_of(measure: Measure, sums: np.ndarray) -> list[Score]:
     return list(zip(*(own.tolist() for own in measure.scores(sums)), strict=True))
 
 
-def intervals_of(measure: Measure, sums: np.ndarray, factors: Any) -> list[Ends | None]:
-    """The 95% interval of each cube's value, whose variance the units raise by `factors`."""
+def intervals_of(
+    measure: Measure, sums: np.ndarray, factors: Any, near: Any = None
+) -> list[Ends | None]:
+    """The 95% interval of each cube's value, whose variance the units raise by `factors`.
+
+    `near` is how many standard errors each reaches toward the expected value, by its cube's sign.
+    """
     with np.errstate(all="ignore"):
         ends = measure.intervals(sums, Z95 * np.sqrt(factors))
+        if near is not None:
+            wider = measure.intervals(sums, np.abs(near) * np.sqrt(factors))
+            ends = np.where(np.column_stack([near > 0, near < 0]), wider, ends)
     return [(low, high) if np.isfinite(low + high) else None for low, high in ends.tolist()]

@@ -79,11 +79,10 @@ class Rescored:
 
     @property
     def measure(self) -> Measure:
-        return self.examiner.encoded.measure
+        return self.examiner.measure
 
     def without_units(self) -> "Rescored":
-        encoded = replace(self.examiner.encoded, units=())
-        return replace(self, examiner=replace(self.examiner, encoded=encoded))
+        return replace(self, examiner=replace(self.examiner, units=()))
 
     def support(self, header: Header) -> tuple[list[tuple[int, ...]], np.ndarray]:
         """Each cube's units, if they are the search's groupings, and the factor on its variance."""
@@ -178,4 +177,4 @@ def rescore(
     encoded = replace(encoded, measure=measure.fitted(sums[0]))
     rule = encoded.measure.rule_for(Options(**header["options"]))
     found = Found(listed[[places[own] for own in cubes]], sums[[places[own] for own in subsets]])
-    return Rescored(found, Examiner(encoded, runs, rule), round(surveyed.totals[0].rows), notes)
+    return Rescored(found, Examiner.of(encoded, runs, rule), round(surveyed.totals[0].rows), notes)

@@ -152,9 +152,17 @@ class Findings(Sequence[Finding]):
             **_NUMBERS,
             "lead": pl.Boolean,
             "explained_by": pl.Int64,
+            "sharpened": pl.Boolean,
         }
         rows = [
-            [str(own), len(own.conditions), *_numbers(own), own.lead, own.explained_by]
+            [
+                str(own),
+                len(own.conditions),
+                *_numbers(own),
+                own.lead,
+                own.explained_by,
+                own.sharpened,
+            ]
             for own in self
         ]
         if "check" in self.header:

@@ -90,6 +90,16 @@ def _check_header(saved: dict[str, Any]) -> None:
         *(own["conditions"] for own in saved["unassessed"]),
     ):
         _conditions(conditions)
+    story = saved["story"] or {"rules": [], "spikes": [], "dependencies": []}
+    for own in (*story["rules"], *story["spikes"]):
+        _conditions(
+            [one for key in ("when", "then", "broken_by", "conditions") for one in own.get(key, [])]
+        )
+    places = [own["finding"] for own in story["dependencies"]]
+    _require(
+        all(own < len(saved["findings"]) and saved["findings"][own]["lead"] for own in places),
+        "a dependency names no lead",
+    )
     for pair in saved["pairs"]:
         down, across = (len(_conditions(own)) for own in pair["cells"])
         shapes = [[len(line) for line in pair[key]] for key in ("rows", "skew")]
@@ -170,4 +180,4 @@ def _finding(saved: SavedFinding, listed: list[SavedFinding], checked: bool) -> 
         tuple(saved["units"]),
         parents,
     )
-    return Finding(conditions, *numbers, saved["lead"], lead, check)
+    return Finding(conditions, *numbers, saved["lead"], lead, saved["sharpened"], check)

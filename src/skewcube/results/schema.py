@@ -59,6 +59,7 @@ class SavedCheck(SavedTest):
 class SavedFinding(SavedSubgroup, SavedTest):
     lead: bool
     explained_by: Count | None
+    sharpened: bool
     parents: list[SavedSubgroup]
     check: NotRequired[SavedCheck]
 
@@ -103,6 +104,7 @@ class SavedSearch(TypedDict):
     method: str
     miss_probability: Size
     cubes: int | float
+    allows_for_picking: bool
     cubes_by_depth: list[int | float]
     columns: list[SavedColumn]
 
@@ -135,6 +137,37 @@ class SavedUnits(TypedDict):
     sieve_top: Annotated[int, Meta(ge=0, lt=2**32)]
 
 
+class SavedCopy(TypedDict):
+    column: str
+    of: str
+    mutual: bool
+
+
+class SavedDependency(TypedDict):
+    columns: Annotated[list[str], Meta(min_length=2)]
+    strength: Annotated[float, Meta(ge=0, le=1)]
+    finding: Count
+
+
+class SavedRule(TypedDict):
+    when: list[SavedCondition]
+    then: list[SavedCondition]
+    broken_by: list[SavedCondition]
+    rows: Count
+    exceptions: Count
+
+
+class SavedSpike(SavedGroup):
+    expected: Size
+
+
+class SavedStory(TypedDict):
+    copies: list[SavedCopy]
+    dependencies: list[SavedDependency]
+    rules: list[SavedRule]
+    spikes: list[SavedSpike]
+
+
 class SavedNewRows(TypedDict):
     rows: Size
     holding: Count
@@ -154,6 +187,7 @@ class Header(TypedDict):
     overall: SavedScore
     scale: Size | None
     units: list[SavedUnits]
+    story: SavedStory | None
     options: dict[str, Any]
     search: SavedSearch
     skipped: list[SavedSkip]

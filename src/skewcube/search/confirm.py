@@ -26,7 +26,7 @@ class Confirmation:
     """What the rows have said of cubes, and of cubes inside others on the same columns."""
 
     def __init__(self, space: Space) -> None:
-        self._space, self._examiner = space, Examiner(space.encoded, space.runs, space.rule)
+        self._space, self._examiner = space, Examiner.of(space.encoded, space.runs, space.rule)
         self._needed = self._examiner.needs_rows and space.options.alpha is not None
         self._keys, self._log_p = np.empty(0, np.int64), np.empty(0)
         self._passed = np.empty(0, np.bool_)

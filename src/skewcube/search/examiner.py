@@ -1,15 +1,20 @@
 """The whole test of cubes inside their parents: on their sums, and then on their rows."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from skewcube.columns.conditions import Condition, part_of
 from skewcube.engine.encoded import Encoded
+from skewcube.engine.regions import View
 from skewcube.engine.residuals import Residuals
+from skewcube.engine.store import Store
+from skewcube.engine.units import Units
 from skewcube.kernels.measures.rule import NONE, Rule
+from skewcube.measures.measure import Measure
 from skewcube.measures.trials import Trials
 from skewcube.runtime.threads import parallel_map, thread_count
 from skewcube.search.across import Across
@@ -27,6 +32,11 @@ def worst_on_sums(rule: Rule, found: Found, signs: np.ndarray) -> np.ndarray:
     return np.maximum.reduceat(trials.log_p(rule), firsts)
 
 
+def _name_units(units: Sequence[Units], columns: Sequence[str | None]) -> np.ndarray:
+    names = {name for own in units for name in own.grouping.columns}
+    return np.array([own in names for own in columns], np.bool_)
+
+
 class Support(NamedTuple):
     """What some cubes rest on."""
 
@@ -36,25 +46,35 @@ class Support(NamedTuple):
 
 @dataclass(frozen=True)
 class Examiner:
-    """It reads the rows in memory, on disk or on a cluster. `runs` holds the conditions."""
+    """It reads the rows in memory, on disk or on a cluster."""
 
-    encoded: Encoded
-    runs: np.ndarray
+    store: Store
+    measure: Measure
+    units: Sequence[Units]
     rule: Rule
+    runs: np.ndarray  # The conditions.
+    naming: np.ndarray  # Which of them are on a unit's own columns.
+
+    @classmethod
+    def of(cls, encoded: Encoded, runs: np.ndarray, rule: Rule) -> "Examiner":
+        fields = [own.field for own in encoded.layout.every]
+        named = _name_units(encoded.units, [None if own.is_derived else own.name for own in fields])
+        naming = named[encoded.layout.owners[runs[:, 0]]]
+        return cls(encoded.store, encoded.measure, encoded.units, rule, runs, naming)
+
+    def viewing(self, view: View, conditions: Sequence[Condition]) -> "Examiner":
+        """The same, for the conditions of a view."""
+        columns = [None if part_of(own) else own.column for own in conditions]
+        return replace(self, store=view, runs=view.runs, naming=_name_units(self.units, columns))
 
     @property
     def needs_rows(self) -> bool:
-        return self.encoded.measure.needs_rows or bool(self.encoded.units)
+        return self.measure.needs_rows or bool(self.units)
 
     @cached_property
     def _across(self) -> list[Across]:
-        encoded, layout = self.encoded, self.encoded.layout
-        names = {name for own in encoded.units for name in own.grouping.columns}
-        named = [own.field.name in names and not own.field.is_derived for own in layout.columns]
-        naming = np.append(np.array(named, np.bool_)[layout.owners[self.runs[:, 0]]], False)
-        return [
-            Across(encoded.store, encoded.measure, self.runs, naming, own) for own in encoded.units
-        ]
+        naming = np.append(self.naming, False)
+        return [Across(self.store, self.measure, self.runs, naming, own) for own in self.units]
 
     def worst(
         self, found: Found, signs: np.ndarray, levels: np.ndarray, exact: bool = False
@@ -74,7 +94,7 @@ class Examiner:
             return log_p
         owners = np.repeat(np.arange(len(firsts)), np.diff(firsts, append=len(log_p)))
         enough = np.maximum(np.maximum.reduceat(log_p, firsts), -np.maximum(levels, SURE))
-        self.encoded.measure.confirm(self, trials, log_p, enough[owners])
+        self.measure.confirm(self, trials, log_p, enough[owners])
         worst, bars = np.maximum.reduceat(log_p, firsts), np.inf if exact else -levels
         for across in self._across:
             some = np.flatnonzero((worst <= bars)[owners])
@@ -96,13 +116,13 @@ class Examiner:
     ) -> np.ndarray:
         def count(some: slice) -> np.ndarray:
             request = Residuals(self.runs, cubes[some], parents[some], terms[some], repeats)
-            return self.encoded.store.total(request.count)
+            return self.store.total(request.count)
 
-        return self.shared(count, len(cubes), self.encoded.store.rows)
+        return self.shared(count, len(cubes), self.store.rows)
 
     def shared(self, work: Callable[[slice], np.ndarray], count: int, each: float) -> np.ndarray:
         """Work on some items, split among threads where that pays."""
-        store = self.encoded.store
+        store = self.store
         threads = thread_count(store.threads) if store.in_memory else 1
         jobs = 1 if threads == 1 else max(1, min(4 * threads, int(count * each / _THREADED_WORK)))
         step = -(-count // jobs)

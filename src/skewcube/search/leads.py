@@ -1,22 +1,26 @@
-"""Choosing the few findings to show first, and the lead that explains each of the others."""
+"""Choosing the few findings to show first, and the lead that each of the others goes under."""
 
 from dataclasses import dataclass
+from math import inf
+from typing import Any
 
 import numpy as np
 
-from skewcube.columns.layout import AXIS_VALUES
-from skewcube.engine.block import Block
 from skewcube.engine.cubes import Cubes
-from skewcube.kernels.count.codes import recode
-from skewcube.kernels.judge.scores import next_lead
-from skewcube.runtime.arrays import read_only
+from skewcube.engine.regions import Members, Region, View
+from skewcube.kernels.interpret import on_arrays
+from skewcube.kernels.judge.scores import score_left
+from skewcube.kernels.measures.rule import TOLERANCE, Rule, excess_of, exposure_of
 from skewcube.runtime.progress import stage
-from skewcube.runtime.threads import parallel_map
-from skewcube.search.found import Found
-from skewcube.search.space import Space
+from skewcube.search.ledger import Ledger
+from skewcube.search.reference_sample import reference_sample
+from skewcube.search.sharpening import Cube, Sharpener
+from skewcube.search.singles import fine_rule
 
-_LEAST_SAMPLE, _MOST_SAMPLE = 1 << 13, 1 << 18
-_DRAWS = 1 << 16
+# Of a group and its mirror image, the higher is the lead unless the lower is this much stronger.
+_HIGHER_FIRST = 2.0
+# The leads that are sharpened, and those among them that may swap a condition for another.
+_SHARPENED, _SWAPPING = 12, 4
 
 
 @dataclass(frozen=True)
@@ -27,89 +31,156 @@ class Ranking:
     leads: int
     explained_by: np.ndarray  # For each place, the place of its lead.
 
+    @classmethod
+    def of(cls, ledger: Ledger, leads: list[int], lead_of: np.ndarray) -> "Ranking":
+        """`leads` holds the strongest first. A finding whose lead is -1 is left out."""
+        signs = ledger.space.encoded.measure.signs(ledger.entries.found.own)
+        others = by_strength(ledger)[0]
+        others = others[(lead_of[others] != others) & (lead_of[others] >= 0)]
+        order = np.array([*sorted(leads, key=lambda own: -signs[own]), *others.tolist()], np.intp)
+        places = np.zeros(len(signs), np.intp)
+        places[order] = np.arange(len(order))
+        return cls(order, len(leads), places[lead_of[order]])
 
-def rank(space: Space, found: Found, factors: np.ndarray) -> Ranking:
-    """For each sign, take the strongest finding, set its rows aside, and score the rest again."""
-    rule, count = space.rule, len(found.cubes)
-    if count == 0:
-        return Ranking(np.empty(0, np.intp), 0, np.empty(0, np.intp))
-    sizes = found.sizes
-    sums = found.own
+
+def by_strength(ledger: Ledger) -> tuple[np.ndarray, np.ndarray]:
+    """The findings' places by falling log likelihood ratio, and each one's ratio."""
+    found = ledger.entries.found
+    ratios = found.trials(np.zeros(len(found.cubes), np.int64), True)[0].log_p(ledger.space.rule)
     # Single precision, so that rounding does not break a tie.
-    ratios = found.trials(0 * sizes, True)[0].log_p(rule).clip(max=1e38).astype(np.float32)
-    order = np.lexsort((*found.cubes.T[::-1], sizes, -ratios))
-    ordered_signs = space.encoded.measure.signs(sums)[order]
-    sample = _reference_sample(space, found.cubes) if space.axes.shares.any() else None
-    stage("Choosing leads")
-    lead_of = np.empty(count, np.intp)
-
-    def choose(sign: int) -> list[int]:
-        own = order[ordered_signs == sign]
-        if len(own) == 0:
-            return []
-        leads, explained = _cover(space, found.cubes[own], sums[own], factors[own], sign, sample)
-        lead_of[own] = own[explained]
-        return own[leads].tolist()
-
-    threads = space.encoded.store.threads if space.encoded.store.rows * count > 3e7 else 1
-    leads = [lead for own in parallel_map(choose, (1, -1), threads) for lead in own]
-    order = np.concatenate([leads, order[lead_of[order] != order]])
-    return Ranking(order, len(leads), np.argsort(order)[lead_of[order]])
+    rounded = ratios.clip(max=1e38).astype(np.float32)
+    return np.lexsort((*found.cubes.T[::-1], found.sizes, -rounded)), ratios
 
 
-def _cover(
-    space: Space,
-    cubes: np.ndarray,
-    left: np.ndarray,
-    factors: np.ndarray,
-    sign: int,
-    sample: Block | None,
-) -> tuple[list[int], np.ndarray]:
-    """The leads among findings of one sign, strongest first, and each finding's lead."""
-    rule, encoded = space.rule, space.encoded
-    sizes = (cubes >= 0).sum(axis=1)
-    levels, explained, most = (
-        space.levels[sizes] * factors,
-        np.zeros(len(cubes), np.int64),
-        np.full(len(cubes), -np.inf),
-    )
-    if sample is not None:
-        mass_per_draw = left[:, -1] / np.maximum(Cubes(space.runs, cubes, 1).count(sample)[:, 0], 1)
-    leads: list[int] = []
-    lead = 0
-    while lead >= 0:
-        listed, inside = np.concatenate([cubes[leads], cubes]), cubes[lead, : sizes[lead]]
-        taken = encoded.store.total(
-            Cubes(space.runs, listed, rule.measures, inside, len(leads)).count
-        )
+class _Side:
+    """The findings of one sign, and what the leads of that sign have left of them."""
+
+    def __init__(self, ledger: Ledger, sign: int, places: np.ndarray, sample: Any) -> None:
+        space, entries = ledger.space, ledger.entries
+        self._ledger, self.sign, self.places, self._sample = ledger, sign, places, sample
+        self._own = entries.found.own[places]
+        self._left, self.rest = self._own.copy(), space.encoded.whole.copy()
+        self._levels = ledger.levels(entries.penalties[places]) * entries.factors[places]
+        self._open = np.ones(len(places), np.bool_)
+        self.lead_of, self._most = np.full(len(places), -1), np.zeros(len(places))
+        self.aside: list[Cube] = []
+        cubes = entries.found.cubes[places]
+        self._fine = cubes[:, 0] >= len(space.runs)
+        # The first cube has no condition, and so counts all of a lead's rows.
+        self._cubes = np.vstack([np.full_like(cubes[:1], -1), cubes[~self._fine]])
+        members = [ledger.terms_of(own)[0].members for own in places[self._fine]]
+        self._view = View(space.encoded.store, members)
         if sample is not None:
-            drawn = Cubes(space.runs, listed, 1, inside, len(leads)).count(sample)
-            taken[:, -1] = drawn[:, 0] * mass_per_draw
-        leads.append(lead)
-        lead = next_lead(rule, encoded.whole, levels, sign, lead, taken, left, explained, most)
-    return leads, explained
+            drawn = Cubes(space.runs, self._cubes, 1).count(sample)[:, 0]
+            self._masses = np.append(self.rest[-1], self._own[:, -1]) / np.maximum(drawn, 1)
 
+    def best(self, rule: Rule, others: np.ndarray) -> tuple[float, int, bool]:
+        """The strength and position of the next lead, and whether it is skewed as findings are.
 
-def _reference_sample(space: Space, cubes: np.ndarray) -> Block:
-    """Rows drawn from the product reference, to tell how much of it the leads cover."""
-    encoded, layout = space.encoded, space.encoded.layout
-    rows = int(np.clip(2 * encoded.measure.rows, _LEAST_SAMPLE, _MOST_SAMPLE))
-    block = Block.blank(layout.widths, rows, None, None)
-    quantiles = (np.arange(_DRAWS) + 0.5) / _DRAWS
-    random = np.random.default_rng(space.options.seed)
-    used = space.runs[np.unique(cubes[cubes >= 0]), 0]
-    for owner in np.unique(layout.owners[used]).tolist():
-        draws = read_only(random.integers(_DRAWS, size=rows, dtype=np.uint32))
-        below = 0.0
-        for axis in range(*layout.first_axes[owner : owner + 2]):
-            width = layout.widths[axis]
-            ends = encoded.running[axis, 1 : width + 1, -1] / encoded.whole[-1]
-            # Each axis of a column takes the next stretch of the draws.
-            edges = quantiles.searchsorted(below + np.append(0.0, ends[:-1]))
-            lookup = np.repeat(
-                np.roll(np.arange(width + 1).clip(max=width - 1), 1).astype(np.uint8),
-                np.diff([0, *edges, _DRAWS]),
+        `others` holds the sums of the rows that the other side's leads have left.
+        """
+        strengths, skewed = np.empty(len(self.places)), np.empty(len(self.places), np.bool_)
+        whole, spare = self._ledger.space.encoded.whole, np.empty((3, len(others)))
+        rules = (rule, _against(rule, others), _against(rule, self.rest))
+        sums = (np.array([whole, others, self.rest]), self._own, self._left)
+        score_left(*rules, *sums, self.sign, self._levels, self._open, spare, strengths, skewed)
+        if not self.aside and np.array_equal(others, whole):
+            return float(strengths[0]), 0, True  # The strongest finding needs no second test.
+        best = int(np.argmax(strengths * (1 + TOLERANCE) >= strengths.max()))
+        return float(strengths[best]), best, bool(skewed[best])
+
+    def set_aside(self, lead: int, seed: int) -> None:
+        """Take a lead's rows. `seed` is the position of the finding that it came from."""
+        space, cube = self._ledger.space, self._ledger.terms_of(lead)
+        region = Region(_members(cube), tuple(map(_members, self.aside)))
+        rule, taken = space.rule, np.empty_like(self._left)
+        counted = space.encoded.store.total(
+            Cubes(space.runs, self._cubes, rule.measures, region).count
+        )
+        if self._sample is not None:
+            counted[:, -1] = (
+                Cubes(space.runs, self._cubes, 1, region).count(self._sample)[:, 0] * self._masses
             )
-            recode(draws, lookup, block.codes[axis])
-            below += ends[min(width, AXIS_VALUES) - 1]
-    return block
+        taken[~self._fine] = counted[1:]
+        if self._fine.any():
+            singles = np.arange(len(self._view.runs), dtype=np.int32)[:, None]
+            taken[self._fine] = self._view.total(
+                Cubes(self._view.runs, singles, rule.measures, region).count
+            )
+        excess = self.sign * on_arrays(excess_of)(rule, taken.T)
+        excess[(self.places == lead) | (np.arange(len(excess)) == seed)] = inf
+        excess[~taken[:, [rule.rows, rule.base]].any(axis=1) & (excess < inf)] = -inf
+        self._open &= excess < inf
+        more = np.where(self.lead_of < 0, excess > -inf, excess > self._most) | (
+            self.places == lead
+        )
+        self.lead_of[more], self._most[more] = lead, excess[more]
+        self._left -= taken
+        self.rest -= counted[0]
+        # Expected rows are not on a grid, and may not cancel.
+        self._left[self._left[:, -1] < TOLERANCE * self._own[:, -1], -1] = 0
+        self.aside.append(cube)
+
+
+def _members(cube: Cube) -> tuple[Members, ...]:
+    return tuple(own.members for own in cube)
+
+
+def _against(rule: Rule, sums: np.ndarray) -> Rule:
+    """The rule, with the rate of these rows for the expected one."""
+    exposure = float(on_arrays(exposure_of)(rule, sums))
+    if rule.anchored:
+        return rule
+    return rule._replace(rate=float(sums[rule.observed]) / exposure if exposure > 0 else inf)
+
+
+def rank(ledger: Ledger, sharpening: bool) -> Ranking:
+    """Take the strongest finding, sharpen it, set its rows aside, and score the rest again."""
+    space, count = ledger.space, len(ledger.entries)
+    stage("Choosing leads")
+    order, signs = by_strength(ledger)[0], space.encoded.measure.signs(ledger.entries.found.own)
+    sample = (
+        reference_sample(space, ledger.entries.found.cubes)
+        if space.axes.shares.any() and count
+        else None
+    )
+    sides = [
+        _Side(ledger, sign, places, sample)
+        for sign in (1, -1)
+        if len(places := order[signs[order] == sign])
+    ]
+    rule = fine_rule(ledger) if sharpening else space.rule
+    sharpening &= sample is None and ledger.features.have_detail
+    strengths: dict[int, float] = {}
+    while sides:
+        offers = [
+            (side.best(rule, sides[-1 - at].rest if len(sides) == 2 else space.encoded.whole), side)
+            for at, side in enumerate(sides)
+        ]
+        (strength, seed, skewed), side = max(
+            offers, key=lambda own: own[0][0] * (_HIGHER_FIRST if own[1].sign > 0 else 1)
+        )
+        if strength == -inf and strengths:
+            break
+        lead = int(side.places[seed])
+        if sharpening and skewed and len(strengths) < _SHARPENED:
+            own_rule = (
+                rule
+                if len(ledger.terms_of(lead)) == 1 and ledger.entries.sharpened[lead]
+                else space.rule
+            )
+            reshaping = 1 + (len(strengths) < _SWAPPING)
+            sharper = Sharpener(ledger, lead, side.sign, side.aside, own_rule, reshaping).run(
+                strength
+            )
+            lead, strength = (lead, strength) if sharper[0] in strengths else sharper
+        strengths[lead] = strength
+        side.set_aside(lead, seed)
+    leads = sorted(strengths, key=lambda own: -strengths[own])
+    lead_of = np.arange(len(ledger.entries))
+    for side in sides:
+        # What no lead of its own side touches is the mirror of one on the other.
+        mirrored = [own for own in leads if own not in side.lead_of] or leads
+        lead_of[side.places] = np.where(side.lead_of < 0, mirrored[0], side.lead_of)
+    lead_of[leads] = leads
+    return Ranking.of(ledger, leads, lead_of)

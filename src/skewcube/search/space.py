@@ -15,6 +15,9 @@ from skewcube.kernels.interpret import on_arrays
 from skewcube.kernels.measures.rule import TOLERANCE, Rule, is_large
 from skewcube.options import Options
 
+# The part of alpha that goes to the findings off the grid.
+OFF_GRID_SHARE = 0.1
+
 
 class Axes(NamedTuple):
     """Axes and their conditions, as `judge_sets` takes them."""
@@ -39,9 +42,9 @@ def products_by_size(factors: Sequence[Any], depth: int) -> list[Any]:
     return sums
 
 
-def log_multiplier(depth: int, cubes: int) -> float:
+def log_multiplier(options: Options, cubes: int) -> float:
     """The log of what a p-value is multiplied by, among this many cubes of its size."""
-    return log(2 * depth * max(cubes, 1))
+    return log(2 * options.depth * max(cubes, 1)) - options.sharpen * log(1 - OFF_GRID_SHARE)
 
 
 @dataclass(frozen=True)
@@ -58,14 +61,20 @@ class Space:
     column_conditions: list[int]
     cubes: list[int]  # How many there are of each size.
     levels: np.ndarray  # The -log p that each size must reach.
+    support_is_given: bool
 
     @property
     def columns(self) -> int:
         """How many columns have conditions."""
         return sum(map(bool, self.column_conditions))
 
+    @property
+    def penalties(self) -> list[float]:
+        """For each size, the log of what a p-value is multiplied by."""
+        return [log_multiplier(self.options, own) for own in self.cubes]
+
     @classmethod
-    def of(cls, encoded: Encoded, options: Options) -> "Space":
+    def of(cls, encoded: Encoded, options: Options, support_is_given: bool = True) -> "Space":
         layout, rule = encoded.layout, encoded.measure.rule_for(options)
         sums = encoded.single_sums(layout.runs)
         kept = large(rule, sums)
@@ -75,13 +84,13 @@ class Space:
         cubes = products_by_size(per_column, min(depth, 64))
         levels = np.full(len(cubes), -inf)
         if options.alpha is not None and depth:
-            levels[:] = [log_multiplier(options.depth, own) for own in cubes]
+            levels[:] = [log_multiplier(options, own) for own in cubes]
             levels -= log(options.alpha) + TOLERANCE
             rule = encoded.measure.tightened(rule, levels[1:].min(), sums[kept])
             kept = large(rule, sums)
         runs = layout.runs[kept]
         ends = np.cumsum(per_axis := np.bincount(runs[:, 0], minlength=len(layout.widths)))
-        is_cut = np.array([isinstance(own, OrderedColumn) for own in layout.columns], np.bool_)
+        is_cut = np.array([isinstance(own, OrderedColumn) for own in layout.every], np.bool_)
         overlapping = is_cut[layout.owners] & (layout.widths > 2)
         shares = sums[kept, -1] / max(rule.total, 1e-300)
         axes = Axes(
@@ -94,4 +103,16 @@ class Space:
         commonest = np.diff(encoded.running[..., rule.rows], axis=1).max(axis=1, initial=0)
         order = np.lexsort((commonest, -per_axis * overlapping))
         order = order[per_axis[order] > 0]
-        return cls(encoded, options, rule, runs, axes, order, depth, per_column, cubes, levels)
+        return cls(
+            encoded,
+            options,
+            rule,
+            runs,
+            axes,
+            order,
+            depth,
+            per_column,
+            cubes,
+            levels,
+            support_is_given,
+        )

@@ -102,6 +102,30 @@ def count_codes(
 
 
 @kernel
+def count_profile(
+    codes: np.ndarray,
+    events: np.ndarray,
+    values: Any,
+    region: np.ndarray,
+    axes: np.ndarray,
+    sums: np.ndarray,
+    spare: np.ndarray,
+) -> None:
+    """As `count_codes`, for some axes, and the rows that have a bit in `region`."""
+    measures, flags, rows, word = sums.shape[2], pointer(events, 0), pointer(spare, 0), 0
+    while word < region.size:
+        listed = 0
+        while word < region.size and listed <= spare.size - 64:
+            listed, word = list_rows(region[word], 64 * word, rows, listed), word + 1
+        for place in range(axes.size):
+            source = pointer(codes, axes[place] * codes.shape[1])
+            table = pointer(sums, place * sums.shape[1] * measures)
+            for index in range(listed):
+                row = np.int64(rows[index])
+                add_row(table, source[row] * measures + flags[row], values, row)
+
+
+@kernel
 def mask_codes(
     codes: np.ndarray, widths: np.ndarray, first_mask: np.ndarray, masks: np.ndarray
 ) -> None:

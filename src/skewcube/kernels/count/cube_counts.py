@@ -29,32 +29,13 @@ class Chosen(NamedTuple):
 
 
 @inline
-def _choose(
-    codes: np.ndarray,
-    events: np.ndarray,
-    rows: int,
-    first: int,
-    conditions: np.ndarray,
-    inside: np.ndarray,
-    masks: Any,
-    firsts: Any,
-) -> tuple[int, int, int]:
-    """List the next rows inside some conditions. Returns the row reached, masks and rows."""
+def _choose(region: np.ndarray, word: int, masks: Any, firsts: Any) -> tuple[int, int, int]:
+    """List a region's next rows. Returns the word reached, and the masks and rows listed."""
     words = count = 0
-    while first < rows and count <= GATHERED - 576:
-        own = pointer(masks, words)
-        for word in range(8):
-            own[word] = range_mask(pointer(events, first + 64 * word), 0, 2)  # Not the padding.
-        for position in range(inside.size):
-            run = pointer(conditions, 3 * inside[position])
-            source, low, high = pointer(codes, run[0] * codes.shape[1] + first), run[1], run[2]
-            for word in range(8):
-                own[word] &= range_mask(pointer(source, 64 * word), low, high)
-        for word in range(8):
-            masks[words], firsts[words] = own[word], first + 64 * word
-            count, words = count + popcount(masks[words]), words + (masks[words] != 0)
-        first += 512
-    return first, words, count
+    while word < region.size and count <= GATHERED - 128:
+        masks[words], firsts[words] = region[word], 64 * word
+        count, words, word = count + popcount(region[word]), words + (region[word] != 0), word + 1
+    return word, words, count
 
 
 @inline
@@ -82,11 +63,9 @@ def count_cubes(
     codes: np.ndarray,
     events: np.ndarray,
     values: Any,
-    rows: int,
+    region: np.ndarray,
     conditions: np.ndarray,
-    inside: np.ndarray,
     cubes: np.ndarray,
-    aside: int,
     can_compress: bool,
     sums: np.ndarray,
     chosen: np.ndarray,
@@ -94,7 +73,7 @@ def count_cubes(
     masks: np.ndarray,
     states: np.ndarray,
 ) -> None:
-    """Sum each cube's measures over the rows in `inside` and in none of the first `aside` cubes.
+    """Sum each cube's measures over the rows that have a bit in `region`.
 
     A condition is (axis, low, high), and a cube lists conditions, padded with -1. Without
     `values` the measures are rows and events. The arguments after `sums` are scratch space.
@@ -104,10 +83,8 @@ def count_cubes(
     spans = pointer(masks, (kinds + 3) * _WORDS)
     left, flags = pointer(masks, kinds * _WORDS), pointer(masks, (kinds + 1) * _WORDS)
     mask = pointer(masks, (kinds + 2) * _WORDS)
-    while first < rows:
-        first, listed, count = _choose(
-            codes, events, rows, first, conditions, inside, spans, firsts
-        )
+    while first < region.size:
+        first, listed, count = _choose(region, first, spans, firsts)
         picked = Chosen(spans, firsts, listed, picks, count, can_compress and count > 2 * listed)
         if values is not None or not picked.compressing:
             count = 0
@@ -152,10 +129,7 @@ def count_cubes(
                 source = mask
             if empty:
                 continue
-            if cube < aside:
-                for word in range(words):
-                    left[word] &= ~source[word]
-            elif values is None:
+            if values is None:
                 held = flagged = 0
                 for word in range(words):
                     held += popcount(source[word])

@@ -1,0 +1,44 @@
+"""The columns at full resolution that are encoded beside those of the grid."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from skewcube.columns.cells import Cells
+from skewcube.columns.fine import fine_column
+from skewcube.columns.layout import CategoryColumn, Layout, OrderedColumn
+from skewcube.engine.prepare import Surveyed
+from skewcube.engine.repeats import repeated_columns
+
+
+@dataclass(frozen=True)
+class RepeatedValues:
+    """A line of keys: each row's place among a column's repeated values, or their number."""
+
+    column: CategoryColumn
+
+    def encode(self, cells: Cells, out: np.ndarray) -> None:
+        field, values = self.column.field, self.column.values
+        coder = field.view(cells).coder(field.name, values)
+        places = {value: place for place, value in enumerate(values)}
+        lookup = np.full(coder.dictionary.size + 1, len(values), np.uint32)
+        lookup[coder.indices] = [places.get(value, len(values)) for value in coder.values]
+        lookup.take(coder.dictionary.indices, out=out, mode="clip")
+
+
+def with_detail(surveyed: Surveyed, layout: Layout) -> Layout:
+    """The layout with fine bins where the grid's are coarser, and with the values that it lacks."""
+    places = {own.label: place for place, own in enumerate(surveyed.fields)}
+    totals, fine, exact = surveyed.totals[0], [], set()
+    for column in layout.columns:
+        finest = column
+        if isinstance(column, OrderedColumn) and not column.holds_values:
+            summaries = surveyed.summaries(places[column.field.label])
+            finer = fine_column(column.field, summaries, column.cuts, totals.weight / totals.rows)
+            if finer and len(finer.cuts) > len(column.cuts):
+                fine.append(finest := finer)
+        if finest.holds_values and not getattr(finest, "has_rest", False):
+            exact.add(column.field.label)
+    labels = places.keys() - exact if surveyed.question.has_outcome else set()
+    repeated = map(RepeatedValues, repeated_columns(surveyed, labels).values())
+    return Layout(layout.columns, [*layout.keyed, *repeated], fine)

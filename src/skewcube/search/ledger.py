@@ -1,0 +1,156 @@
+"""The findings of a search, on the grid and off it, with all that took their rows to learn."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from math import inf, log
+
+import numpy as np
+
+from skewcube.columns.conditions import Condition
+from skewcube.engine.cubes import Cubes
+from skewcube.engine.regions import View
+from skewcube.kernels.interpret import on_arrays
+from skewcube.kernels.judge.hurdles import is_notable
+from skewcube.kernels.measures.rule import FIXED, TOLERANCE, Rule, is_minimal
+from skewcube.search.examiner import Examiner
+from skewcube.search.features import Features, Term
+from skewcube.search.found import Found
+from skewcube.search.run import Outcome
+from skewcube.search.space import Space
+
+
+@dataclass
+class Entries:
+    """Findings, each with a row of the arrays."""
+
+    found: Found
+    log_p: np.ndarray  # NaN where sums tell it, and it can wait until the finding is read.
+    penalties: np.ndarray  # The log of what each p-value is multiplied by.
+    units: np.ndarray
+    factors: np.ndarray  # What the units multiply the variance of each value by.
+    sharpened: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.log_p)
+
+    def _arrays(self) -> list[np.ndarray]:
+        return [self.log_p, self.penalties, self.units, self.factors, self.sharpened]
+
+    def take(self, chosen: np.ndarray) -> "Entries":
+        return Entries(self.found.take(chosen), *(own[chosen] for own in self._arrays()))
+
+    def then(self, more: "Entries") -> "Entries":
+        found = Found(*map(np.concatenate, zip(self.found, more.found, strict=True)))
+        return Entries(
+            found, *map(np.concatenate, zip(self._arrays(), more._arrays(), strict=True))
+        )
+
+
+@dataclass
+class Ledger:
+    """Conditions off the grid are numbered after those on it."""
+
+    space: Space
+    entries: Entries
+    terms: list[Term] = field(default_factory=list)
+    conditions: list[Condition] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.features = Features(self.space)
+        self.examiner = Examiner.of(self.space.encoded, self.space.runs, self.space.rule)
+
+    @classmethod
+    def of(cls, space: Space, outcome: Outcome) -> "Ledger":
+        found, count = outcome.found, len(outcome.found.cubes)
+        log_p = np.full(count, np.nan) if outcome.log_p is None else outcome.log_p
+        support = Examiner.of(space.encoded, space.runs, space.rule).support(found)
+        penalties = np.array(space.penalties)[found.sizes]
+        return cls(space, Entries(found, log_p, penalties, *support, np.zeros(count, np.bool_)))
+
+    def levels(self, penalties: np.ndarray) -> np.ndarray:
+        """The -log p that each of these must reach."""
+        alpha = self.space.options.alpha
+        return penalties - (inf if alpha is None else log(alpha) + TOLERANCE)
+
+    def terms_of(self, place: int) -> tuple[Term, ...]:
+        """The conditions of one finding."""
+        grid, names = len(self.space.runs), self.entries.found.cubes[place].tolist()
+        return tuple(
+            self.features.term(own) if own < grid else self.terms[own - grid]
+            for own in names
+            if own >= 0
+        )
+
+    def condition_of(self, term: Term) -> Condition:
+        if term.members.line < 0:
+            return self.conditions[self.terms.index(term)]
+        return self.features.condition(term)
+
+    def place_of(self, cube: Sequence[Term]) -> int:
+        """The place of the finding that has just these conditions, or -1."""
+        space, found = self.space, self.entries.found
+        places = [
+            *space.encoded.layout.owners[space.runs[:, 0]].tolist(),
+            *(own.place for own in self.terms),
+        ]
+        columns = np.array([*places, -1])[found.cubes[:, : len(cube)]]
+        alike = (found.sizes == len(cube)) & (columns == [own.place for own in cube]).all(axis=1)
+        wanted = [own.members for own in cube]
+        return next(
+            (
+                at
+                for at in np.flatnonzero(alike).tolist()
+                if [own.members for own in self.terms_of(at)] == wanted
+            ),
+            -1,
+        )
+
+    def admit(
+        self,
+        cubes: Sequence[Sequence[Term]],
+        conditions: Sequence[Sequence[Condition]],
+        rule: Rule,
+        sign: int | None = None,
+    ) -> np.ndarray:
+        """List those of some cubes of one size that are findings, and return their places, or -1."""
+        space, size, terms = self.space, len(cubes[0]), [own for cube in cubes for own in cube]
+        measure, view = (
+            space.encoded.measure,
+            View(space.encoded.store, [own.members for own in terms]),
+        )
+        names = np.full((len(cubes), max(space.depth, 1)), -1, np.int32)
+        names[:, :size] = np.arange(len(terms)).reshape(-1, size)
+        kept = np.arange(1 << size)[:, None] >> np.arange(names.shape[1]) & 1
+        # Padding comes last in each subset.
+        subsets = -np.sort(-np.where(kept, names[:, None], -1), axis=2).reshape(-1, names.shape[1])
+        sums = view.total(Cubes(view.runs, subsets, rule.measures).count)
+        shares = np.array([*map(self.features.share, terms), 1.0])
+        sums[:, -1] = rule.total * shares[subsets].prod(axis=1)
+        found = Found(names, sums)
+        effects = measure.effects(sums).reshape(len(cubes), -1)
+        passing = on_arrays(is_notable)(rule, found.own.T)
+        parents = effects[:, :-1] if rule.minimality == FIXED else effects[:, :1]
+        passing &= on_arrays(is_minimal)(rule, effects[:, -1:], parents).all(axis=1)
+        signs = measure.signs(found.own)
+        passing &= signs == (sign or signs)
+
+        examiner = self.examiner.viewing(view, [own for cube in conditions for own in cube])
+        lengths = np.array([sum(own.length for own in cube) for cube in cubes])
+        penalties, log_p = self.features.log_multiplier(size, lengths), np.zeros(len(cubes))
+        if space.options.alpha is not None:
+            some, levels = np.flatnonzero(passing), self.levels(penalties)
+            log_p[some] = examiner.worst(found.take(some), signs[some], levels[some])
+            passing &= log_p <= -levels
+        some, places = np.flatnonzero(passing), np.full(len(cubes), -1)
+        if len(some):
+            found = found.take(some)
+            support, first = examiner.support(found), len(space.runs) + len(self.terms)
+            found.cubes[:, :size] = first + np.arange(len(some) * size).reshape(-1, size)
+            self.terms += [own for place in some for own in cubes[place]]
+            self.conditions += [own for place in some for own in conditions[place]]
+            places[some] = len(self.entries) + np.arange(len(some))
+            marks = np.ones(len(some), np.bool_)
+            self.entries = self.entries.then(
+                Entries(found, log_p[some], penalties[some], *support, marks)
+            )
+        return places
