@@ -15,10 +15,10 @@ from polars.testing import assert_frame_equal
 
 from skewcube.errors import SkewcubeError
 from skewcube.io import decoding, evidence, readings
+from skewcube.io.census import Census
 from skewcube.io.load import load_table
 from skewcube.io.options import ReadOptions
 from skewcube.io.scan import IrregularError, scan
-from skewcube.io.survey import Survey
 
 seeded = settings(max_examples=200, derandomize=True, deadline=None, database=None)
 
@@ -142,7 +142,7 @@ def test_quick_paths_equal_reading_cell_by_cell(table, chunk):
         quick = outcome(content, read)
     with (
         patch("skewcube.io.delimited.scan", side_effect=IrregularError),
-        patch.object(Survey, "_direct", return_value={}),
+        patch.object(Census, "_direct", return_value={}),
         patch.object(evidence, "read_like", return_value=None),
         patch.object(readings, "read_like", return_value=None),
     ):

@@ -18,7 +18,7 @@ _PLAIN = (str, bool, int, float, dt.datetime, dt.date, dt.time, dt.timedelta)
 
 
 @dataclass(frozen=True)
-class Column:
+class Converted:
     """A series, and what was declared about its categories."""
 
     series: pl.Series
@@ -32,10 +32,10 @@ def is_instance(value: object, module: str, *names: str) -> bool:
     return loaded is not None and isinstance(value, tuple(getattr(loaded, n) for n in names))
 
 
-def convert(values: Any, name: str) -> Column:
+def convert(values: Any, name: str) -> Converted:
     """Any one-dimensional collection as a column."""
     if isinstance(values, pl.Series):
-        return Column(plain(values.alias(name)))
+        return Converted(plain(values.alias(name)))
     if is_instance(values, "pandas", "Series", "Index"):
         return _from_pandas(values.array, name)
     if is_instance(values, "pandas.api.extensions", "ExtensionArray"):
@@ -43,13 +43,13 @@ def convert(values: Any, name: str) -> Column:
     if is_instance(values, "pyarrow", "Array", "ChunkedArray"):
         return _from_arrow(values, name)
     if hasattr(values, "__array__"):
-        return Column(_from_numpy(np.asanyarray(values), name))
+        return Converted(_from_numpy(np.asanyarray(values), name))
     if isinstance(values, str | bytes | dict | set | frozenset) or not hasattr(values, "__iter__"):
         raise InputError(
             f"Column {name!r} must be a list or array with a value for each row, "
             f"not a {type(values).__name__}."
         )
-    return Column(_from_objects(list(values), name))
+    return Converted(_from_objects(list(values), name))
 
 
 def needs_cast(dtype: pl.DataType) -> bool:
@@ -99,7 +99,7 @@ def _blanked(series: pl.Series, absent: np.ndarray) -> pl.Series:
     return where(pl.Series(~absent), series)
 
 
-def _from_pandas(array: Any, name: str) -> Column:
+def _from_pandas(array: Any, name: str) -> Converted:
     pd = sys.modules["pandas"]
     dtype = array.dtype
     if isinstance(dtype, pd.CategoricalDtype):
@@ -108,15 +108,15 @@ def _from_pandas(array: Any, name: str) -> Column:
     if isinstance(array, pd.arrays.ArrowExtensionArray):
         return _from_arrow(array.__arrow_array__(), name)
     if isinstance(dtype, pd.DatetimeTZDtype):
-        return Column(_zoned(_from_numpy(array.tz_convert(None).to_numpy(), name), dtype.tz))
+        return Converted(_zoned(_from_numpy(array.tz_convert(None).to_numpy(), name), dtype.tz))
     if isinstance(dtype, pd.PeriodDtype):
         return _from_pandas(array.to_timestamp(), name)
     if isinstance(dtype, pd.IntervalDtype):
         return _from_pandas(pd.Categorical(array, ordered=True), name)
     if isinstance(array, pd.arrays.IntegerArray | pd.arrays.FloatingArray | pd.arrays.BooleanArray):
         filled = array.to_numpy(dtype.numpy_dtype, na_value=dtype.numpy_dtype.type(0))
-        return Column(_blanked(_from_numpy(filled, name), array.isna()))
-    return Column(_from_numpy(np.asarray(array), name))
+        return Converted(_blanked(_from_numpy(filled, name), array.isna()))
+    return Converted(_from_numpy(np.asarray(array), name))
 
 
 def _zoned(utc: pl.Series, zone: object) -> pl.Series:
@@ -131,19 +131,19 @@ def _zoned(utc: pl.Series, zone: object) -> pl.Series:
         return utc.alias(name)
 
 
-def _from_arrow(array: Any, name: str) -> Column:
+def _from_arrow(array: Any, name: str) -> Converted:
     pa = sys.modules["pyarrow"]
     if pa.types.is_dictionary(array.type):
         whole = array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
         codes = pl.Series(name, whole.indices)
         return _declared(codes, whole.dictionary.to_pylist(), array.type.ordered)
     try:
-        return Column(plain(pl.Series(name, array)))
+        return Converted(plain(pl.Series(name, array)))
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
-        return Column(_from_objects(array.to_pylist(), name))
+        return Converted(_from_objects(array.to_pylist(), name))
 
 
-def _declared(codes: pl.Series, categories: Sequence[object], ordered: bool) -> Column:
+def _declared(codes: pl.Series, categories: Sequence[object], ordered: bool) -> Converted:
     """An Enum from each row's place among `categories`."""
     values = [_python_value(category) for category in categories]
     values = [value if isinstance(value, (*_PLAIN, type(None))) else str(value) for value in values]
@@ -153,7 +153,7 @@ def _declared(codes: pl.Series, categories: Sequence[object], ordered: bool) -> 
     }
     series = pl.Series(labels, dtype=pl.Enum(list(levels))).gather(codes).alias(codes.name)
     all_text = all(isinstance(value, str) for value in levels.values())
-    return Column(series, ordered, None if all_text else tuple(levels.values()))
+    return Converted(series, ordered, None if all_text else tuple(levels.values()))
 
 
 def _python_value(value: Any) -> object:

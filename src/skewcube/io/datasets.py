@@ -5,12 +5,12 @@ from collections.abc import Collection
 import polars as pl
 
 from skewcube.errors import InputError, OptionError, choices
+from skewcube.io.census import Census, typed_columns
 from skewcube.io.delimited import DelimitedGrid
-from skewcube.io.grids import Grid
+from skewcube.io.grids import CellGrid
 from skewcube.io.options import ReadOptions
 from skewcube.io.parts import GridPart, HeldPart, Keys, LazyPart, Part, Source, with_keys
-from skewcube.io.paths import Listing
-from skewcube.io.survey import Survey, typed_columns
+from skewcube.io.paths import FileSet
 from skewcube.io.table import Table, Wanted, nulls
 from skewcube.io.typed import common_schema, open_typed
 from skewcube.io.workbook import sheet_grid
@@ -26,7 +26,7 @@ _PACKING_RATIO = 8
 class Dataset:
     """Files of one format with the same columns."""
 
-    def __init__(self, listing: Listing, read: ReadOptions, wanted: Wanted) -> None:
+    def __init__(self, listing: FileSet, read: ReadOptions, wanted: Wanted) -> None:
         self._listing, self._read, self._wanted = listing, read, wanted
         self._notes = list(listing.notes)
         files = listing.files
@@ -37,7 +37,7 @@ class Dataset:
                 "Choose one format with a pattern, such as folder/*.parquet."
             )
         (self._kind,) = kinds
-        self._grids: list[Grid] = []
+        self._grids: list[CellGrid] = []
         if self._kind in ("csv", "xlsx"):
             opener = DelimitedGrid if self._kind == "csv" else sheet_grid
             self._grids = [opener(file, read, wanted) for file in files]
@@ -71,9 +71,9 @@ class Dataset:
     def whole(self) -> Table:
         notes: list[str] = []
         if self._grids:
-            survey = Survey(self._read, self._wanted, keep=True)
-            plan, notes, _ = survey.run(self._grids)
-            tables = list(map(with_keys, survey.frames(plan), self._keys))
+            census = Census(self._read, self._wanted, keep=True)
+            plan, notes, _ = census.run(self._grids)
+            tables = list(map(with_keys, census.frames(plan), self._keys))
         else:
             tables = [part.whole() for part in self._typed_parts(None)]
         frame = pl.concat([table.frame for table in tables], rechunk=False)
@@ -83,7 +83,7 @@ class Dataset:
         notes: list[str] = []
         parts: list[Part]
         if self._grids:
-            plan, notes, rows = Survey(self._read, self._wanted, keep=False).run(self._grids)
+            plan, notes, rows = Census(self._read, self._wanted, keep=False).run(self._grids)
             pairs = zip(self._grids, self._keys, strict=True)
             parts = [GridPart(grid.name, grid, plan, keys) for grid, keys in pairs]
             if not rows:

@@ -16,7 +16,7 @@ from skewcube.errors import InputError
 from skewcube.io.decoding import Decoder
 from skewcube.io.dialect import find_dialect
 from skewcube.io.files import File
-from skewcube.io.grids import Block, Direct, null_rows, tidied
+from skewcube.io.grids import CellBlock, Direct, null_rows, tidied
 from skewcube.io.layout import SAMPLE_ROWS, find_layout
 from skewcube.io.options import ReadOptions, spelled
 from skewcube.io.scan import IrregularError, scan
@@ -51,7 +51,7 @@ class DelimitedGrid:
         dropped = f"Left out {self._dropped:,} rows of {self.name} with too few or too many cells."
         return [*self._decoder.notes, *self.layout.notes, *([dropped] if self._dropped else [])]
 
-    def blocks(self) -> Iterator[Block]:
+    def blocks(self) -> Iterator[CellBlock]:
         if not self.layout.names:
             return iter(())
         return self._careful_blocks() if self.careful else self._strict_blocks()
@@ -113,7 +113,7 @@ class DelimitedGrid:
             raise InputError(f"{self.name} is not a table in any format that can be read.")
         return rows, ends
 
-    def _strict_blocks(self) -> Iterator[Block]:
+    def _strict_blocks(self) -> Iterator[CellBlock]:
         rest, to_skip, quote = b"", self._skipped_lines, self._quote.encode()
         for chunk in self._decoder.chunks():
             if to_skip:
@@ -176,7 +176,7 @@ class DelimitedGrid:
                 raise IrregularError from error
         return cells
 
-    def _careful_blocks(self) -> Iterator[Block]:
+    def _careful_blocks(self) -> Iterator[CellBlock]:
         names, rows = self.layout.names, self._fitted_rows()
         while block := list(islice(rows, max(1, _CAREFUL_CELLS // len(names)))):
             columns = zip(names, zip(*block, strict=True), strict=True)

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from skewcube.errors import InputError, LimitError
-from skewcube.io.columns import Column, convert, is_instance, needs_cast, plain
+from skewcube.io.columns import Converted, convert, is_instance, needs_cast, plain
 from skewcube.io.options import ReadOptions
 from skewcube.io.table import (
     Table,
@@ -66,7 +66,7 @@ def _from_columns(
     columns = {}
     for name, column in zip(unique_names(labels, read, wanted), values, strict=True):
         unused = not wanted(name) and hasattr(column, "__len__")
-        columns[name] = Column(nulls(name, len(column))) if unused else convert(column, name)
+        columns[name] = Converted(nulls(name, len(column))) if unused else convert(column, name)
     by_length = {len(column.series): name for name, column in reversed(columns.items())}
     if len(by_length) > 1:
         (short, first), (long, second) = min(by_length.items()), max(by_length.items())

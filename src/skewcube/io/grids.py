@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol
 
 import polars as pl
 
-from skewcube.io.layout import Layout
+from skewcube.io.layout import Header
 from skewcube.io.table import anonymous, where
 
 
@@ -19,20 +19,20 @@ class Direct(NamedTuple):
     gap: str | None
 
 
-Block = Callable[[Mapping[str, Direct]], pl.DataFrame]
+CellBlock = Callable[[Mapping[str, Direct]], pl.DataFrame]
 """Parses some rows, on any thread. Text comes back `tidied`."""
 
 
-class Grid(Protocol):
+class CellGrid(Protocol):
     name: str
-    layout: Layout
+    layout: Header
     decimal: str | None
     """The decimal mark that the format makes likely."""
 
     @property
     def notes(self) -> list[str]: ...
 
-    def blocks(self) -> Iterator[Block]: ...
+    def blocks(self) -> Iterator[CellBlock]: ...
 
 
 @dataclass
@@ -40,12 +40,12 @@ class HeldGrid:
     """Cells that are already in memory."""
 
     name: str
-    layout: Layout
+    layout: Header
     cells: pl.DataFrame
     decimal: str | None = "."
     notes: list[str] = field(default_factory=list)
 
-    def blocks(self) -> Iterator[Block]:
+    def blocks(self) -> Iterator[CellBlock]:
         yield lambda _: tidied(self.cells)
 
 
@@ -73,7 +73,7 @@ def null_rows(cells: pl.DataFrame) -> pl.Series | None:
     return rows if rows.any() else None
 
 
-def data_rows(cells: pl.DataFrame, grid: Grid) -> tuple[pl.DataFrame, int, int]:
+def data_rows(cells: pl.DataFrame, grid: CellGrid) -> tuple[pl.DataFrame, int, int]:
     """A block without its empty rows and repeats of the header, and the number of each."""
     empty = headers = 0
     if (rows := null_rows(cells)) is not None:

@@ -25,7 +25,7 @@ Row = Sequence[str]
 
 
 @dataclass(frozen=True)
-class Layout:
+class Header:
     names: list[str]
     unnamed: frozenset[str]
     """The names that were made up for columns without one."""
@@ -34,14 +34,14 @@ class Layout:
     notes: tuple[str, ...] = ()
 
 
-def find_layout(source: str, rows: Sequence[Row], read: ReadOptions, wanted: Wanted) -> Layout:
+def find_layout(source: str, rows: Sequence[Row], read: ReadOptions, wanted: Wanted) -> Header:
     """The layout that the first rows of a file show. Their cells are already stripped."""
     filled = [place for place, row in enumerate(rows) if any(row)]
     if not filled:
-        return Layout([], frozenset(), len(rows))
+        return Header([], frozenset(), len(rows))
     check_width(max(map(len, rows)))
     if read.header_row == 0:
-        return Layout([f"x{place}" for place in range(len(rows[filled[0]]))], frozenset(), 0)
+        return Header([f"x{place}" for place in range(len(rows[filled[0]]))], frozenset(), 0)
     header = _header(source, rows, filled) if read.header_row is None else read.header_row - 1
     if header not in filled:
         raise InputError(f"Row {header + 1} of {source} is empty, so it cannot be the header.")
@@ -62,7 +62,7 @@ def find_layout(source: str, rows: Sequence[Row], read: ReadOptions, wanted: Wan
     above = [next(filter(None, rows[place])) for place in filled if place < header]
     guessed = above and read.header_row is None
     notes = (f"Left out the rows above the header: {listed(above, 3)}.",) if guessed else ()
-    return Layout(unique_names(labels, read, wanted), frozenset(made_up), start, notes)
+    return Header(unique_names(labels, read, wanted), frozenset(made_up), start, notes)
 
 
 def _is_value(text: str) -> bool:

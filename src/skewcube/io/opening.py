@@ -12,7 +12,7 @@ from skewcube.io.datasets import Dataset
 from skewcube.io.files import blaming
 from skewcube.io.options import ReadOptions
 from skewcube.io.parts import LazyPart, Source
-from skewcube.io.paths import Listing, is_files, list_files
+from skewcube.io.paths import FileSet, is_files, list_files
 from skewcube.io.table import Table, Wanted, check_width
 from skewcube.runtime.forks import in_fresh_process, polars_is_stranded
 
@@ -34,17 +34,17 @@ def read_parts(data: Any, read: ReadOptions, wanted: Wanted, frugal: bool) -> So
     return source
 
 
-def _located(data: Any) -> pl.LazyFrame | Listing:
+def _located(data: Any) -> pl.LazyFrame | FileSet:
     return data if isinstance(data, pl.LazyFrame) else list_files(data)
 
 
-def _whole(data: pl.LazyFrame | Listing, read: ReadOptions, wanted: Wanted) -> list[Table]:
-    opened = Dataset(data, read, wanted) if isinstance(data, Listing) else _lazy_part(data, wanted)
+def _whole(data: pl.LazyFrame | FileSet, read: ReadOptions, wanted: Wanted) -> list[Table]:
+    opened = Dataset(data, read, wanted) if isinstance(data, FileSet) else _lazy_part(data, wanted)
     return [opened.whole()]
 
 
 def _source(
-    data: pl.LazyFrame | Listing, read: ReadOptions, frugal: bool, wanted: Wanted
+    data: pl.LazyFrame | FileSet, read: ReadOptions, frugal: bool, wanted: Wanted
 ) -> Source:
     if isinstance(data, pl.LazyFrame):
         return Source([_lazy_part(data, wanted)], True, (), None)
@@ -63,7 +63,7 @@ def _lazy_part(frame: pl.LazyFrame, wanted: Wanted) -> LazyPart:
 
 
 def _relayed_source(
-    data: pl.LazyFrame | Listing, read: ReadOptions, frugal: bool, wanted: Wanted
+    data: pl.LazyFrame | FileSet, read: ReadOptions, frugal: bool, wanted: Wanted
 ) -> list[Source]:
     source = _source(data, read, frugal, wanted)
     if source.streamed:

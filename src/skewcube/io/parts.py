@@ -9,8 +9,8 @@ import polars as pl
 from skewcube.io.columns import plain
 from skewcube.io.files import blaming
 from skewcube.io.frames import from_polars
-from skewcube.io.grids import Grid
-from skewcube.io.plan import Plan
+from skewcube.io.grids import CellGrid
+from skewcube.io.plan import GridPlan
 from skewcube.io.table import Table, batch_rows, filled_out, nulls
 from skewcube.runtime.forks import require_polars_threads
 
@@ -61,8 +61,8 @@ class Source:
 @dataclass(frozen=True)
 class GridPart:
     name: str
-    grid: Grid
-    plan: Plan
+    grid: CellGrid
+    plan: GridPlan
     keys: Keys
 
     def batches(self) -> Iterator[Table]:

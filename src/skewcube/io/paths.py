@@ -17,7 +17,7 @@ _NULL_KEY = "__HIVE_DEFAULT_PARTITION__"
 
 
 @dataclass(frozen=True)
-class Listing:
+class FileSet:
     """The files of one table."""
 
     files: list[File]
@@ -34,7 +34,7 @@ def is_files(data: object) -> bool:
     return isinstance(data, str | os.PathLike) or callable(getattr(type(data), "read", None))
 
 
-def list_files(data: Any) -> Listing:
+def list_files(data: Any) -> FileSet:
     """The files that `data` names, in a fixed order."""
     if isinstance(data, list | tuple):
         listings = [list_files(item) for item in data]
@@ -42,14 +42,14 @@ def list_files(data: Any) -> Listing:
         folders = [file.content.parent for file in files if isinstance(file.content, Path)]
         root = Path(os.path.commonpath(folders)) if folders else Path()
         notes = tuple(note for listing in listings for note in listing.notes)
-        return Listing(files, True, _keys(files, root), notes)
+        return FileSet(files, True, _keys(files, root), notes)
     if not isinstance(data, str | os.PathLike):
-        return Listing([_drained(str(getattr(data, "name", "the stream")), data)])
+        return FileSet([_drained(str(getattr(data, "name", "the stream")), data)])
     name = os.fsdecode(data)
     if name == "-":
         if sys.stdin is None or sys.stdin.isatty():
             raise InputError("Nothing is piped to standard input. Pipe a table in, or name a file.")
-        return Listing([_drained("standard input", getattr(sys.stdin, "buffer", sys.stdin))])
+        return FileSet([_drained("standard input", getattr(sys.stdin, "buffer", sys.stdin))])
     return _at(name)
 
 
@@ -59,7 +59,7 @@ def _drained(name: str, stream: Any) -> File:
         return File(name, content.encode() if isinstance(content, str) else content)
 
 
-def _at(name: str) -> Listing:
+def _at(name: str) -> FileSet:
     if re.match(r"\w{2,}://", name):
         raise InputError(
             f"{name} is an address, and only local files are read. Download it, or pass a "
@@ -72,9 +72,9 @@ def _at(name: str) -> Listing:
         if path.is_dir():
             return _data_among(_walk(path), path, name)
         if path.is_file():
-            return Listing([File(name, path.absolute())])
+            return FileSet([File(name, path.absolute())])
         if path.exists():  # A pipe can be read only once.
-            return Listing([File(name, path.read_bytes())])
+            return FileSet([File(name, path.read_bytes())])
         root = next((parent for parent in path.parents if parent.is_dir()), Path())
         pattern = str(path.relative_to(root))
         matches = [root / match for match in glob.glob(pattern, root_dir=root, recursive=True)]
@@ -96,7 +96,7 @@ def _walk(folder: Path) -> list[Path]:
     return [file for entry in entries for file in (_walk(entry) if entry.is_dir() else [entry])]
 
 
-def _data_among(paths: list[Path], root: Path, name: str, chosen: bool = False) -> Listing:
+def _data_among(paths: list[Path], root: Path, name: str, chosen: bool = False) -> FileSet:
     """Where some files are named as tables, the others (a README, say) are left out."""
     tables = [path for path in paths if chosen or format_by_ending(path)] or paths
     if not tables:
@@ -104,7 +104,7 @@ def _data_among(paths: list[Path], root: Path, name: str, chosen: bool = False) 
     others = [str(path.relative_to(root)) for path in sorted(set(paths) - set(tables))]
     notes = (f"Left out files that are not named as tables: {listed(others)}.",) if others else ()
     files = [File(str(path), path.absolute()) for path in tables]
-    return Listing(files, True, _keys(files, root.absolute()), notes)
+    return FileSet(files, True, _keys(files, root.absolute()), notes)
 
 
 def _keys(files: list[File], root: Path) -> dict[str, list[str | None]]:

@@ -1,4 +1,4 @@
-"""Reading grids of text as typed batches, once a survey has fixed the types."""
+"""Reading grids of text as typed batches, once a census has fixed the types."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from itertools import islice
 import polars as pl
 
 from skewcube.errors import InputError
-from skewcube.io.grids import Block, Direct, Grid, data_rows
+from skewcube.io.grids import CellBlock, CellGrid, Direct, data_rows
 from skewcube.io.readings import Reading
 from skewcube.io.scan import IrregularError
 from skewcube.io.table import (
@@ -22,7 +22,7 @@ _BATCH_BLOCKS = 16
 
 
 @dataclass(frozen=True)
-class Plan:
+class GridPlan:
     """How the grids of one table are read."""
 
     names: list[str]
@@ -31,12 +31,12 @@ class Plan:
     direct: Mapping[str, Direct]
     keep_empty_rows: bool
 
-    def frames(self, grid: Grid) -> Iterator[pl.DataFrame]:
+    def frames(self, grid: CellGrid) -> Iterator[pl.DataFrame]:
         """A grid's rows in batches of bounded size."""
         blocks, held = grid.blocks(), list[pl.DataFrame]()
         rows = batch_rows(len(self.names))
 
-        def typed(block: Block) -> pl.DataFrame:
+        def typed(block: CellBlock) -> pl.DataFrame:
             cells, empty, _ = data_rows(block(self.direct), grid)
             columns = {name: _without_nan(anonymous(cells[name])) for name in self.readings}
             return self.typed(columns, cells.height, empty)

@@ -9,11 +9,11 @@ import numpy as np
 import polars as pl
 
 from skewcube.errors import InputError
+from skewcube.io.census import typed_columns
 from skewcube.io.decoding import Decoder
 from skewcube.io.files import File
 from skewcube.io.frames import from_memory, from_polars
 from skewcube.io.options import ReadOptions
-from skewcube.io.survey import typed_columns
 from skewcube.io.table import Wanted, check_width
 
 _MOST_NESTING = 20

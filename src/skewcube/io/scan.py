@@ -20,7 +20,7 @@ class IrregularError(Exception):
 
 
 @dataclass(frozen=True)
-class Scan:
+class CheckedRows:
     """What a block of whole, regular rows holds."""
 
     data: bytes
@@ -31,7 +31,7 @@ class Scan:
     """Whether a cell may start or end with a space."""
 
 
-def scan(data: bytes, separator: str, quote: str, width: int) -> Scan:
+def scan(data: bytes, separator: str, quote: str, width: int) -> CheckedRows:
     """Check a block that ends in a line feed. Raises IrregularError unless it is strict CSV."""
     text = np.frombuffer(data, np.uint8)
     separators, feeds, low, noughts, digits = _masks(
@@ -70,7 +70,7 @@ def scan(data: bytes, separator: str, quote: str, width: int) -> Scan:
 
     zeros = _places(noughts & _before(digits) & (starts | _after(spaces)))
     columns = _rank(separators, zeros) - np.searchsorted(ends, zeros) * (width - 1)
-    return Scan(
+    return CheckedRows(
         np.delete(text, _places(blanks)).tobytes() if blanks.any() else data,
         frozenset(np.flatnonzero(np.bincount(columns)).tolist()),
         bool((spaces & (starts | _before(edges))).any()),

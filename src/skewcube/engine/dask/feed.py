@@ -9,7 +9,7 @@ import polars as pl
 
 from skewcube.engine.block import MAX_ROWS
 from skewcube.engine.dask.cluster import Cluster, sending_rows
-from skewcube.engine.dask.partitions import Form, Partition
+from skewcube.engine.dask.partitions import Partition, PartitionTypes
 from skewcube.engine.dask.store import ClusterStore, Shard
 from skewcube.engine.feed import Encode, Feed, Summarise, batches_of, merged
 from skewcube.engine.store import Store
@@ -83,7 +83,7 @@ def _slices(part: HeldPart, wanted: Wanted) -> Iterator[HeldPart]:
         yield HeldPart(part.name, replace(part.table, frame=frame.slice(start, step)))
 
 
-def _on_partition(work: Callable[[Part], Any], form: Form, rows: Any) -> Any:
+def _on_partition(work: Callable[[Part], Any], form: PartitionTypes, rows: Any) -> Any:
     return work(form.part(rows))
 
 

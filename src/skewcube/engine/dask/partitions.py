@@ -23,7 +23,7 @@ def is_dask_frame(data: object) -> bool:
 
 
 @dataclass(frozen=True)
-class Form:
+class PartitionTypes:
     """The columns and types that every partition is given."""
 
     schema: dict[str, Any]
@@ -53,7 +53,7 @@ class Partition:
 
     name: str
     delayed: Any
-    form: Form
+    form: PartitionTypes
 
     def batches(self) -> Iterator[Table]:
         return self.form.part(self.delayed.compute()).batches()
@@ -101,7 +101,7 @@ def dask_source(
             outlines.append(outline(partition.compute()))
             advance(1)
     files = [own.as_file(f"partition {number}") for number, own in enumerate(outlines)]
-    form = Form(
+    form = PartitionTypes(
         dict.fromkeys(names, pl.Null) | common_schema(files, wanted), frozenset(), {}, read, wanted
     )
     for name in filter(wanted, names):
@@ -115,7 +115,9 @@ def dask_source(
     return Source([form.held(None), *parts], True, (), sum(file.rows for file in files))
 
 
-def _with_categories(form: Form, name: str, outlines: Sequence[_Outline]) -> Form:
+def _with_categories(
+    form: PartitionTypes, name: str, outlines: Sequence[_Outline]
+) -> PartitionTypes:
     """Join the categories that the partitions declare. They keep their order if all agree."""
     filled = [own for own in outlines if own.filled.get(name)]
     if not filled or not all(isinstance(own.schema[name], pl.Enum) for own in filled):

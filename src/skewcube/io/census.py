@@ -17,10 +17,10 @@ from skewcube.errors import InputError
 from skewcube.io.cells import interpret
 from skewcube.io.delimited import DelimitedGrid
 from skewcube.io.evidence import VALUED, Evidence, Examiner
-from skewcube.io.grids import Block, Direct, Grid, data_rows, tidied
+from skewcube.io.grids import CellBlock, CellGrid, Direct, data_rows, tidied
 from skewcube.io.layout import footer_label
 from skewcube.io.options import ReadOptions, spelled
-from skewcube.io.plan import Plan
+from skewcube.io.plan import GridPlan
 from skewcube.io.readings import decide
 from skewcube.io.scan import IrregularError
 from skewcube.io.table import (
@@ -43,7 +43,7 @@ class _Seen:
 
 
 @dataclass
-class Survey:
+class Census:
     """The first pass over the grids of one table. With `keep`, the cells are held for `frames`."""
 
     read: ReadOptions
@@ -51,9 +51,9 @@ class Survey:
     keep: bool
     evidence: dict[str, Evidence] = field(default_factory=lambda: defaultdict(Evidence))
     gaps: Counter[str] = field(default_factory=Counter)
-    seen: list[tuple[Grid, list[_Seen]]] = field(default_factory=list)
+    seen: list[tuple[CellGrid, list[_Seen]]] = field(default_factory=list)
 
-    def run(self, grids: Sequence[Grid]) -> tuple[Plan, list[str], int]:
+    def run(self, grids: Sequence[CellGrid]) -> tuple[GridPlan, list[str], int]:
         """The plan, its notes and the number of rows."""
         first = next((grid for grid in grids if grid.layout.names), None)
         if first is None:
@@ -94,9 +94,9 @@ class Survey:
             if readings[name].family in ("number", "truth")
         }
         notes = list(dict.fromkeys([note for grid in grids for note in grid.notes] + notes))
-        return Plan(names, readings, direct, keep_empty), notes, rows
+        return GridPlan(names, readings, direct, keep_empty), notes, rows
 
-    def frames(self, plan: Plan) -> Iterator[pl.DataFrame]:
+    def frames(self, plan: GridPlan) -> Iterator[pl.DataFrame]:
         """Each grid whole. It is read again only if a late cell overturned a column's type."""
 
         def typed(block: _Seen) -> pl.DataFrame:
@@ -119,7 +119,7 @@ class Survey:
         gaps = (self.gaps[name] + self.evidence[name].count("gap", "given") for name in names)
         return 0 < empty <= 10 * rows * prod(count / max(rows, 1) for count in gaps)
 
-    def _tally(self, grid: Grid) -> list[_Seen]:
+    def _tally(self, grid: CellGrid) -> list[_Seen]:
         try:
             seen = self._attempt(grid)
         except IrregularError:
@@ -134,14 +134,14 @@ class Survey:
             )
         return seen
 
-    def _attempt(self, grid: Grid) -> list[_Seen]:
+    def _attempt(self, grid: CellGrid) -> list[_Seen]:
         """Tally a whole grid, or leave the evidence as it was."""
         names = [n for n in grid.layout.names if self.wanted(n) or n in grid.layout.unnamed]
         known = {name: self.evidence[name] for name in names}
         examiner = _examiner(self.read, grid.decimal)
         gaps, lock = Counter[str](), Lock()
 
-        def tally(block: Block) -> _Seen:
+        def tally(block: CellBlock) -> _Seen:
             before = dict(known)
             cells, empty_rows, headers = data_rows(block(self._direct(before)), grid)
             examined = {
@@ -189,7 +189,7 @@ def _examiner(read: ReadOptions, decimal: str | None) -> Examiner:
     return Examiner(read.missing, point=(read.decimal or decimal) == ".")
 
 
-def _named(grid: Grid) -> set[str]:
+def _named(grid: CellGrid) -> set[str]:
     return set(grid.layout.names) - grid.layout.unnamed
 
 
