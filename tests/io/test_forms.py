@@ -14,6 +14,7 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
+from skewcube.io.files import zstd
 from skewcube.io.load import load_table
 
 
@@ -98,6 +99,7 @@ FORMS = {
     "gzip.csv.gz": lambda f: gzip.compress(text(f)),
     "bzip.csv.bz2": lambda f: bz2.compress(text(f)),
     "xz.csv.xz": lambda f: lzma.compress(text(f)),
+    "zstd.csv.zst": lambda f: zstd.compress(text(f)),
     "archive.zip": lambda f: zipped(text(f)),
     "bom.csv": lambda f: f.write_csv().encode("utf-8-sig"),
     "utf16.txt": lambda f: f.write_csv(separator="\t", line_terminator="\r\n").encode("utf-16"),

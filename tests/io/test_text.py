@@ -133,7 +133,10 @@ def test_empty_rows_count_where_every_column_has_gaps():
         ('a,b\n"C:\\",1\nC:\\x,2\n', {"a": ["C:\\", "C:\\x"], "b": [1, 2]}),
         ("Name,Report\nDate,today\n\na,b\n1,2\n3,4\n", {"a": [1, 3], "b": [2, 4]}),
         ('{"^a$": "x"}', {"^a$": ["x"]}),
-        ("a,n\nÅÄÖ,1\n°C,2\n".encode("cp1252"), {"a": ["ÅÄÖ", "°C"], "n": [1, 2]}),
+        ("a,n\nÅre,1\n°C,2\n".encode("cp1252"), {"a": ["Åre", "°C"], "n": [1, 2]}),
+        ("имя,n\nМосква,1\n".encode("cp1251"), {"имя": ["Москва"], "n": [1]}),
+        ("Sales, 2024\nBy day\n\na;b\n1,5;2\n3,5;4\n", {"a": [1.5, 3.5], "b": [2, 4]}),
+        ("'a','b'\n'x,y',1\n'z',2\n", {"a": ["x,y", "z"], "b": [1, 2]}),
         ("^a$,*\n1,x\n", {"^a$": [1], "*": ["x"]}),
         (
             '{"a": Infinity, "b": {"c": 1}}\n{"a": 1.5, "b": {"c": 2}}',
@@ -166,11 +169,7 @@ AMBIGUOUS = [
     ("a,b\nx,1\nTotal,3\n", "--skip-footer 0", {"a": ["x", "Total"], "b": [1, 3]}),
     ("a,b\nkg,cm\n1,2\n3,4\n5,6\n", "--skip-after-header 1", {"a": [1, 3, 5], "b": [2, 4, 6]}),
     ('a,b\n"x,1\ny,2\n', "--quote ''", {"a": ['"x', "y"], "b": [1, 2]}),
-    (
-        "город,n\nМосква,1\nКазань,2\n".encode("cp1251"),
-        "--encoding cp1251",
-        {"город": ["Москва", "Казань"], "n": [1, 2]},
-    ),
+    ("a\nx;y\nz\nw;v\nu;t\n", "--separator ','", {"a": ["x;y", "z", "w;v", "u;t"]}),
 ]
 
 

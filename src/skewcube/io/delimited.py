@@ -34,8 +34,7 @@ class DelimitedGrid:
         self._decoder = Decoder(file, read.encoding)
         self._dropped = 0
         self._separator, self._quote, self._escape = find_dialect(self._decoder, read)
-        self.decimal = "." if self._separator in ("", ",") else None
-        self._separator = self._separator or ","
+        self.decimal = "." if self._separator == "," else None
         rows, ends = self._sample()
         self.layout = find_layout(self.name, rows, read, wanted)
         self._skipped_lines = ends[self.layout.start - 1] if self.layout.start else 0

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import sys
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -18,6 +19,11 @@ from skewcube.errors import InputError
 from skewcube.io.options import ReadOptions
 from skewcube.io.table import listed
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
 _ENDINGS = {
     **dict.fromkeys((".csv", ".tsv", ".tab", ".psv"), "csv"),
     **dict.fromkeys((".parquet", ".pq", ".parq"), "parquet"),
@@ -26,8 +32,8 @@ _ENDINGS = {
     ".json": "json",
     **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "xlsx"),
 }
-_PACKED_ENDINGS = (".gz", ".bz2", ".xz", ".zip", ".zst")
-_ZIP, _ZSTD = b"PK\x03\x04", b"\x28\xb5\x2f\xfd"
+_PACKED_ENDINGS = (".gz", ".bz2", ".xz", ".zip", ".zst", ".zstd")
+_ZIP = b"PK\x03\x04"
 _SIGNATURES = {
     b"PAR1\x15": "parquet",
     b"ARROW1\0": "arrow",
@@ -39,6 +45,7 @@ _UNPACKERS: dict[tuple[bytes, ...], Any] = {
     (b"\x1f\x8b",): gzip.open,
     tuple(b"BZh%d1AY" % level for level in range(1, 10)): bz2.open,
     (b"\xfd7zXZ\0",): lzma.open,
+    (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18"): zstd.open,
 }
 _DAMAGE = (
     OSError,
@@ -47,6 +54,7 @@ _DAMAGE = (
     lzma.LZMAError,
     zipfile.BadZipFile,
     zlib.error,
+    zstd.ZstdError,
     pl.exceptions.PolarsError,
     pl.exceptions.PanicException,
 )
@@ -96,8 +104,6 @@ class File:
             stream = stack.enter_context(self._raw())
             start = stream.read(8)
             stream.seek(0)
-            if start.startswith(_ZSTD):
-                raise InputError(f"{self.name} is packed with zstd. Unpack it, or use gzip.")
             if start.startswith(_ZIP) and (member := self._only_member(stream)):
                 stream = stack.enter_context(member)
             for signatures, unpack in _UNPACKERS.items():

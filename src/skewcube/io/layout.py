@@ -11,7 +11,7 @@ import polars as pl
 
 from skewcube.errors import InputError
 from skewcube.io.cells import MISSING, interpret
-from skewcube.io.options import ReadOptions, spelled
+from skewcube.io.options import SEPARATORS, ReadOptions, spelled
 from skewcube.io.table import Wanted, check_width, listed, unique_names
 
 SAMPLE_ROWS = 200
@@ -47,7 +47,7 @@ def find_layout(source: str, rows: Sequence[Row], read: ReadOptions, wanted: Wan
         raise InputError(f"Row {header + 1} of {source} is empty, so it cannot be the header.")
     below = [place for place in filled if place > header]
     if len(rows[header]) == 1 and read.separator is None:
-        _check_spaces(source, [rows[place][0].split() for place in (header, *below)])
+        _check_one_column(source, [rows[place][0] for place in (header, *below)])
     if read.skip_after_header is None and below:
         _check_units(source, [rows[place] for place in below], below[0])
     start = max([header, *below[: read.skip_after_header or 0]]) + 1
@@ -144,12 +144,14 @@ def _header(source: str, rows: Sequence[Row], filled: list[int]) -> int:
     return header
 
 
-def _check_spaces(source: str, rows: Sequence[Row]) -> None:
-    width = len(rows[0])
-    if width > 1 and all(len(row) == width for row in rows) and _value_columns(rows[1:]):
+def _check_one_column(source: str, cells: Sequence[str]) -> None:
+    rows = [cell.split() for cell in cells]
+    spaced = len(rows[0]) > 1 and len(set(map(len, rows))) == 1 and _value_columns(rows[1:])
+    marks = [m for m in SEPARATORS[:-1] if 2 * sum(m in cell for cell in cells) > len(cells)]
+    if mark := next(iter(marks), "space" if spaced else None):
         raise InputError(
-            f"{source} has one column, but spaces divide each of its rows in {width}. Split them "
-            f"with {spelled('separator', 'space')}, or keep one column with --separator ','."
+            f"{source} reads as one column, but {mark!r} divides its rows. Split them with "
+            f"{spelled('separator', mark)}, or keep one column with --separator ','."
         )
 
 

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from skewcube.errors import OptionError, choices
 
 FORMATS = ("csv", "parquet", "arrow", "jsonl", "json", "xlsx")
+SEPARATORS = "\t;|,"
+"""Those that are looked for. The comma is last, since numbers and prose hold commas too."""
 RAGGED = ("refuse", "pad", "drop")
 DUPLICATE_HEADERS = ("refuse", "number")
 
