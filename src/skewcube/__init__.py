@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from skewcube.estimators.low_degree import LowDegreeClassifier, LowDegreeRegressor
     from skewcube.estimators.pidscore import PIDScore
     from skewcube.fourier import BooleanFunction
-    from skewcube.io.options import ReadOptions
+    from skewcube.io.options import Query, ReadOptions
     from skewcube.oracles import find_in_distribution
     from skewcube.results.finding import Finding
     from skewcube.results.result import Findings, load
@@ -26,6 +26,7 @@ __all__ = [
     "LowDegreeRegressor",
     "OptionError",
     "PIDScore",
+    "Query",
     "ReadOptions",
     "SkewcubeError",
     "audit",
@@ -46,6 +47,7 @@ _HOMES = {
     "LowDegreeClassifier": "estimators.low_degree",
     "LowDegreeRegressor": "estimators.low_degree",
     "PIDScore": "estimators.pidscore",
+    "Query": "io.options",
     "ReadOptions": "io.options",
     "audit": "api",
     "compare": "api",

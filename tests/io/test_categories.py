@@ -45,7 +45,7 @@ def test_files_that_disagree_have_no_order(tmp_path):
 
 def test_without_pyarrow_a_note_tells_of_the_order(tmp_path, monkeypatch):
     sizes().to_parquet(tmp_path / "a.parquet")
-    monkeypatch.setattr(typed, "has_pyarrow", lambda: False)
+    monkeypatch.setattr(typed, "find_spec", lambda _: None)
     assert "'size' as unordered" in load_table(tmp_path / "a.parquet").notes[0]
 
 

@@ -175,7 +175,7 @@ def test_names_that_polars_takes_for_patterns(name, tmp_path):
 
 @pytest.mark.parametrize("position", ["A1", "C4"])
 def test_workbook_gives_the_clean_frame(clean, position, tmp_path):
-    pytest.importorskip("fastexcel")
+    pytest.importorskip("python_calamine")
     clean.write_excel(tmp_path / "book.xlsx", position=position)
     frame = load_table(tmp_path / "book.xlsx").frame
     # A sheet does not tell 2.0 from 2.

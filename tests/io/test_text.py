@@ -228,7 +228,7 @@ def test_unwanted_column_cannot_stop_the_run():
 
 
 def test_sheets(tmp_path):
-    pytest.importorskip("fastexcel")
+    pytest.importorskip("python_calamine")
     path = tmp_path / "book.xlsx"
     with pytest.importorskip("xlsxwriter").Workbook(path) as book:
         pl.DataFrame({"a": [1]}).write_excel(book, "first")

@@ -8,7 +8,7 @@ from skewcube.errors import LimitError
 from skewcube.io.load import load_table
 from skewcube.io.options import ReadOptions
 
-pytest.importorskip("fastexcel")
+pytest.importorskip("python_calamine")
 xlsxwriter = pytest.importorskip("xlsxwriter")
 
 

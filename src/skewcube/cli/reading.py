@@ -13,6 +13,7 @@ def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
         flag = flag or f"--{name.replace('_', '-')}"
         group.add_argument(flag, dest=f"read_{name}", default=None, **settings)  # type: ignore[arg-type]
 
+    add("query", metavar="SQL", help="rows to take from a database")
     add("format", "--input-format", choices=FORMATS, help="kind of file")
     add("separator", metavar="CHAR", help="character between cells, or 'tab'")
     add("quote", metavar="CHAR", help="character round quoted cells; '' for none")
@@ -20,6 +21,7 @@ def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
     add("decimal", metavar="MARK", choices=[".", ","], help="decimal mark: '.' or ','")
     add("day_first", action="store_true", help="01/02/2024 is 1 February")
     add("day_first", "--month-first", action="store_false", help="01/02/2024 is 2 January")
+    add("first_year", metavar="YEAR", type=int, help="earliest year that two digits can mean")
     add("header_row", metavar="N", type=int, help="row of the column names, from 1; 0 for none")
     add("skip_after_header", metavar="N", type=int, help="leave out N filled rows under the header")
     add("skip_footer", metavar="N", type=int, help="leave out the last N filled rows")

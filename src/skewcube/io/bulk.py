@@ -10,7 +10,7 @@ import polars as pl
 from skewcube.io.cells import interpret
 from skewcube.io.table import where
 
-_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)?)?")
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d(?:(:\d\d)(\.\d+)?(Z|[+-]\d\d:?\d\d)?)?)?")
 _LOCAL = re.compile(r"\d\d?([-/.])\d\d?\1\d{4}( \d\d?:\d\d(:\d\d)?)?")
 
 

@@ -5,7 +5,7 @@ on how the rows are split among blocks or files.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from math import prod
@@ -15,20 +15,19 @@ import polars as pl
 
 from skewcube.errors import InputError
 from skewcube.io.cells import interpret
-from skewcube.io.delimited import DelimitedGrid
-from skewcube.io.evidence import VALUED, Evidence, Examiner
-from skewcube.io.grids import CellBlock, CellGrid, Direct, data_rows, tidied
+from skewcube.io.doubts import could_be_versions
+from skewcube.io.evidence import MOST_ODD_CELLS, VALUED, Evidence, Examiner
+from skewcube.io.grids import CellBlock, CellGrid, Direct, data_rows, tidy
 from skewcube.io.layout import footer_label
 from skewcube.io.options import ReadOptions, spelled
 from skewcube.io.plan import GridPlan
-from skewcube.io.readings import decide
+from skewcube.io.readings import Reading, decide
 from skewcube.io.scan import IrregularError
-from skewcube.io.table import (
-    Wanted,
-    check_same_columns,
-)
+from skewcube.io.table import Wanted, check_same_columns, nulls
 from skewcube.runtime.progress import stage
 from skewcube.runtime.threads import parallel_map
+
+_DIRECT = ("number", "truth")
 
 
 @dataclass
@@ -51,7 +50,7 @@ class Census:
     keep: bool
     evidence: dict[str, Evidence] = field(default_factory=lambda: defaultdict(Evidence))
     gaps: Counter[str] = field(default_factory=Counter)
-    seen: list[tuple[CellGrid, list[_Seen]]] = field(default_factory=list)
+    seen: dict[int, list[_Seen]] = field(default_factory=dict)
 
     def run(self, grids: Sequence[CellGrid]) -> tuple[GridPlan, list[str], int]:
         """The plan, its notes and the number of rows."""
@@ -63,9 +62,9 @@ class Census:
         for grid in grids:
             if grid.layout.names:
                 check_same_columns(grid.name, _named(grid), first.name, _named(first))
-            self.seen.append((grid, self._tally(grid)))
+            self.seen[id(grid)] = self._tally(grid)
             advance(1)
-        blocks = [block for _, seen in self.seen for block in seen]
+        blocks = [block for seen in self.seen.values() for block in seen]
         rows = sum(block.height for block in blocks)
         # A separator at the end of each line makes a column with neither name nor cells.
         unnamed = {name for grid in grids for name in grid.layout.unnamed}
@@ -83,36 +82,24 @@ class Census:
         if empty:
             rows += empty * keep_empty
             verb = "Kept, as rows of missing values," if keep_empty else "Left out"
-            notes.append(f"{verb} {empty:,} empty {'row' if empty == 1 else 'rows'}.")
+            notes.append(f"{verb} {empty:,} empty row{'s' * (empty > 1)}.")
         if headers := sum(block.headers for block in blocks):
-            notes.append(
-                f"Left out {headers:,} {'repeat' if headers == 1 else 'repeats'} of the header."
-            )
-        direct = {
-            name: way
-            for name, way in self._direct(wanted).items()
-            if readings[name].family in ("number", "truth")
-        }
+            notes.append(f"Left out {headers:,} repeat{'s' * (headers > 1)} of the header.")
+        direct = self._direct({n: wanted[n] for n in wanted if readings[n].family in _DIRECT})
         notes = list(dict.fromkeys([note for grid in grids for note in grid.notes] + notes))
         return GridPlan(names, readings, direct, keep_empty), notes, rows
 
-    def frames(self, plan: GridPlan) -> Iterator[pl.DataFrame]:
-        """Each grid whole. It is read again only if a late cell overturned a column's type."""
+    def frames(self, plan: GridPlan, grid: CellGrid) -> list[pl.DataFrame]:
+        """A grid whole. It is read again only if a late cell overturned a column's type."""
 
         def typed(block: _Seen) -> pl.DataFrame:
             columns, block.columns = block.columns, {}
-            return plan.typed(
-                {name: columns[name] for name in plan.readings}, block.height, block.empty_rows
-            )
+            return plan.typed(columns, block.height, block.empty_rows)
 
-        for grid, seen in self.seen:
-            fits = all(
-                reading.accepts(block.columns[name].dtype)
-                for block in seen
-                for name, reading in plan.readings.items()
-            )
-            frames = parallel_map(typed, seen) if fits else list(plan.frames(grid))
-            yield pl.concat(frames) if frames else plan.no_rows()
+        seen, readings = self.seen[id(grid)], plan.readings.items()
+        fits = (own.accepts(block.columns[name].dtype) for block in seen for name, own in readings)
+        frames = parallel_map(typed, seen) if self.keep and all(fits) else list(plan.frames(grid))
+        return frames or [plan.typed(dict.fromkeys(plan.readings, nulls("", 0, pl.String)), 0, 0)]
 
     def _are_records(self, empty: int, rows: int, names: list[str]) -> bool:
         """Whether empty rows are about as many as the gaps in the other rows would lead to."""
@@ -123,7 +110,6 @@ class Census:
         try:
             seen = self._attempt(grid)
         except IrregularError:
-            assert isinstance(grid, DelimitedGrid)
             grid.careful = True
             seen = self._attempt(grid)
         footer = next((block.footer for block in reversed(seen) if block.height), None)
@@ -138,16 +124,13 @@ class Census:
         """Tally a whole grid, or leave the evidence as it was."""
         names = [n for n in grid.layout.names if self.wanted(n) or n in grid.layout.unnamed]
         known = {name: self.evidence[name] for name in names}
-        examiner = _examiner(self.read, grid.decimal)
+        examiner = Examiner(self.read, grid.decimal)
         gaps, lock = Counter[str](), Lock()
 
         def tally(block: CellBlock) -> _Seen:
             before = dict(known)
             cells, empty_rows, headers = data_rows(block(self._direct(before)), grid)
-            examined = {
-                name: examiner.examine(cells[name], before[name], name in self.read.text)
-                for name in names
-            }
+            examined = {name: examiner.examine(name, cells[name], before[name]) for name in names}
             with lock:
                 gaps.update({column.name: column.null_count() for column in cells})
                 for name, (_, found) in examined.items():
@@ -164,43 +147,34 @@ class Census:
 
     def _direct(self, evidence: Mapping[str, Evidence]) -> dict[str, Direct]:
         """The columns that Polars may parse straight to numbers or Booleans."""
-        ways = {}
+        ways: dict[str, Direct] = {}
+        if any(interpret(text).family in ("number", "truth") for text in self.read.missing):
+            return ways  # Polars would take a sentinel such as -999 for a number.
         for name, found in evidence.items():
             styles, gaps = found.styles("number"), [*found.styles("gap"), *found.styles("given")]
-            if len(gaps) > 1 or found.surely_text:
+            if len(gaps) > 1 or found.surely_text or found.count("word") > MOST_ODD_CELLS:
                 continue
             gap, truths = next(iter(gaps), None), set(map(str.lower, found.styles("truth")))
             if found.details("number").keys() != {""}:
                 if truths and truths <= {"true", "false"} and not found.count("word"):
                     ways[name] = Direct(pl.Boolean, gap)
-            elif "point" in styles and "comma" not in styles:
+            elif "point" in styles and "comma" not in styles and not could_be_versions(found):
                 ways[name] = Direct(pl.Float64, gap)
             elif styles.keys() == {"whole"}:
                 ways[name] = Direct(pl.Int64, gap)
-        # Polars would take a sentinel such as -999 for a number.
-        return (
-            {}
-            if any(interpret(text).family in ("number", "truth") for text in self.read.missing)
-            else ways
-        )
-
-
-def _examiner(read: ReadOptions, decimal: str | None) -> Examiner:
-    return Examiner(read.missing, point=(read.decimal or decimal) == ".")
+        return ways
 
 
 def _named(grid: CellGrid) -> set[str]:
     return set(grid.layout.names) - grid.layout.unnamed
 
 
-def typed_columns(
-    cells: pl.DataFrame, read: ReadOptions, wanted: Wanted
-) -> tuple[dict[str, pl.Series], list[str]]:
-    """Columns of text from a file that is not a grid, typed as a CSV file's would be."""
-    columns = {column.name: column for column in tidied(cells) if wanted(column.name)}
-    evidence = {
-        name: _examiner(read, ".").examine(column, Evidence(), name in read.text)[1]
-        for name, column in columns.items()
-    }
-    readings, notes = decide(evidence, read, ".")
-    return {name: readings[name].apply(column) for name, column in columns.items()}, notes
+def text_readings(
+    frames: Iterable[Iterable[pl.Series]], read: ReadOptions
+) -> tuple[dict[str, Reading], list[str]]:
+    """How to read columns of text that are not from a grid, as a CSV file's would be."""
+    evidence, examiner = defaultdict[str, Evidence](Evidence), Examiner(read, ".")
+    for column in (column for frame in frames for column in frame):
+        name, cells = column.name, tidy(column.cast(pl.String))
+        evidence[name] += examiner.examine(name, cells, evidence[name])[1]
+    return decide(evidence, read, ".")

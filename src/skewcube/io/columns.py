@@ -1,18 +1,22 @@
 """One column of any library's making, as a Polars series of a plain type."""
 
 import datetime as dt
+import json
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from numbers import Real
 from typing import Any
+from uuid import UUID
 
 import numpy as np
 import polars as pl
 
 from skewcube.errors import InputError
 from skewcube.io.table import anonymous, where
+from skewcube.runtime.optional import require
 
 _PLAIN = (str, bool, int, float, dt.datetime, dt.date, dt.time, dt.timedelta)
 
@@ -52,17 +56,29 @@ def convert(values: Any, name: str) -> Converted:
     return Converted(_from_objects(list(values), name))
 
 
+def decoded(series: pl.Series, levels: tuple | None) -> pl.Series:
+    """A declared category that is not text, as its values."""
+    return convert(levels, series.name).series.gather(series.to_physical()) if levels else series
+
+
 def needs_cast(dtype: pl.DataType) -> bool:
-    return type(dtype) in (pl.Decimal, pl.Float16, pl.Extension)
+    return type(dtype) in (pl.Decimal, pl.Float16, pl.Extension, pl.Array)
 
 
 def plain(series: pl.Series) -> pl.Series:
-    """Decimals and half floats as ordinary floats, and extension types as what they store."""
-    if isinstance(series.dtype, pl.Extension):
-        series = anonymous(series).ext.storage().alias(series.name)
+    """Decimals and half floats as ordinary floats, and extension types as what they stand for."""
+    name, dtype = series.name, series.dtype
+    if isinstance(dtype, pl.Extension):
+        series = anonymous(series).ext.storage().alias(name)
+        if dtype.ext_name() == "pandas.period":
+            ordinals = series.fill_null(-(2**63)).to_numpy()
+            make = require("pandas", "pandas").PeriodIndex.from_ordinals
+            return convert(make(ordinals, **json.loads(dtype.ext_metadata() or "")), name).series
     if isinstance(series.dtype, pl.Decimal):
         # By way of text, so that 0.10 becomes the float nearest to it.
         return series.cast(pl.String).cast(pl.Float64)
+    if isinstance(series.dtype, pl.Array):
+        return series.cast(pl.List(series.dtype.inner))
     return series.cast(pl.Float32) if isinstance(series.dtype, pl.Float16) else series
 
 
@@ -121,10 +137,8 @@ def _from_pandas(array: Any, name: str) -> Converted:
 
 def _zoned(utc: pl.Series, zone: object) -> pl.Series:
     """Naive UTC times in their zone. Polars knows named zones only, so an offset stays UTC."""
-    name, utc = (
-        utc.name,
-        anonymous(utc).cast(pl.Datetime(getattr(utc.dtype, "time_unit", "us"), "UTC")),
-    )
+    name, unit = utc.name, getattr(utc.dtype, "time_unit", None)
+    utc = anonymous(utc).cast(pl.Datetime(unit or "us", "UTC"))
     try:
         return utc.dt.convert_time_zone(str(zone)).alias(name)
     except pl.exceptions.ComputeError:
@@ -137,10 +151,13 @@ def _from_arrow(array: Any, name: str) -> Converted:
         whole = array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
         codes = pl.Series(name, whole.indices)
         return _declared(codes, whole.dictionary.to_pylist(), array.type.ordered)
-    try:
-        return Converted(plain(pl.Series(name, array)))
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
-        return Converted(_from_objects(array.to_pylist(), name))
+    if pa.types.is_timestamp(array.type) and array.type.tz:
+        utc = pl.Series(name, array.cast(pa.timestamp(array.type.unit)))
+        return Converted(_zoned(utc, array.type.tz))
+    if not pa.types.is_decimal256(array.type):
+        with suppress(pl.exceptions.PolarsError, pl.exceptions.PanicException):
+            return Converted(plain(pl.Series(name, array)))
+    return Converted(_from_objects(array.to_pylist(), name))
 
 
 def _declared(codes: pl.Series, categories: Sequence[object], ordered: bool) -> Converted:
@@ -164,11 +181,20 @@ def _python_value(value: Any) -> object:
         value = value.item()
     if type(value).__name__ in ("NAType", "NaTType", "MaskedConstant"):
         return None
+    if type(value).__name__ == "MonthDayNano":  # As databases do, take a month for 30 days.
+        return dt.timedelta(30 * value.months + value.days, value.nanoseconds / 1e9)
+    if isinstance(value, UUID):
+        return str(value)
     if isinstance(value, Decimal):
         return None if value.is_nan() else float(value)
     if isinstance(value, Real) and not isinstance(value, int):
         return None if value != value else float(value)
     return value
+
+
+def _is_vector(values: list) -> bool:
+    """Embeddings and the like are large, and have no items to search."""
+    return any(type(own) is np.ndarray and own.dtype.kind == "f" and own.size for own in values)
 
 
 def _from_objects(values: list, name: str) -> pl.Series:
@@ -179,6 +205,11 @@ def _from_objects(values: list, name: str) -> pl.Series:
         values = [_python_value(value) for value in values]
     kinds = set(map(type, values)) - {type(None)}
     bases = {next((base for base in _PLAIN if issubclass(kind, base)), object) for kind in kinds}
+    if kinds and kinds <= {list, tuple, set, frozenset, np.ndarray} and not _is_vector(values):
+        lists = [None if own is None else list(map(_python_value, own)) for own in values]
+        with suppress(OverflowError, TypeError, ValueError, pl.exceptions.PolarsError):
+            if all(isinstance(x, _PLAIN) or x is None for own in lists for x in own or ()):
+                return pl.Series(name, lists, strict=False)
     if object in bases:
         return pl.Series(name, values, dtype=pl.Object)
     if bases == {dt.date, dt.datetime}:

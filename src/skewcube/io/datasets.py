@@ -1,20 +1,26 @@
 """The files of one table, read whole or cut into parts."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import partial
 
 import polars as pl
 
 from skewcube.errors import InputError, OptionError, choices
-from skewcube.io.census import Census, typed_columns
+from skewcube.io.census import Census, text_readings
 from skewcube.io.delimited import DelimitedGrid
-from skewcube.io.grids import CellGrid
+from skewcube.io.files import DATABASES, blaming
+from skewcube.io.grids import tidied
 from skewcube.io.options import ReadOptions
-from skewcube.io.parts import GridPart, HeldPart, Keys, LazyPart, Part, Source, with_keys
+from skewcube.io.parts import FilePart, Frames, HeldPart, Source
 from skewcube.io.paths import FileSet
-from skewcube.io.table import Table, Wanted, nulls
-from skewcube.io.typed import common_schema, open_typed
+from skewcube.io.readings import UNREAD, outline
+from skewcube.io.schemas import common_schema, scanned_frames
+from skewcube.io.table import Table, Wanted, listed
+from skewcube.io.typed import open_typed
 from skewcube.io.workbook import sheet_grid
 from skewcube.runtime.memory import machine_bytes
+from skewcube.runtime.spool import Spool
 
 LOADED_BYTES = 1 << 28
 """A single file is streamed if its text, or its values at 8 bytes each, pass this size."""
@@ -24,104 +30,96 @@ _PACKING_RATIO = 8
 
 
 class Dataset:
-    """Files of one format with the same columns."""
+    """Files of one format with the same columns. With `frugal` as None, they never stream."""
 
-    def __init__(self, listing: FileSet, read: ReadOptions, wanted: Wanted) -> None:
-        self._listing, self._read, self._wanted = listing, read, wanted
-        self._notes = list(listing.notes)
-        files = listing.files
-        kinds = {file.format(read).replace("jsonl", "json"): file.name for file in files}
+    def __init__(self, found: FileSet, read: ReadOptions, wanted: Wanted, frugal: bool | None):
+        self._read, self._wanted = replace(read, query=found.query or read.query), wanted
+        self._found, self._notes, self._frugal = found, list(found.notes), frugal
+        kinds = {file.format(read).replace("jsonl", "json"): file.name for file in found.files}
         if len(kinds) > 1:
             raise InputError(
                 f"These files are of different formats: {' and '.join(kinds.values())}. "
                 "Choose one format with a pattern, such as folder/*.parquet."
             )
-        (self._kind,) = kinds
-        self._grids: list[CellGrid] = []
-        if self._kind in ("csv", "xlsx"):
-            opener = DelimitedGrid if self._kind == "csv" else sheet_grid
-            self._grids = [opener(file, read, wanted) for file in files]
-            names = {name: None for grid in self._grids for name in grid.layout.names}
-            self._keys = self._typed_keys(names)
-            for name in read.text:
-                if names and name not in names and name not in listing.keys:
-                    raise OptionError(
-                        f"There is no column {name!r} to keep as text. {choices(name, names)}"
-                    )
-        else:
-            self._typed = [open_typed(file, self._kind, read, wanted) for file in files]
-            self._schema = common_schema(self._typed, wanted)
-            if not self._schema:
-                raise InputError(f"{files[0].name} is empty.")
-            self._keys = self._typed_keys(self._schema)
-            self._notes += [note for file in self._typed for note in file.notes]
+        ((self._kind, self._name),) = kinds.items()
+        if self._read.query and self._kind not in DATABASES:
+            raise OptionError(f"{self._name} is not a database, so it takes no query.")
 
-    def is_large(self, frugal: bool) -> bool:
-        """Whether it should be streamed. Text is then parsed three times, so room is used first."""
-        file = self._listing.files[0]
-        if self._listing.several:
-            return True
-        if self._kind == "csv":
-            room = LOADED_BYTES if frugal else max(LOADED_BYTES, machine_bytes() // 16)
-            return file.size * (_PACKING_RATIO if file.packed else 1) > room
-        if self._kind in ("parquet", "arrow"):
-            return max(file.size, self._typed[0].rows * len(self._schema) * 8) > LOADED_BYTES
-        return False
+    def source(self) -> Source:
+        return self._grids() if self._kind in ("csv", "xlsx") else self._typed()
 
-    def whole(self) -> Table:
-        notes: list[str] = []
-        if self._grids:
-            census = Census(self._read, self._wanted, keep=True)
-            plan, notes, _ = census.run(self._grids)
-            tables = list(map(with_keys, census.frames(plan), self._keys))
-        else:
-            tables = [part.whole() for part in self._typed_parts(None)]
-        frame = pl.concat([table.frame for table in tables], rechunk=False)
-        return Table(frame, tables[0].ordered, tuple(dict.fromkeys(self._notes + notes)))
-
-    def streamed(self) -> Source:
-        notes: list[str] = []
-        parts: list[Part]
-        if self._grids:
-            plan, notes, rows = Census(self._read, self._wanted, keep=False).run(self._grids)
-            pairs = zip(self._grids, self._keys, strict=True)
-            parts = [GridPart(grid.name, grid, plan, keys) for grid, keys in pairs]
-            if not rows:
-                parts = [HeldPart(parts[0].name, with_keys(plan.no_rows(), self._keys[0]))]
-        else:
-            parts, rows = [*self._typed_parts(PART_ROWS)], sum(file.rows for file in self._typed)
-            if not rows:
-                parts = [HeldPart(parts[0].name, self.whole())]
-        return Source(parts, True, tuple(dict.fromkeys(self._notes + notes)), rows)
-
-    def _typed_parts(self, most: int | None) -> list[LazyPart]:
-        ordered = frozenset(
-            name
-            for name, dtype in self._schema.items()
-            if isinstance(dtype, pl.Enum) and any(name in file.ordered for file in self._typed)
-        )
-        parts = [
-            LazyPart(
-                file.name,
-                file.frame,
-                self._schema,
-                range(file.rows)[start : start + (most or file.rows)],
-                keys,
-                ordered,
-            )
-            for file, keys in zip(self._typed, self._keys, strict=True)
-            for start in range(0, file.rows, most or file.rows or 1)
-        ]
-        no_rows = pl.LazyFrame(schema=self._schema)
-        return parts or [LazyPart(self._typed[0].name, no_rows, self._schema, None, self._keys[0])]
-
-    def _typed_keys(self, columns: Collection[str]) -> list[Keys]:
-        """Each file's folder keys. A key that the files hold as a column is left to them."""
-        texts = {key: cells for key, cells in self._listing.keys.items() if key not in columns}
-        frame = pl.DataFrame(texts, schema=dict.fromkeys(texts, pl.String))
-        typed, notes = typed_columns(frame, self._read, self._wanted)
+    def _grids(self) -> Source:
+        opener, files = DelimitedGrid if self._kind == "csv" else sheet_grid, self._found.files
+        grids = [opener(file, self._read, self._wanted) for file in files]
+        names = {name: None for grid in grids for name in grid.layout.names}
+        for name in self._read.text:
+            if names and name not in names and name not in self._found.keys:
+                known = choices(name, names)
+                raise OptionError(f"There is no column {name!r} to keep as text. {known}")
+        # Streamed text is parsed three times, so any room is used first.
+        room = LOADED_BYTES if self._frugal else max(LOADED_BYTES, machine_bytes() // 16)
+        size = files[0].stamp[0] * (_PACKING_RATIO if files[0].packed else 1)
+        self._settle_streaming(self._kind == "csv" and size > room)
+        census = Census(self._read, self._wanted, keep=not self._streams)
+        plan, notes, rows = census.run(grids)
         self._notes += notes
-        return [
-            {key: typed[key][place : place + 1] if key in typed else nulls(key, 1) for key in texts}
-            for place in range(len(self._listing.files))
+        frames = plan.frames if self._streams and rows else partial(census.frames, plan)
+        works = [(place, partial(frames, grid)) for place, grid in enumerate(grids)]
+        return self._source(works, names, outline(plan.readings), rows)
+
+    def _typed(self) -> Source:
+        read, wanted, files, spool = self._read, self._wanted, self._found.files, Spool()
+        opened = [open_typed(file, self._kind, read, wanted, spool) for file in files]
+        typed = [own for batches in opened for own in batches]
+        texts = {name for own in typed for name, dtype in own.schema.items() if dtype == pl.String}
+        texts &= {name for own in typed if own.rows for name in own.loose if wanted(name)}
+        with blaming(self._name):
+            chosen = pl.selectors.by_name(sorted(texts), require_all=False)
+            frames = (own.scan().select(chosen).collect() for own in typed if texts)
+            readings, notes = text_readings(frames, read)
+        schema = common_schema(typed, lambda name: wanted(name) and name not in texts)
+        schema |= {name: readings[name].dtype for name in texts}
+        if lacked := [n for n in schema if any(n not in own.schema for own in typed if own.rows)]:
+            notes.append(f"Read {listed(lacked)} as missing in the rows that lack them.")
+        self._notes += [note for own in typed for note in own.notes] + notes
+        rows = sum(own.rows for own in typed)
+        size = max(spool.size or files[0].stamp[0], rows * len(schema) * 8)
+        self._settle_streaming(self._kind != "json" and size > LOADED_BYTES)
+        works = [
+            (place, partial(scanned_frames, own, schema, readings, span))
+            for place, batches in enumerate(opened)
+            for own in batches
+            for span in (_spans(own.rows) if self._streams and rows else [None])
         ]
+        ordered = frozenset(n for own in typed for n in own.ordered if schema.get(n) == pl.Enum)
+        return self._source(works, schema, outline(readings, ordered), rows)
+
+    def _settle_streaming(self, large: bool) -> None:
+        self._streams = self._frugal is not None and (large or self._found.several)
+
+    def _source(
+        self, works: Sequence[tuple[int, Frames]], names: Collection[str], like: Table, rows: int
+    ) -> Source:
+        keys, files, parts = self._keys(names), self._found.files, list[FilePart]()
+        like = replace(like, notes=tuple(dict.fromkeys(self._notes)))
+        for at, work in works:
+            # A query's rows are spooled, so its database is free to change.
+            watched = files[at] if self._streams and self._kind not in DATABASES else None
+            parts.append(FilePart(files[at].name, work, like, [key[[at]] for key in keys], watched))
+        if self._streams and rows:
+            return Source([*parts], True, like.notes, rows)
+        frame = pl.concat([own.frame for part in parts for own in part.batches()], rechunk=False)
+        held = HeldPart(self._name, replace(like, frame=frame))
+        return Source([held], self._streams, like.notes, rows)
+
+    def _keys(self, columns: Collection[str]) -> list[pl.Series]:
+        """Each folder key, for each file. A key that the files hold as a column is left to them."""
+        texts = {key: cells for key, cells in self._found.keys.items() if key not in columns}
+        keys = tidied(pl.DataFrame(texts, schema=dict.fromkeys(texts, pl.String)))
+        readings, notes = text_readings([[k for k in keys if self._wanted(k.name)]], self._read)
+        self._notes += notes
+        return [readings.get(key.name, UNREAD).apply(key).alias(key.name) for key in keys]
+
+
+def _spans(rows: int) -> list[range]:
+    return [range(rows)[start : start + PART_ROWS] for start in range(0, rows, PART_ROWS)]

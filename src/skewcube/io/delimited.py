@@ -12,27 +12,27 @@ from itertools import islice
 import numpy as np
 import polars as pl
 
-from skewcube.errors import InputError
+from skewcube.errors import InputError, LimitError
 from skewcube.io.decoding import Decoder
 from skewcube.io.dialect import find_dialect
 from skewcube.io.files import File
-from skewcube.io.grids import CellBlock, Direct, null_rows, tidied
+from skewcube.io.grids import CellBlock, CellGrid, Direct, null_rows, tidied
 from skewcube.io.layout import SAMPLE_ROWS, find_layout
 from skewcube.io.options import ReadOptions, spelled
 from skewcube.io.scan import IrregularError, scan
-from skewcube.io.table import MAX_CELL_CHARACTERS, Wanted, check_width, listed, long_cell
+from skewcube.io.table import MAX_CELL_CHARACTERS, Wanted, check_width, listed
 
 _SAMPLE_CHARACTERS = 1 << 20
 _CAREFUL_CELLS = 1 << 19
+_Record = tuple[list[str], int]
 
 
-class DelimitedGrid:
-    """A file of separated values. Set `careful` when its blocks raise IrregularError."""
+class DelimitedGrid(CellGrid):
+    """A file of separated values."""
 
     def __init__(self, file: File, read: ReadOptions, wanted: Wanted) -> None:
         self.name, self._read = file.name, read
         self._decoder = Decoder(file, read.encoding)
-        self._dropped = 0
         self._separator, self._quote, self._escape = find_dialect(self._decoder, read)
         self.decimal = "." if self._separator == "," else None
         rows, ends = self._sample()
@@ -40,22 +40,17 @@ class DelimitedGrid:
         self._skipped_lines = ends[self.layout.start - 1] if self.layout.start else 0
         # Some writers end every row of data with a separator. In one row alone, it may be a shift.
         widths = {len(row) for row in rows[self.layout.start :] if any(row)}
-        self._trailing_width = (
-            min(widths) if len(widths) == 1 and min(widths) > len(self.layout.names) else None
-        )
+        self._trailing_width = max(*widths, len(self.layout.names)) if len(widths) == 1 else None
         self.careful = bool(read.skip_footer or self._escape or self._separator == " ")
-
-    @property
-    def notes(self) -> list[str]:
-        dropped = f"Left out {self._dropped:,} rows of {self.name} with too few or too many cells."
-        return [*self._decoder.notes, *self.layout.notes, *([dropped] if self._dropped else [])]
+        self.notes = self._decoder.notes  # Shared, since a late byte may settle the encoding.
+        self.notes += self.layout.notes
 
     def blocks(self) -> Iterator[CellBlock]:
         if not self.layout.names:
             return iter(())
         return self._careful_blocks() if self.careful else self._strict_blocks()
 
-    def _records(self, skipped: int = 0) -> Generator[tuple[list[str], int], None, None]:
+    def _records(self, skipped: int = 0) -> Generator[_Record, None, None]:
         """Each row after some lines, with the number of its last line."""
         quote, separator = self._quote, self._separator
         spaced = re.compile(f"{re.escape(quote)} +(?={re.escape(separator)}|\r|$)")
@@ -86,7 +81,10 @@ class DelimitedGrid:
                     yield row, line
             except csv.Error as error:
                 if "field limit" in str(error):
-                    raise long_cell(f"Line {line + 1:,} of {self.name}") from error
+                    raise LimitError(
+                        f"Line {line + 1:,} of {self.name} has a cell past the limit of "
+                        f"{MAX_CELL_CHARACTERS:,} characters. Look for a quote that is not closed."
+                    ) from error
                 raise InputError(
                     f"Line {line + 1:,} of {self.name} has a quote that is not closed at the end "
                     f"of its cell. Repair it, or if quotes are plain text here, use "
@@ -138,12 +136,8 @@ class DelimitedGrid:
         if data.startswith((b"x", b"\x1f", b"(", codecs.BOM_UTF8)):
             # Polars would take these for the start of a compressed stream, or of a file.
             data = b"\n" + data
-        direct = {
-            name: direct[name]
-            for place, name in enumerate(names)
-            if name in direct and place not in found.zero_led
-        }
-
+        codes = {names[place] for place in found.zero_led}
+        direct = {name: way for name, way in direct.items() if name not in codes}
         ascii_only = data.isascii()
         bare = ascii_only and not found.padded and (self._quote or '"').encode() not in data
 
@@ -154,26 +148,21 @@ class DelimitedGrid:
                 skip_lines=len(data) - len(found.data),
                 separator=self._separator,
                 quote_char=self._quote or None,
-                schema={
-                    name: direct[name].dtype if name in direct else pl.String for name in names
-                },
+                schema={n: direct[n].dtype if n in direct else pl.String for n in names},
                 null_values={name: gap for name, (_, gap) in direct.items() if gap} or None,
                 raise_if_empty=False,
             )
             # Polars gives null for an empty cell, unless it is quoted.
             return cells if bare else tidied(cells, strip=found.padded, compose=not ascii_only)
 
-        cells = None
-        if direct:
-            with suppress(pl.exceptions.PolarsError):  # An odd cell: read it as text below.
-                cells = parse(direct)
-        # A row of NA can be told from an empty row only as text.
-        if cells is None or null_rows(cells) is not None:
-            try:
-                cells = parse({})
-            except pl.exceptions.PolarsError as error:
-                raise IrregularError from error
-        return cells
+        with suppress(pl.exceptions.PolarsError):  # An odd cell: read it as text below.
+            # A row of NA can be told from an empty row only as text.
+            if direct and null_rows(cells := parse(direct)) is None:
+                return cells
+        try:
+            return parse({})
+        except pl.exceptions.PolarsError as error:
+            raise IrregularError from error
 
     def _careful_blocks(self) -> Iterator[CellBlock]:
         names, rows = self.layout.names, self._fitted_rows()
@@ -185,12 +174,10 @@ class DelimitedGrid:
     def _fitted_rows(self) -> Iterator[list[str]]:
         """The rows of data, each with as many cells as the header."""
         width, ragged = len(self.layout.names), self._read.ragged
-        least = max(
-            (p + 1 for p, n in enumerate(self.layout.names) if n not in self.layout.unnamed),
-            default=width,
-        )
-        self._dropped = 0
-        for row, line in self._without_footer(self._records(self._skipped_lines)):
+        named = [at for at, name in enumerate(self.layout.names) if name not in self.layout.unnamed]
+        least = named[-1] + 1 if named else width
+        records, dropped = self._records(self._skipped_lines), 0
+        for row, line in self._without_footer(records) if self._read.skip_footer else records:
             if len(row) == width and (width > 1 or not row[0].isspace()):
                 yield row
             elif not "".join(row).strip():
@@ -200,22 +187,18 @@ class DelimitedGrid:
             elif len(row) < width and (ragged == "pad" or len(row) >= least):
                 yield row + [""] * (width - len(row))
             elif ragged == "drop":
-                self._dropped += 1
+                dropped += 1
             else:
                 raise self._ragged(row, line)
+        note = f"Left out {dropped:,} rows of {self.name} with too few or too many cells."
+        self.notes += [note] * bool(dropped)
 
-    def _without_footer(
-        self, records: Iterator[tuple[list[str], int]]
-    ) -> Iterator[tuple[list[str], int]]:
-        if not self._read.skip_footer:
-            yield from records
-            return
-        held: deque[tuple[list[str], int]] = deque()
-        filled = 0
+    def _without_footer(self, records: Iterator[_Record]) -> Iterator[_Record]:
+        held, filled = deque[_Record](), 0
         for record in records:
             held.append(record)
             filled += any(map(str.strip, record[0]))
-            while filled > self._read.skip_footer:
+            while filled > (self._read.skip_footer or 0):
                 filled -= any(map(str.strip, held[0][0]))
                 yield held.popleft()
 

@@ -1,29 +1,32 @@
 """Tallies of the kinds of cell in a column. They add over blocks and files, in any order."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
 from skewcube.io.bulk import read_like
 from skewcube.io.cells import MISSING, interpret
+from skewcube.io.options import ReadOptions
 from skewcube.io.table import anonymous, where
 
 MOST_ODD_CELLS = 1000
-"""A column with more words than this is text, however long it is."""
+"""No more cells than this are read as missing for being odd, however long the column is."""
 
-VALUED = ("number", "date", "time", "duration", "truth", "code", "word")
+MOST_WORDS = 8
+"""A column of numbers may hold this many distinct words, such as Exempt."""
+
+MOST_SAMPLES = 128
+_MANY = set(map(str, range(MOST_SAMPLES + 1)))  # One set for all the columns of a wide table.
+
+VALUED = ("number", "date", "month", "time", "duration", "truth", "list", "code", "word")
 """The families of cell that are not missing."""
 
 # Beside these, NA is Namibia or North America.
 _PLACES = ("AF", "APAC", "BR", "BW", "CN", "EMEA", "EU", "FR", "GB", "LATAM", "US", "ZA", "ZM")
-_MODEL_STYLES = {
-    "number": ("point", "comma", "whole"),
-    "date": ("day", "month", "plain"),
-    "time": ("",),
-}
-_FEW = 32
+_MODELS = {"number": ("point", "comma", "whole"), "date": ("day", "month", "plain"), "time": ("",)}
+_FEW, _SAMPLED_ROWS = 32, 1024
 
 Kind = tuple[str, str, str]
 """A cell's family, style and detail."""
@@ -37,6 +40,14 @@ class Evidence:
 
     counts: Counter[Kind] = field(default_factory=Counter)
     examples: dict[Kind, str] = field(default_factory=dict)
+    samples: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    """Distinct cells of some sorts. Past MOST_SAMPLES, a set says only that there are many."""
+
+    def sample(self, sort: str, texts: Iterable[str]) -> None:
+        if len(self.samples[sort]) <= MOST_SAMPLES:
+            self.samples[sort].update(texts)
+        if sort == "number" and len(self.samples[sort]) > MOST_SAMPLES:
+            self.samples[sort] = _MANY
 
     def add(self, kind: Kind, count: int, example: str) -> None:
         if count:
@@ -48,6 +59,8 @@ class Evidence:
         total = Evidence(self.counts.copy(), self.examples.copy())
         for kind, count in other.counts.items():
             total.add(kind, count, other.examples[kind])
+        for sort, texts in (*self.samples.copy().items(), *other.samples.items()):
+            total.sample(sort, texts)
         return total
 
     def count(self, *families: str) -> int:
@@ -63,28 +76,25 @@ class Evidence:
     @property
     def surely_text(self) -> bool:
         """Whether the column is text whatever its other cells hold."""
-        return _CODE in self.counts or self.counts[_WORD] + self.counts[_HUGE] > MOST_ODD_CELLS
+        words = self.counts[_WORD] * (len(self.samples["word"]) > MOST_WORDS)
+        return _CODE in self.counts or words + self.counts[_HUGE] > MOST_ODD_CELLS
 
     def model(self, family: str) -> str | None:
         """A cell that others can be read like. It must settle its own convention."""
-        for style in _MODEL_STYLES.get(family, ()):
+        for style in _MODELS.get(family, ()):
             if kinds := [kind for kind in self.counts if kind[:2] == (family, style)]:
                 return self.examples[max(kinds, key=self.counts.__getitem__)]
         return None
 
 
-@dataclass(frozen=True)
 class Examiner:
-    """Tallies blocks of cells."""
+    """Tallies blocks of cells. `decimal` is the mark that the file's format implies."""
 
-    missing: tuple[str, ...]
-    """The user's own spellings of missing."""
-    point: bool
-    """Whether 1.234 is known to have a decimal point."""
+    def __init__(self, read: ReadOptions, decimal: str | None) -> None:
+        self.missing, self.text = read.missing, read.text
+        self.point = (read.decimal or decimal) == "."
 
-    def examine(
-        self, cells: pl.Series, known: Evidence, as_text: bool
-    ) -> tuple[pl.Series, Evidence]:
+    def examine(self, name: str, cells: pl.Series, known: Evidence) -> tuple[pl.Series, Evidence]:
         """Tally a block of a column, given what is `known` of the column so far.
 
         The block comes back as values if it was all read in bulk, and otherwise as it was.
@@ -99,18 +109,22 @@ class Examiner:
             nans = int(cells.is_nan().sum()) if style == "point" else 0
             found.add(("gap", "NaN", ""), nans, "NaN")
             found.add(("number", style, ""), cells.count() - nans, known.styles("number")[style])
-            return cells.fill_nan(None) if nans else cells, found
-        if as_text or known.surely_text:
+            cells = cells.fill_nan(None) if nans else cells
+            found.sample("number", _spread(cells, known))
+            return cells, found
+        if name in self.text or known.surely_text:
             return cells, found + self._tally_text(cells)
 
         glance = known + self._tally(cells.drop_nulls().head(_FEW))
-        model = glance.model(max(_MODEL_STYLES, key=glance.count))
+        model = glance.model(max(_MODELS, key=glance.count))
         values = read_like(cells, model) if model else None
         if model is None or values is None:
             return cells, found + self._tally(cells)
         if self.missing:
             values = where(~cells.is_in(self.missing), values)
         found.add(self._kind(model), values.count(), model)
+        if values.dtype.is_numeric():
+            found.sample("number", _spread(where(values.is_not_null(), cells), known))
         if values.count() == cells.count():
             return values, found
         rest = self._tally(cells.filter(values.is_null()))
@@ -129,11 +143,18 @@ class Examiner:
     def _tally(self, cells: pl.Series) -> Evidence:
         found = Evidence()
         for text, count in _value_counts(cells):
-            found.add(self._kind(text), count, text)
+            kind, cell = self._kind(text), interpret(text)
+            found.add(kind, count, text)
+            if kind[0] == "number":
+                found.sample("marked" if kind[1] == "marked" else "number", [text])
+            elif kind[0] in VALUED:
+                found.sample("word", [text])
+                found.sample("year", filter(None, [cell.short_year]))
+                found.sample("month", [str(cell.usual.month)] if kind[1] == "day?" else [])
             if found.surely_text:
                 rest = self._tally_text(cells, found.examples.get(_WORD, text))
                 rest.add(_CODE, found.counts[_CODE], text)
-                return rest
+                return replace(rest, samples=found.samples)
         return found
 
     def _tally_text(self, cells: pl.Series, example: str = "") -> Evidence:
@@ -144,6 +165,13 @@ class Examiner:
             found.add(self._kind(text), count, text)
         found.add(_WORD, cells.count() - len(special), example)
         return found
+
+
+def _spread(numbers: pl.Series, known: Evidence) -> Iterable[str]:
+    """Some of a block's numbers as they are written, unless enough are known."""
+    if len(known.samples["number"]) > MOST_SAMPLES:
+        return ()
+    return map(str, set(numbers.gather_every(len(numbers) // _SAMPLED_ROWS + 1)) - {None})
 
 
 def _value_counts(cells: pl.Series) -> Iterable[tuple[str, int]]:

@@ -1,88 +1,91 @@
 """Refusing a workbook that is too large, before its reader makes room for every cell."""
 
-import io
-import posixpath
 import re
-import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import reduce
-from typing import IO
-from xml.etree import ElementTree
+from struct import unpack_from
+from xml.etree.ElementTree import Element, iterparse
+from zipfile import ZipFile
 
 from skewcube.errors import LimitError
 from skewcube.runtime.memory import require_memory
 
-MAX_WORKBOOK_BYTES = 2 << 30
 MAX_SPARSE_SHEET_CELLS = 4_000_000
 
-_MOST_SLACK = 10
-_CELL_BYTES = 64
-_CHUNK_BYTES = 1 << 20
+_MOST_SLACK, _CELL_BYTES = 10, 64
 _STATED = re.compile(rb'dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
 _FILLED = re.compile(rb'<(?:\w+:)?c [^<>]*?\br="([A-Z]{1,3})(\d{1,9})"[^<>]*(?<!/)>(?!</)')
+_RECORD = re.compile(rb"([\x80-\xff]?.)([\x80-\xff]{0,3}.)", re.DOTALL)
+_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+
+Place = tuple[int, int]
+"""A row and a column, from 0."""
 
 
-def check_size(name: str, content: bytes) -> None:
-    if archive := _archive(content):
-        size = sum(member.file_size for member in archive.infolist())
-        if size > MAX_WORKBOOK_BYTES:
-            raise LimitError(
-                f"{name} unpacks to {size / 2**30:,.1f} GiB, and the limit for a workbook is "
-                f"{MAX_WORKBOOK_BYTES >> 30} GiB. Save the sheet as CSV."
-            )
+def check_sheet(archive: ZipFile, place: int, about: str) -> None:
+    """Check an .xlsx or .xlsb sheet. Its writers number the sheets' files in order."""
+    for ending, cells in {"xml": _xlsx_cells, "bin": _xlsb_cells}.items():
+        if (member := f"xl/worksheets/sheet{place + 1}.{ending}") in archive.namelist():
+            _check(cells(archive.read(member)), about)
 
 
-def check_extent(name: str, content: bytes, sheet: str) -> None:
-    """Refuse an .xlsx sheet in which a stray cell makes the table seem far larger than it is."""
-    archive = _archive(content)
-    if not archive or not (member := _member(archive, sheet)):
-        return
-    with archive.open(member) as xml:
-        stated = _STATED.search(xml.read(4096))
-        if stated and _number(stated[1]) * int(stated[2]) <= MAX_SPARSE_SHEET_CELLS:
-            return
-        # The stated range counts cells that are only formatted, which cost nothing.
-        xml.seek(0)
-        columns, rows = set[bytes](), set[bytes]()
-        for chunk in _whole_tags(xml):
-            cells = _FILLED.findall(chunk)
-            columns.update(column for column, _ in cells)
-            rows.update(row for _, row in cells)
-    last_column, last_row = max(columns, key=_number, default=b""), max(map(int, rows), default=0)
-    area = _number(last_column) * last_row
-    about = f"Sheet {sheet!r} of {name}"
-    if area > max(MAX_SPARSE_SHEET_CELLS, _MOST_SLACK * len(columns) * len(rows)):
+def checked_ods(archive: ZipFile, name: str) -> dict[str, list[tuple[Place, Place]]]:
+    """Check every .ods sheet, since all load together. Gives the merged ranges of each."""
+    merged, cells, row = {}, list[Place](), 0
+    ranges: list[tuple[Place, Place]] = []
+
+    def count(element: Element, what: str) -> int:
+        return int(element.get(f"{_TABLE}number-{what}", 1))
+
+    for _, element in iterparse(archive.open("content.xml")):
+        if element.tag == f"{_TABLE}table-row":
+            column, height = 0, count(element, "rows-repeated")
+            for cell in element:
+                width = count(cell, "columns-repeated")
+                if len(cell) or any(key.endswith("value-type") for key in cell.attrib):
+                    cells += [(row, column), (row + height - 1, column + width - 1)]
+                    down, along = count(cell, "rows-spanned"), count(cell, "columns-spanned")
+                    ranges += [((row, column), (row + down - 1, column + along - 1))] * (down > 1)
+                column += width
+            row += height
+            element.clear()
+        elif element.tag == f"{_TABLE}table":
+            sheet = element.get(f"{_TABLE}name", "")
+            _check(cells, f"Sheet {sheet!r} of {name}")
+            merged[sheet], ranges, cells, row = ranges, [], [], 0
+    return merged
+
+
+def _check(cells: Iterable[Place], about: str) -> None:
+    rows, columns = set[int](), set[int]()
+    for row, column in cells:
+        rows.add(row)
+        columns.add(column)
+    height, width = max(rows, default=0) + 1, max(columns, default=0) + 1
+    if height * width > max(MAX_SPARSE_SHEET_CELLS, _MOST_SLACK * len(columns) * len(rows)):
         raise LimitError(
-            f"{about} has cells as far as column {last_column.decode()} and row {last_row}, but "
-            f"only {len(columns):,} columns and {len(rows):,} rows hold anything. Delete the "
-            "stray cells, or choose another sheet."
+            f"{about} has cells as far as column {width:,} and row {height:,}, with little "
+            "between. Delete the stray cells, or choose another sheet."
         )
-    require_memory(area * _CELL_BYTES, about, "Save the sheet as CSV.")
+    require_memory(height * width * _CELL_BYTES, about, "Save the sheet as CSV.")
 
 
-def _archive(content: bytes) -> zipfile.ZipFile | None:
-    return zipfile.ZipFile(io.BytesIO(content)) if content.startswith(b"PK") else None
+def _xlsx_cells(xml: bytes) -> Iterator[Place]:
+    # The stated range counts cells that are only formatted, so it can only clear a sheet.
+    stated = _STATED.search(xml[:4096])
+    if not stated or _number(stated[1]) * int(stated[2]) > MAX_SPARSE_SHEET_CELLS:
+        yield from ((int(cell[2]) - 1, _number(cell[1]) - 1) for cell in _FILLED.finditer(xml))
 
 
-def _member(archive: zipfile.ZipFile, sheet: str) -> str | None:
-    """The file that holds a sheet, or None if the workbook is not .xlsx."""
-    try:
-        book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
-        links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-        entry = {own.get("name"): own.attrib for own in book.iterfind(".//{*}sheet")}[sheet]
-        link = {key.rpartition("}")[2]: value for key, value in entry.items()}["id"]
-        target = {own.get("Id"): own.attrib["Target"] for own in links}[link]
-        return archive.getinfo(posixpath.join("xl", target).lstrip("/")).filename
-    except (KeyError, ElementTree.ParseError):
-        return None
-
-
-def _whole_tags(xml: IO[bytes]) -> Iterator[bytes]:
-    """Overlapping chunks, so that each tag is whole in one of them."""
-    tail = b""
-    while chunk := xml.read(_CHUNK_BYTES):
-        yield tail + chunk
-        tail = chunk[-256:]
+def _xlsb_cells(records: bytes) -> Iterator[Place]:
+    """Each record has a type and a size. Type 0 starts a row, and 2 to 11 are filled cells."""
+    at = row = 0
+    while head := _RECORD.match(records, at):
+        if head[1] == b"\0":
+            (row,) = unpack_from("<I", records, head.end())
+        elif b"\2" <= head[1] <= b"\13":
+            yield row, unpack_from("<I", records, head.end())[0]
+        at = head.end() + sum((byte & 127) << 7 * place for place, byte in enumerate(head[2]))
 
 
 def _number(letters: bytes) -> int:

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import re
 import sys
 import zipfile
 import zlib
@@ -32,14 +33,15 @@ _ENDINGS = {
     ".json": "json",
     **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "xlsx"),
 }
+DATABASES = ("sqlite", "duckdb", "database")
 _PACKED_ENDINGS = (".gz", ".bz2", ".xz", ".zip", ".zst", ".zstd")
 _ZIP = b"PK\x03\x04"
 _SIGNATURES = {
-    b"PAR1\x15": "parquet",
-    b"ARROW1\0": "arrow",
-    b"\xff\xff\xff\xff": "arrow",
-    _ZIP: "xlsx",
-    b"\xd0\xcf\x11\xe0": "xlsx",
+    rb"PAR1\x15": "parquet",
+    rb"ARROW1\0|\xff{4}": "arrow",
+    rb"PK\x03\x04|\xd0\xcf\x11\xe0": "xlsx",
+    rb"SQLite format 3\0": "sqlite",
+    rb"(?s).{8}DUCK.\0\0": "duckdb",
 }
 _UNPACKERS: dict[tuple[bytes, ...], Any] = {
     (b"\x1f\x8b",): gzip.open,
@@ -47,17 +49,8 @@ _UNPACKERS: dict[tuple[bytes, ...], Any] = {
     (b"\xfd7zXZ\0",): lzma.open,
     (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18"): zstd.open,
 }
-_DAMAGE = (
-    OSError,
-    EOFError,
-    NotImplementedError,
-    lzma.LZMAError,
-    zipfile.BadZipFile,
-    zlib.error,
-    zstd.ZstdError,
-    pl.exceptions.PolarsError,
-    pl.exceptions.PanicException,
-)
+_DAMAGE = (OSError, EOFError, NotImplementedError, zlib.error, lzma.LZMAError, zstd.ZstdError)
+_FAILURES = (*_DAMAGE, zipfile.BadZipFile, pl.exceptions.PolarsError, pl.exceptions.PanicException)
 
 
 @contextmanager
@@ -65,7 +58,7 @@ def blaming(name: str, *also: type[Exception]) -> Iterator[None]:
     """Turn a library's failure to read into an error that names the file."""
     try:
         yield
-    except (*_DAMAGE, *also) as error:  # type: ignore[misc]
+    except (*_FAILURES, *also) as error:  # type: ignore[misc]
         if reason := getattr(error, "strerror", None):
             raise InputError(f"Cannot read {name}: {reason}.") from error
         reason = str(error).strip().partition("\n")[0][:200].rstrip(".")
@@ -79,23 +72,25 @@ def format_by_ending(path: PurePath) -> str | None:
     return _ENDINGS.get(PurePath(path.stem).suffix.lower() if ending in _PACKED_ENDINGS else ending)
 
 
-@dataclass(frozen=True)
+@dataclass
 class File:
-    """A file on disk, or the bytes that came down a pipe."""
+    """A file on disk, the bytes that came down a pipe, or a database's address or connection."""
 
     name: str
-    content: Path | bytes = field(repr=False)
+    content: Any = field(repr=False)
+    stamp: tuple[int, int] = field(init=False)
+    """Its size and the time of its last change, when it was found."""
 
-    @property
-    def size(self) -> int:
-        with blaming(self.name):
-            content = self.content
-            return len(content) if isinstance(content, bytes) else content.stat().st_size
+    def __post_init__(self) -> None:
+        self.stamp = self._stamp()
+
+    def has_changed(self) -> bool:
+        return self._stamp() != self.stamp
 
     @property
     def packed(self) -> bool:
         with blaming(self.name), self._raw() as raw:
-            return raw.read(8) != self._head()
+            return raw.read(16) != self.head()
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
@@ -120,22 +115,26 @@ class File:
 
     def format(self, read: ReadOptions) -> str:
         """The format asked for, else the one that the first bytes or the name show."""
-        if read.format is not None:
-            return read.format
-        head = self._head()
-        signed = (kind for signature, kind in _SIGNATURES.items() if head.startswith(signature))
-        guess = (
-            "json" if head.lstrip(b"\xef\xbb\xbf \r\n").startswith((b"{", b"[{", b"[\n")) else "csv"
-        )
-        return next(signed, None) or format_by_ending(PurePath(self.name)) or guess
+        if not isinstance(self.content, Path | bytes):
+            return "database"
+        head = self.head()
+        signed = (kind for signature, kind in _SIGNATURES.items() if re.match(signature, head))
+        guess = "json" if re.match(rb"[\xef\xbb\xbf\s]*(\{|\[[{\n])", head) else "csv"
+        return read.format or next(signed, None) or format_by_ending(PurePath(self.name)) or guess
+
+    def _stamp(self) -> tuple[int, int]:
+        if not isinstance(self.content, Path):
+            return len(self.content) if isinstance(self.content, bytes) else 0, 0
+        with blaming(self.name):
+            return (status := self.content.stat()).st_size, status.st_mtime_ns
 
     def _raw(self) -> IO[bytes]:
         content = self.content
         return io.BytesIO(content) if isinstance(content, bytes) else content.open("rb")
 
-    def _head(self) -> bytes:
+    def head(self) -> bytes:
         with self.open() as stream:
-            return stream.read(8)
+            return stream.read(16)
 
     def _only_member(self, stream: IO[bytes]) -> IO[bytes] | None:
         """The one file in a zip archive, or None if the archive is a workbook."""

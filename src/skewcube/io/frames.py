@@ -1,25 +1,20 @@
 """Tables that are already in memory: frames, dicts, records, arrays and sparse matrices."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from skewcube.errors import InputError, LimitError
-from skewcube.io.columns import Converted, convert, is_instance, needs_cast, plain
+from skewcube.io.columns import Converted, convert, is_instance, needs_cast
 from skewcube.io.options import ReadOptions
-from skewcube.io.table import (
-    Table,
-    Wanted,
-    check_width,
-    nulls,
-    unique_names,
-)
+from skewcube.io.table import Table, Wanted, check_width, label_text, nulls, unique_names
 from skewcube.runtime.threads import parallel_map
 
 MAX_SPARSE_BYTES = 8 << 30
 _TILE_BYTES = 1 << 19
+_MOST_NESTING, _MOST_FIELDS = 20, 1000
 
 
 def from_memory(data: Any, read: ReadOptions, wanted: Wanted) -> Table:
@@ -27,20 +22,20 @@ def from_memory(data: Any, read: ReadOptions, wanted: Wanted) -> Table:
     if is_instance(data, "dask.dataframe", "DataFrame"):
         data = data.compute()
     if isinstance(data, pl.DataFrame):
-        return from_polars(data)
+        return _from_polars(data, read, wanted)
     if is_instance(data, "pandas", "DataFrame"):
         columns = (column for _, column in data.items())
-        return _from_columns(data.columns, columns, read, wanted)
+        return from_columns(data.columns, columns, read, wanted)
     if is_instance(data, "pyarrow", "Table", "RecordBatch"):
-        return _from_columns(data.schema.names, data.columns, read, wanted)
+        return from_columns(data.schema.names, data.columns, read, wanted)
     if isinstance(data, Mapping):
-        return _from_columns(data, data.values(), read, wanted)
+        return from_columns(data, data.values(), read, wanted)
     if isinstance(data, pl.Series) or is_instance(data, "pandas", "Series"):
-        return _from_columns(["x0" if data.name in (None, "") else data.name], [data], read, wanted)
+        return from_columns(["x0" if data.name in (None, "") else data.name], [data], read, wanted)
     if hasattr(data, "tocsc"):
         return _from_sparse(data, wanted)
     if hasattr(data, "__arrow_c_stream__"):
-        return from_polars(pl.DataFrame(data))
+        return _from_polars(pl.DataFrame(data), read, wanted)
     if hasattr(data, "__array__"):
         return _from_array(np.asanyarray(data), read, wanted)
     if isinstance(data, list | tuple):
@@ -51,20 +46,43 @@ def from_memory(data: Any, read: ReadOptions, wanted: Wanted) -> Table:
     )
 
 
-def from_polars(frame: pl.DataFrame) -> Table:
-    """A Polars frame, untouched unless it holds decimals or the like."""
+def _from_polars(frame: pl.DataFrame, read: ReadOptions, wanted: Wanted) -> Table:
+    """A Polars frame, untouched unless it holds structs, decimals or the like."""
     check_width(frame.width)
     table = Table(frame)
-    if any(map(needs_cast, table.dtypes.values())):
-        return Table(pl.DataFrame([plain(series) for series in frame]))
+    if any(needs_cast(dtype) or type(dtype) is pl.Struct for dtype in table.dtypes.values()):
+        return from_columns(frame.columns, frame, read, wanted)
     return table
 
 
-def _from_columns(
+def _fields(label: object, column: Any, depth: int = 0) -> Iterator[tuple[object, Any]]:
+    """A column; or if it holds structs or dicts, one for each field, such as user.plan."""
+    if str(getattr(column, "dtype", "")).startswith("struct<"):
+        column = column.array.__arrow_array__()
+    parts: dict[Any, Any] = {}
+    if isinstance(column, pl.Series) and isinstance(column.dtype, pl.Struct):
+        parts = column.struct.unnest().to_dict()
+    elif str(getattr(column, "type", "")).startswith("struct<"):
+        parts = dict(zip((field.name for field in column.type), column.flatten(), strict=True))
+    elif isinstance(column, list | tuple) or str(getattr(column, "dtype", "")) == "object":
+        filled = (own for own in column if own is not None and not isinstance(own, float))
+        if isinstance(next(filled, None), dict) and depth < _MOST_NESTING:
+            rows = [own if isinstance(own, dict) else {} for own in column]
+            keys = {key: None for row in rows for key in row}
+            if len(keys) <= _MOST_FIELDS:
+                parts = {key: [row.get(key) for row in rows] for key in keys}
+    if not parts:
+        yield label, column
+    for key, part in parts.items():
+        yield from _fields(f"{label_text(label)}.{key}", part, depth + 1)
+
+
+def from_columns(
     labels: Iterable[object], values: Iterable[Any], read: ReadOptions, wanted: Wanted
 ) -> Table:
-    columns = {}
-    for name, column in zip(unique_names(labels, read, wanted), values, strict=True):
+    flat = [own for pair in zip(labels, values, strict=True) for own in _fields(*pair)]
+    names, columns = unique_names((label for label, _ in flat), read, wanted), {}
+    for name, (_, column) in zip(names, flat, strict=True):
         unused = not wanted(name) and hasattr(column, "__len__")
         columns[name] = Converted(nulls(name, len(column))) if unused else convert(column, name)
     by_length = {len(column.series): name for name, column in reversed(columns.items())}
@@ -84,7 +102,7 @@ def _from_columns(
 def _from_rows(rows: Sequence[Any], read: ReadOptions, wanted: Wanted) -> Table:
     if rows and all(isinstance(row, Mapping) for row in rows):
         keys = list(dict.fromkeys(key for row in rows for key in row))
-        return _from_columns(keys, ([row.get(key) for row in rows] for key in keys), read, wanted)
+        return from_columns(keys, ([row.get(key) for row in rows] for key in keys), read, wanted)
     for place, row in enumerate(rows):
         if not isinstance(row, list | tuple) and getattr(row, "ndim", 0) != 1:
             raise InputError(
@@ -94,7 +112,7 @@ def _from_rows(rows: Sequence[Any], read: ReadOptions, wanted: Wanted) -> Table:
         if len(row) != len(rows[0]):
             raise InputError(f"Row {place} has {len(row)} values, but row 0 has {len(rows[0])}.")
     labels = getattr(rows[0], "_fields", None) or _numbered(len(rows[0])) if rows else []
-    return _from_columns(labels, zip(*rows, strict=True), read, wanted)
+    return from_columns(labels, zip(*rows, strict=True), read, wanted)
 
 
 def _numbered(width: int) -> list[str]:
@@ -104,7 +122,7 @@ def _numbered(width: int) -> list[str]:
 
 def _from_array(array: np.ndarray, read: ReadOptions, wanted: Wanted) -> Table:
     if names := array.dtype.names:
-        return _from_columns(names, (array[name] for name in names), read, wanted)
+        return from_columns(names, (array[name] for name in names), read, wanted)
     if array.ndim != 2:
         raise InputError(
             f"An array must have rows and columns, but its shape is {array.shape}. "
@@ -112,13 +130,13 @@ def _from_array(array: np.ndarray, read: ReadOptions, wanted: Wanted) -> Table:
         )
     labels = _numbered(array.shape[1])
     if isinstance(array, np.ma.MaskedArray):
-        return _from_columns(labels, array.T, read, wanted)
+        return from_columns(labels, array.T, read, wanted)
     array = np.asarray(array)
     if array.dtype.kind not in "biuf" or array.flags.f_contiguous:
-        return _from_columns(labels, array.T, read, wanted)
+        return from_columns(labels, array.T, read, wanted)
     if array.dtype.kind == "b":
-        return _from_columns(labels, _boolean_columns(array), read, wanted)
-    return _from_columns(labels, _transposed(array, lambda tile: tile), read, wanted)
+        return from_columns(labels, _boolean_columns(array), read, wanted)
+    return from_columns(labels, _transposed(array, lambda tile: tile), read, wanted)
 
 
 def _transposed(

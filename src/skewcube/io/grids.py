@@ -1,10 +1,10 @@
 """A grid of text cells, from a CSV file or a sheet, served in blocks."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import reduce
 from operator import and_
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -23,46 +23,37 @@ CellBlock = Callable[[Mapping[str, Direct]], pl.DataFrame]
 """Parses some rows, on any thread. Text comes back `tidied`."""
 
 
-class CellGrid(Protocol):
-    name: str
-    layout: Header
-    decimal: str | None
-    """The decimal mark that the format makes likely."""
-
-    @property
-    def notes(self) -> list[str]: ...
-
-    def blocks(self) -> Iterator[CellBlock]: ...
-
-
 @dataclass
-class HeldGrid:
-    """Cells that are already in memory."""
+class CellGrid:
+    """Cells that are already in memory. A file of text serves its own from the disk."""
 
     name: str
     layout: Header
+    notes: list[str]
     cells: pl.DataFrame
     decimal: str | None = "."
-    notes: list[str] = field(default_factory=list)
+    """The decimal mark that the format makes likely."""
+    careful: bool = False
+    """To be set when the blocks raise IrregularError."""
 
     def blocks(self) -> Iterator[CellBlock]:
         yield lambda _: tidied(self.cells)
 
 
 def tidied(cells: pl.DataFrame, strip: bool = True, compose: bool = True) -> pl.DataFrame:
+    return pl.DataFrame({column.name: tidy(column, strip, compose) for column in cells})
+
+
+def tidy(column: pl.Series, strip: bool = True, compose: bool = True) -> pl.Series:
     """Text without surrounding spaces, with accents in one form, and null where it is empty."""
-
-    def tidy(column: pl.Series) -> pl.Series:
-        if column.dtype != pl.String:
-            return column
-        column = anonymous(column)
-        if compose and not column.str.len_bytes().equals(column.str.len_chars()):
-            column = column.str.normalize("NFC").str.strip_chars()
-        elif strip:
-            column = column.str.strip_chars()
-        return where(column != "", column)
-
-    return pl.DataFrame({column.name: tidy(column) for column in cells})
+    if column.dtype != pl.String:
+        return column
+    column = anonymous(column)
+    if compose and not column.str.len_bytes().equals(column.str.len_chars()):
+        column = column.str.normalize("NFC").str.strip_chars()
+    elif strip:
+        column = column.str.strip_chars()
+    return where(column != "", column)
 
 
 def null_rows(cells: pl.DataFrame) -> pl.Series | None:

@@ -83,7 +83,7 @@ def _value_columns(rows: Sequence[Row]) -> list[int]:
 
 def _words_over_values(row: Row, below: Sequence[Row]) -> int:
     cells = [row[column] for column in _value_columns(below) if column < len(row)]
-    return sum(bool(cell) and interpret(cell).family == "word" for cell in cells)
+    return sum(bool(cell) and interpret(cell).family in ("word", "month", "list") for cell in cells)
 
 
 def _looks_like_data(row: Row, below: Sequence[Row]) -> bool:

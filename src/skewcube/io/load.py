@@ -4,16 +4,12 @@ from typing import Any
 
 import polars as pl
 
-from skewcube.errors import OptionError
-from skewcube.io.columns import convert
-from skewcube.io.frames import from_memory
-from skewcube.io.opening import needs_reading, read_whole
+from skewcube.io.columns import convert, decoded
 from skewcube.io.options import ReadOptions
-from skewcube.io.table import Table, Wanted, every_column
+from skewcube.io.sources import opened, settings
+from skewcube.io.table import Table, Wanted
 
-__all__ = ["Table", "load_column", "load_table", "settings"]
-
-_DEFAULTS = ReadOptions()
+__all__ = ["Table", "load_column", "load_table"]
 
 
 def load_table(data: Any, read: ReadOptions | None = None, wanted: Wanted | None = None) -> Table:
@@ -24,8 +20,9 @@ def load_table(data: Any, read: ReadOptions | None = None, wanted: Wanted | None
     >>> load_table({"age": [31, None], 7: ["a", "nan"]}).frame.to_dict(as_series=False)
     {'age': [31, None], '7': ['a', 'nan']}
     """
-    read, wanted = settings(read, wanted)
-    return (read_whole if needs_reading(data) else from_memory)(data, read, wanted)
+    (part,) = opened(data, *settings(read, wanted), frugal=None).parts
+    (table,) = part.batches()
+    return table
 
 
 def load_column(values: Any, name: str) -> pl.Series:
@@ -37,13 +34,4 @@ def load_column(values: Any, name: str) -> pl.Series:
     [1, None, 0]
     """
     column = convert(values, name)
-    if column.levels is None:
-        return column.series
-    return convert(column.levels, name).series.gather(column.series.to_physical())
-
-
-def settings(read: ReadOptions | None, wanted: Wanted | None) -> tuple[ReadOptions, Wanted]:
-    """The arguments of `load_table`, with their defaults."""
-    if not isinstance(read, ReadOptions | None):
-        raise OptionError(f"read must be a skewcube.ReadOptions, not a {type(read).__name__}.")
-    return read or _DEFAULTS, wanted or every_column
+    return decoded(column.series, column.levels)

@@ -2,9 +2,12 @@
 
 import codecs
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from math import inf
+from typing import Any
 
 from skewcube.errors import OptionError, choices
+from skewcube.runtime.arguments import whole
 
 FORMATS = ("csv", "parquet", "arrow", "jsonl", "json", "xlsx")
 SEPARATORS = "\t;|,"
@@ -13,6 +16,11 @@ RAGGED = ("refuse", "pad", "drop")
 DUPLICATE_HEADERS = ("refuse", "number")
 
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
+_SPANS = {
+    **dict.fromkeys(("header_row", "skip_after_header", "skip_footer"), (0, inf)),
+    "sheet": (1, inf),
+    "first_year": (1801, 2099),
+}
 _ALLOWED = {
     "format": (None, *FORMATS),
     "decimal": (None, ".", ","),
@@ -30,6 +38,8 @@ class ReadOptions:
     ';'
     """
 
+    query: str | None = None
+    """For a database: the SQL that gives the rows."""
     format: str | None = None
     """One of csv, parquet, arrow, jsonl, json and xlsx."""
     separator: str | None = None
@@ -42,6 +52,8 @@ class ReadOptions:
     """The decimal mark: "." or ","."""
     day_first: bool | None = None
     """Whether 01/02/2024 is the first of February."""
+    first_year: int | None = None
+    """The earliest year that a two-digit year can mean."""
     header_row: int | None = None
     """The row that holds the column names, counted from 1; 0 if there is none."""
     skip_after_header: int | None = None
@@ -74,16 +86,22 @@ class ReadOptions:
                 raise OptionError("quote and separator must be different characters.")
         if self.encoding is not None:
             self._set("encoding", _codec(self.encoding))
-        for name in ("header_row", "skip_after_header", "skip_footer"):
-            if getattr(self, name) is not None:
-                _check_count(name, getattr(self, name), 0)
-        if not isinstance(self.sheet, str | None):
-            _check_count("sheet", self.sheet, 1)
+        for name, span in _SPANS.items():
+            if (value := getattr(self, name)) is not None and (name, type(value)) != ("sheet", str):
+                whole(name, value, *span)
         self._set("missing", _texts(self.missing))
         self._set("text", _texts(self.text))
 
     def _set(self, name: str, value: object) -> None:
         object.__setattr__(self, name, value)
+
+
+@dataclass(frozen=True)
+class Query:
+    """A table that is the result of `sql` on a database's file, address or connection."""
+
+    database: Any = field(repr=False)
+    sql: str
 
 
 def spelled(name: str, value: object) -> str:
@@ -104,11 +122,6 @@ def spelled(name: str, value: object) -> str:
 def _check_character(name: str, value: object) -> None:
     if not isinstance(value, str) or len(value) != 1 or not value.isascii() or value in "\r\n\0":
         raise OptionError(f"{name} must be one ASCII character, not {value!r}.")
-
-
-def _check_count(name: str, value: object, least: int) -> None:
-    if not isinstance(value, int) or isinstance(value, bool) or value < least:
-        raise OptionError(f"{name} must be a whole number of at least {least}, not {value!r}.")
 
 
 def _codec(name: str) -> str:

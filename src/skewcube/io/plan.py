@@ -10,12 +10,7 @@ from skewcube.errors import InputError
 from skewcube.io.grids import CellBlock, CellGrid, Direct, data_rows
 from skewcube.io.readings import Reading
 from skewcube.io.scan import IrregularError
-from skewcube.io.table import (
-    anonymous,
-    batch_rows,
-    filled_out,
-    nulls,
-)
+from skewcube.io.table import anonymous, batch_rows, nulls
 from skewcube.runtime.threads import parallel_map, thread_count
 
 _BATCH_BLOCKS = 16
@@ -56,14 +51,11 @@ class GridPlan:
 
     def typed(self, columns: Mapping[str, pl.Series], height: int, empty_rows: int) -> pl.DataFrame:
         """A block of the wanted columns as the whole table's types."""
-        values = {name: self.readings[name].apply(cells) for name, cells in columns.items()}
-        frame = filled_out(pl.DataFrame(values), self.names, height)
+        read = {name: own.apply(columns[name]) for name, own in self.readings.items()}
+        frame = pl.DataFrame({n: read[n] if n in read else nulls(n, height) for n in self.names})
         if not (empty_rows and self.keep_empty_rows):
             return frame
         return pl.concat([frame, pl.DataFrame([nulls(c.name, empty_rows, c.dtype) for c in frame])])
-
-    def no_rows(self) -> pl.DataFrame:
-        return self.typed({name: pl.Series(name, dtype=pl.String) for name in self.readings}, 0, 0)
 
 
 def _without_nan(cells: pl.Series) -> pl.Series:

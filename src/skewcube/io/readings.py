@@ -1,5 +1,6 @@
 """Deciding each column's type from its evidence, and reading its cells as that type."""
 
+from calendar import isleap
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,14 +11,17 @@ import polars as pl
 from skewcube.errors import InputError
 from skewcube.io.bulk import read_like
 from skewcube.io.cells import MISSING, TRUTHS, interpret
-from skewcube.io.evidence import MOST_ODD_CELLS, VALUED, Evidence
+from skewcube.io.doubts import are_codes, are_months, first_year, open_ends
+from skewcube.io.evidence import MOST_ODD_CELLS, MOST_WORDS, VALUED, Evidence
 from skewcube.io.options import ReadOptions, spelled
-from skewcube.io.table import anonymous, listed, nulls, where
+from skewcube.io.table import Table, anonymous, listed, nulls, where, word_marks
 
 _FAMILIES: dict[Any, str] = {pl.Time(): "time", pl.Boolean(): "truth"}
 _LEAST_TO_OUTVOTE = 20
 _STORED: dict[str, Any] = {
     "date": pl.Datetime("us"),
+    "month": pl.Date,
+    "list": pl.List(pl.String),
     "time": pl.Time,
     "duration": pl.Duration("us"),
     "truth": pl.Boolean,
@@ -35,6 +39,10 @@ class Reading:
     usual: bool = True
     """With a decimal point, or the day first."""
     model: str | None = None
+    first_year: int = 1969
+    """Two-digit years lie in the hundred from this one."""
+    words: tuple[str, ...] = ()
+    """The words that stay values among numbers."""
 
     def accepts(self, dtype: pl.DataType) -> bool:
         """Whether a block that was read as `dtype` before the decision can be kept."""
@@ -50,7 +58,9 @@ class Reading:
             if self.missing:
                 cells = where(~cells.is_in(self.missing), cells)
             if self.family != "word":
-                cells = self._parsed(cells)
+                texts, cells = cells, self._parsed(cells)
+                for word, mark in zip(self.words, word_marks(self.words), strict=True):
+                    cells = pl.Series([mark]).zip_with(texts.eq_missing(word), cells.cast(float))
         return cells if cells.dtype == self.dtype else cells.cast(self.dtype)
 
     def _parsed(self, cells: pl.Series) -> pl.Series:
@@ -61,10 +71,8 @@ class Reading:
             return values
         texts = left.drop_nulls().unique()
         meanings = pl.Series([self._value(text) for text in texts], dtype=stored)
-        if meanings.count():
-            rest = cells.replace_strict(texts, meanings, default=None, return_dtype=stored)
-        else:
-            rest = nulls("", len(cells), stored)
+        places = cells.cast(pl.Enum(texts), strict=False).to_physical()
+        rest = meanings.gather(places) if len(texts) else nulls("", len(cells), stored)
         return rest if values is None else values.cast(stored).zip_with(values.is_not_null(), rest)
 
     def _value(self, text: str) -> object:
@@ -72,7 +80,19 @@ class Reading:
         if cell.family != self.family:
             return None
         value = cell.usual if self.usual else cell.other
+        if cell.short_year and value:
+            year = self.first_year + (value.year - self.first_year) % 100
+            leap_day = (value.month, value.day) == (2, 29)
+            return None if leap_day and not isleap(year) else value.replace(year)
         return int(value) if self.dtype == pl.Int64 else value
+
+
+UNREAD = Reading("empty", pl.Null)
+
+
+def outline(readings: Mapping[str, Reading], ordered: frozenset[str] = frozenset()) -> Table:
+    words = {name: reading.words for name, reading in readings.items() if reading.words}
+    return Table(pl.DataFrame(), ordered, words=words)
 
 
 def decide(
@@ -85,18 +105,16 @@ def decide(
 
 
 def _family(found: Evidence) -> str:
-    """The family of all of a column's cells, bar a few odd ones among numbers or dates."""
+    """The family of all of a column's cells, bar a few odd ones or some words among numbers."""
     if found.surely_text:
         return "word"
-    filled = found.count(*VALUED)
-    if not filled:
+    if not found.count(*VALUED):
         return "empty" if found.styles("gap").keys() <= MISSING else "word"
-    family = max(VALUED, key=found.count)
-    own, styles = found.count(family), found.styles(family).keys()
-    odd = filled - own
-    # So few cells are below the default support: they could not be a subgroup of their own.
-    outvoted = own >= _LEAST_TO_OUTVOTE and odd <= min(1 + own // 1000, MOST_ODD_CELLS)
-    if odd and not (outvoted and family in ("number", "date")):
+    family = "number" if _words(found) else max(VALUED, key=found.count)
+    styles = found.styles(family).keys()
+    if not _words(found) and (open_ends(found) or not _outvotes(found, family)):
+        return "word"
+    if family == "month" and not are_months(found):
         return "word"
     if family == "truth":
         # One spelling of yes and one of no are labels; more are a Boolean typed by hand.
@@ -109,9 +127,23 @@ def _family(found: Evidence) -> str:
         units = found.details(family).keys()
         if len(units - {""}) > 1 or units == {"", "%"}:
             return "word"
-        if "huge" in styles and styles <= {"huge", "whole"}:
+        if "huge" in styles and styles <= {"huge", "whole", "marked"}:
             return "word"  # Long identifiers, which floats would merge.
     return family
+
+
+def _outvotes(found: Evidence, family: str) -> bool:
+    """Whether the other cells are too few to be a subgroup of their own, by default."""
+    own = found.count(family)
+    spare = own >= _LEAST_TO_OUTVOTE and family in ("number", "date", "month")
+    return found.count(*VALUED) - own <= spare * min(1 + own // 1000, MOST_ODD_CELLS)
+
+
+def _words(found: Evidence) -> tuple[str, ...]:
+    """The few words, such as Exempt, that recur among many different numbers."""
+    words = found.samples["word"] | (ends := open_ends(found))
+    fits = len(words) <= MOST_WORDS and len(found.samples["number"]) > _LEAST_TO_OUTVOTE
+    return tuple(sorted(words)) if fits and (ends or not _outvotes(found, "number")) else ()
 
 
 class _Judge:
@@ -121,17 +153,17 @@ class _Judge:
         self, evidence: Mapping[str, Evidence], read: ReadOptions, decimal: str | None
     ) -> None:
         self.evidence, self.read, self.decimal = evidence, read, decimal
-        self.families = {
-            name: "word" if name in read.text else _family(found)
-            for name, found in evidence.items()
-        }
+        self.families = {n: "word" if n in read.text else _family(evidence[n]) for n in evidence}
+        self.notes: dict[tuple[str, str], list[str]] = defaultdict(list)
         self.styles: set[str] = set()
         self.na_is_missing = False
         for name, family in self.families.items():
-            if family in ("number", "date"):
+            if family == "number" and not read.decimal and are_codes(evidence[name], bool(decimal)):
+                self.families[name] = "word"
+                self._note(name, "Read ", " as codes. If they are numbers, give --decimal.")
+            elif family in ("number", "date"):
                 self.styles |= evidence[name].styles(family).keys()
                 self.na_is_missing |= "NA" in evidence[name].styles("gap")
-        self.notes: dict[tuple[str, str], list[str]] = defaultdict(list)
 
     def reading(self, name: str) -> Reading:
         found, family = self.evidence[name], self.families[name]
@@ -145,7 +177,9 @@ class _Judge:
         if family == "word":
             self._note_numbers_as_text(name)
             return Reading(family, pl.String, (*given, *gaps))
-        if (odd := found.count(*VALUED) - found.count(family)) > 0:
+        if words := _words(found):
+            self._note(name, f"Kept {listed(words, MOST_WORDS)} as text among the numbers of ", ".")
+        elif (odd := found.count(*VALUED) - found.count(family)) > 0:
             examples = [
                 text for kind, text in found.examples.items() if kind[0] in set(VALUED) - {family}
             ]
@@ -155,10 +189,24 @@ class _Judge:
                 f"as missing among the {family}s of ",
                 f". To keep every cell as text, use {spelled('text', [name])}.",
             )
-        if family not in ("number", "date"):
-            return Reading(family, _STORED.get(family, pl.Null), given, model=found.model(family))
-        usual, dtype = self._number(name) if family == "number" else self._date(name)
-        return Reading(family, dtype, given, usual, found.model(family))
+        usual, dtype = True, _STORED.get(family, pl.Null)
+        if family in ("number", "date"):
+            usual, dtype = self._number(name) if family == "number" else self._date(name)
+        start = self._first_year(name) if family in ("date", "month") else 1969
+        dtype = pl.Float64 if words else dtype
+        return Reading(family, dtype, given, usual, found.model(family), start, words)
+
+    def _first_year(self, name: str) -> int:
+        start = self.read.first_year or first_year(self.evidence[name])
+        if start is None:
+            raise InputError(
+                f"Column {name!r} has two-digit years, and their century is in doubt. Give the "
+                f"earliest year that they can mean, as in {spelled('first_year', 1930)}. If the "
+                "year comes before the month, write it in full."
+            )
+        if start != 1969 and not self.read.first_year:
+            self._note(name, f"Read two-digit years as {start} or later in ", ".")
+        return start
 
     def _number(self, name: str) -> tuple[bool, Any]:
         styles = self.evidence[name].styles("number")
@@ -186,7 +234,7 @@ class _Judge:
         for unit in filter(None, self.evidence[name].details("number")):
             self._note(name, f"Read numbers without their {unit} in ", ".")
         point = point is not False
-        whole = styles.keys() <= {"whole", "comma?" if point else "point?"}
+        whole = styles.keys() <= {"whole", "marked", "comma?" if point else "point?"}
         return point, pl.Int64 if whole else pl.Float64
 
     def _date(self, name: str) -> tuple[bool, Any]:

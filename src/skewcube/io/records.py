@@ -9,14 +9,12 @@ import numpy as np
 import polars as pl
 
 from skewcube.errors import InputError
-from skewcube.io.census import typed_columns
 from skewcube.io.decoding import Decoder
 from skewcube.io.files import File
-from skewcube.io.frames import from_memory, from_polars
+from skewcube.io.frames import from_memory
 from skewcube.io.options import ReadOptions
-from skewcube.io.table import Wanted, check_width
+from skewcube.io.table import Wanted
 
-_MOST_NESTING = 20
 _MOST_BRACKETS = 64
 _NOT_ROWS = (
     "{} must hold one JSON object for each row, either a line each or in one array. "
@@ -25,7 +23,7 @@ _NOT_ROWS = (
 
 
 def read_json(file: File, read: ReadOptions, wanted: Wanted) -> tuple[pl.DataFrame, list[str]]:
-    """One row for each object, and notes. Nested objects give columns such as user.age."""
+    """One row for each object, and notes."""
     decoder = Decoder(file, read.encoding)
     text = b"".join(decoder.chunks())
     if not text or text.isspace():
@@ -41,20 +39,12 @@ def read_json(file: File, read: ReadOptions, wanted: Wanted) -> tuple[pl.DataFra
         one_object = len(records) == 1 and all(
             isinstance(v, dict | list) for v in records[0].values()
         )
-        frame = from_memory(list(map(_flattened, records)), read, wanted).frame
+        frame = from_memory(records, read, wanted).frame
     else:
         one_object = frame.height == 1 and all(dtype.is_nested() for dtype in frame.dtypes)
     if one_object and not array:
         raise InputError(_NOT_ROWS.format(file.name))
-    frame = from_polars(frame).frame
-    while nested := [name for name, dtype in frame.schema.items() if dtype == pl.Struct]:
-        frame = frame.unnest(pl.selectors.by_name(nested), separator=".")
-    check_width(frame.width)
-    # JSON has no dates, and one stray string turns a column of numbers into text.
-    texts = pl.DataFrame([column for column in frame if column.dtype == pl.String])
-    columns, notes = typed_columns(texts, read, wanted)
-    typed = {column.name: columns.get(column.name, column) for column in frame}
-    return pl.DataFrame(typed), decoder.notes + notes
+    return frame, decoder.notes
 
 
 def _most_brackets(text: bytes) -> int:
@@ -79,13 +69,3 @@ def _records(name: str, text: bytes, array: bool) -> list[dict[str, Any]]:
     if not all(isinstance(record, dict) for record in records):
         raise InputError(_NOT_ROWS.format(name))
     return records
-
-
-def _flattened(record: dict[str, Any], prefix: str = "", depth: int = 0) -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for key, value in record.items():
-        if isinstance(value, dict) and depth < _MOST_NESTING:
-            flat |= _flattened(value, f"{prefix}{key}.", depth + 1)
-        else:
-            flat[prefix + key] = value
-    return flat

@@ -1,15 +1,27 @@
-"""Tables as parts that yield batches, so that one larger than memory can be read."""
+"""Opening a table as parts that yield batches: in this process, or after a fork in a fresh one."""
 
+import pickle
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
-from skewcube.io.frames import from_memory
-from skewcube.io.load import settings
-from skewcube.io.opening import needs_reading, read_parts
-from skewcube.io.options import ReadOptions
-from skewcube.io.parts import Part, Source
-from skewcube.io.table import Wanted
+import polars as pl
 
-__all__ = ["Part", "Source", "open_source"]
+from skewcube.errors import OptionError
+from skewcube.io.datasets import Dataset
+from skewcube.io.frames import from_memory
+from skewcube.io.options import ReadOptions
+from skewcube.io.parts import FilePart, Part, Source
+from skewcube.io.paths import FileSet, list_files, needs_reading
+from skewcube.io.schemas import UNCOUNTED, scanned_frames
+from skewcube.io.table import Table, Wanted
+from skewcube.io.typed import lazy_file, scan_delta
+from skewcube.runtime.forks import in_fresh_process, polars_is_stranded
+
+__all__ = ["Part", "Source", "open_source", "settings"]
+
+_DEFAULTS = ReadOptions()
 
 
 def open_source(
@@ -20,11 +32,58 @@ def open_source(
     Unless `frugal`, a CSV file is loaded whole if the machine has ample memory for it.
     Streamed CSV files are read through once here, to fix their types from all rows.
 
-    >>> source = open_source({"age": [31, 45]})
-    >>> [batch.frame.height for part in source.parts for batch in part.batches()]
-    [2]
+    >>> [part.name for part in open_source({"age": [31, 45]}).parts]
+    ['the table']
     """
-    read, wanted = settings(read, wanted)
-    if needs_reading(data):
-        return read_parts(data, read, wanted, frugal)
-    return Source.holding("the table", from_memory(data, read, wanted))
+    return opened(data, *settings(read, wanted), frugal)
+
+
+def settings(read: ReadOptions | None, wanted: Wanted | None) -> tuple[ReadOptions, Wanted]:
+    """The arguments of `open_source`, with their defaults."""
+    if not isinstance(read, ReadOptions | None):
+        raise OptionError(f"read must be a skewcube.ReadOptions, not a {type(read).__name__}.")
+    return read or _DEFAULTS, wanted or (lambda _: True)
+
+
+def opened(data: Any, read: ReadOptions, wanted: Wanted, frugal: bool | None) -> Source:
+    """With `frugal` as None, the table is loaded whole however large it is."""
+    if not isinstance(data, pl.LazyFrame):
+        if not needs_reading(data):
+            return Source.holding("the table", from_memory(data, read, wanted))
+        data = list_files(data)
+    if not polars_is_stranded():
+        return _source(data, read, frugal, wanted)
+    (source,) = in_fresh_process(partial(_relayed_source, data, read, frugal), wanted)
+    return source
+
+
+def _source(data: Any, read: ReadOptions, frugal: bool | None, wanted: Wanted) -> Source:
+    if isinstance(data, FileSet) and not data.is_delta:
+        return Dataset(data, read, wanted, frugal).source()
+    file = scan_delta(data.files[0]) if isinstance(data, FileSet) else lazy_file(data)
+    types = {name: dtype if wanted(name) else pl.Null for name, dtype in file.schema.items()}
+    frames = partial(scanned_frames, file, types, {}, None if frugal is None else UNCOUNTED)
+    return Source([FilePart(file.name, frames, Table(pl.DataFrame()))], True)
+
+
+def _relayed_source(*arguments: Any) -> list[Source]:
+    source = _source(*arguments)
+    if source.streamed:
+        relayed = _RelayedParts(source.parts[0].name, pickle.dumps(source.parts))
+        source = replace(source, parts=[relayed])
+    return [source]
+
+
+@dataclass(frozen=True)
+class _RelayedParts:
+    """All the parts of a table as one, so that each pass over them starts only one process."""
+
+    name: str
+    pickled: bytes
+
+    def batches(self) -> Iterator[Table]:
+        return in_fresh_process(self._batches)
+
+    def _batches(self, _: object) -> Iterator[Table]:
+        for part in pickle.loads(self.pickled):
+            yield from part.batches()

@@ -1,11 +1,12 @@
 """The one form that every input takes, and the limits on it."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from skewcube.errors import InputError, LimitError
@@ -31,6 +32,8 @@ class Table:
     """What reading decided or left out, for the user to see."""
     levels: Mapping[str, tuple] = field(default_factory=dict)
     """For Enum columns whose categories were not text, the original value of each."""
+    words: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """For columns of numbers, the words among them. Their cells hold the `word_marks`."""
 
     @cached_property
     def dtypes(self) -> dict[str, pl.DataType]:
@@ -38,8 +41,9 @@ class Table:
         return dict(zip(self.frame.columns, self.frame.dtypes, strict=True))
 
 
-def every_column(name: str) -> bool:
-    return True
+def word_marks(words: Sequence[str]) -> np.ndarray:
+    """A NaN with bits of its own for each word, so that any sum or range leaves it out."""
+    return (np.arange(len(words)) + 0x7FF8_0000_5EED_0000).view(np.float64)
 
 
 def check_width(columns: int) -> None:
@@ -48,13 +52,6 @@ def check_width(columns: int) -> None:
             f"The table has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. "
             "Keep the columns of interest, or transpose it if each row is a variable."
         )
-
-
-def long_cell(where: str) -> LimitError:
-    return LimitError(
-        f"{where} has a cell past the limit of {MAX_CELL_CHARACTERS:,} characters. Look for a "
-        "quote that is never closed, or save the table without that column."
-    )
 
 
 def batch_rows(width: int) -> int:
@@ -85,7 +82,7 @@ def listed(texts: Iterable[str], most: int = 5) -> str:
 
 def unique_names(labels: Iterable[object], read: ReadOptions, wanted: Wanted) -> list[str]:
     """Column labels as distinct text. A repeated name is refused unless it is never used."""
-    names = [_label_text(label) for label in labels]
+    names = [label_text(label) for label in labels]
     check_width(len(names))
     taken = set(names)
     if len(taken) == len(names):
@@ -112,7 +109,7 @@ def anonymous(series: pl.Series) -> pl.Series:
     return series.alias("")
 
 
-def _label_text(label: object) -> str:
+def label_text(label: object) -> str:
     # A tuple holds the levels of a pandas MultiIndex.
     levels = label if isinstance(label, tuple) else (label,)
     return ".".join(filter(None, map(str, levels))).encode(errors="backslashreplace").decode()
@@ -126,13 +123,3 @@ def nulls(name: str, height: int, dtype: Any = pl.Null) -> pl.Series:
 def where(keep: pl.Series, values: pl.Series) -> pl.Series:
     """`values`, with null where `keep` is false."""
     return values if keep.all() else values.zip_with(keep, nulls("", 1, values.dtype))
-
-
-def filled_out(frame: pl.DataFrame, names: list[str], height: int) -> pl.DataFrame:
-    """The columns `names` in order, with stand-ins for those that were not read."""
-    if frame.columns == names:
-        return frame
-    read = frame.to_dict()
-    return pl.DataFrame(
-        {name: read[name] if name in read else nulls(name, height) for name in names}
-    )

@@ -1,130 +1,141 @@
-"""Files that carry their own types: Parquet, Arrow and JSON."""
+"""Sources that carry their own types: Parquet, Arrow, Delta Lake, JSON and databases."""
 
+import io
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from skewcube.errors import InputError
-from skewcube.io.categories import (
-    arrow_with_orders,
-    has_pyarrow,
-    ordered_in_parquet,
-    parquet_orders,
-)
-from skewcube.io.files import File, blaming
+from skewcube.io.columns import decoded
+from skewcube.io.databases import query_batches
+from skewcube.io.files import DATABASES, File, blaming
+from skewcube.io.frames import from_columns
 from skewcube.io.options import ReadOptions
 from skewcube.io.records import read_json
-from skewcube.io.table import Wanted, check_same_columns, check_width, listed
-from skewcube.runtime.forks import require_polars_threads
+from skewcube.io.table import Wanted, batch_rows, check_width, listed, nulls
+from skewcube.runtime.optional import require
+from skewcube.runtime.panics import quiet_panics
+from skewcube.runtime.spool import Spool
 
 _PANDAS_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
 
 
 @dataclass(frozen=True)
 class TypedFile:
+    """A file, or a batch of one."""
+
     name: str
-    frame: pl.LazyFrame
+    scan: Callable[[], pl.LazyFrame]
     schema: dict[str, pl.DataType]
-    rows: int
+    rows: int = 0
     notes: Sequence[str] = ()
     ordered: frozenset[str] = frozenset()
-
-    def is_null(self, column: str) -> bool:
-        require_polars_threads(self.name)
-        with blaming(self.name):
-            filled = self.frame.select(pl.selectors.by_name(column).count())
-            return not filled.collect(engine="streaming").item()
+    required: Collection[str] = ()
+    """The columns that all files must share. Fields of JSON and of structs are optional."""
+    loose: Collection[str] = ()
+    """The columns whose text may stand for numbers or dates."""
 
 
-def open_typed(file: File, kind: str, read: ReadOptions, wanted: Wanted) -> TypedFile:
-    notes: list[str] = []
-    orders: dict[str, pl.Enum] = {}
+def lazy_file(frame: pl.LazyFrame, name: str = "the lazy frame") -> TypedFile:
+    """A lazy frame, with a column for each field of its structs."""
+    with blaming(name):
+        required = [own for own in frame.collect_schema() if not _PANDAS_INDEX.fullmatch(own)]
+        while pl.Struct in frame.collect_schema().dtypes():
+            frame = frame.unnest(pl.selectors.struct(), separator=".")
+        schema = {n: t for n, t in frame.collect_schema().items() if not _PANDAS_INDEX.fullmatch(n)}
+    check_width(len(schema))
+    return TypedFile(name, frame.lazy, schema, required=required)
+
+
+def scan_delta(folder: File) -> TypedFile:
+    """The newest version of a table, which later writes leave as it is."""
+    deltalake, path = require("deltalake", "delta"), str(folder.content)
+    with blaming(folder.name, deltalake.exceptions.DeltaError):
+        frame = pl.scan_delta(path, version=deltalake.DeltaTable(path).version())
+        return lazy_file(frame, folder.name)
+
+
+def open_typed(
+    file: File, kind: str, read: ReadOptions, wanted: Wanted, spool: Spool
+) -> list[TypedFile]:
+    def spooled(names: list[str], columns: list[Any]) -> TypedFile:
+        table = from_columns(names, columns, read, wanted)
+        frame = pl.DataFrame([_storable(own, table.levels.get(own.name)) for own in table.frame])
+        stored = spool.put(frame.write_ipc(None, compression="lz4").getvalue())
+        # SQLite has no dates or lists, and lets text stand among numbers.
+        rows = zip(names, columns, strict=True) if kind in DATABASES else ()
+        loose = [name for name, cells in rows if name in frame and _is_loose(frame[name], cells)]
+        scan, schema = partial(_scan_spooled, stored), lazy_file(frame.lazy()).schema
+        shared = [name for name in names if not _PANDAS_INDEX.fullmatch(name)]
+        return TypedFile(file.name, scan, schema, len(frame), (), table.ordered, shared, loose)
+
+    if kind in DATABASES:
+        return [spooled(*batch) for batch in query_batches(file, kind, read.query)]
     with blaming(file.name):
-        if kind == "parquet":
-            frame, orders, notes = _parquet(file, wanted)
-        elif kind == "arrow":
-            frame, orders = _arrow(file)
-        else:
-            loaded, notes = read_json(file, read, wanted)
-            frame = loaded.lazy()
-        schema = dict(frame.collect_schema()) | orders
-        check_width(len(schema))
-        rows = frame.select(pl.len()).collect().item()
-    schema = {name: dtype for name, dtype in schema.items() if not _PANDAS_INDEX.fullmatch(name)}
-    return TypedFile(file.name, frame, schema, rows, notes, frozenset(orders))
+        if kind == "json":
+            frame, notes = read_json(file, read, wanted)
+            own = lazy_file(frame.lazy(), file.name)
+            return [replace(own, rows=len(frame), notes=notes, required=(), loose=own.schema)]
+        content, scanned = file.whole(), None
+        with quiet_panics(), suppress(pl.exceptions.PanicException):
+            scanned = lazy_file(_scan(file, content, kind), file.name)
+        if scanned and not any(getattr(t, "precision", 0) > 38 for t in scanned.schema.values()):
+            names = [n for n, t in scanned.schema.items() if t == pl.Categorical and wanted(n)]
+            if names and kind == "parquet":
+                names *= '"ordered": true' in pl.read_parquet_metadata(content).get("pandas", "")
+            if not names or not find_spec("pyarrow"):
+                note = f"Read {listed(names)} as unordered. Install pyarrow to read their order."
+                rows = scanned.scan().select(pl.len()).collect().item()
+                return [replace(scanned, rows=rows, notes=[note] * bool(names))]
+    # Polars lacks some types, such as times at +05:30, and the order of pandas' categories.
+    with blaming(file.name, require("pyarrow", "pandas").ArrowException):
+        return [spooled(own.schema.names, own.columns) for own in _arrow_batches(content, kind)]
 
 
-def _parquet(file: File, wanted: Wanted) -> tuple[pl.LazyFrame, dict[str, pl.Enum], list[str]]:
-    content = file.whole()
-    frame = pl.scan_parquet(content, glob=False, hive_partitioning=False)
-    categorical = [name for name in _categorical(frame) if wanted(name)]
-    declared = ordered_in_parquet(content) if categorical else []
-    if not (ordered := [name for name in categorical if name in declared]):
-        return frame, {}, []
-    if has_pyarrow():
-        return frame, parquet_orders(file.name, content, ordered), []
-    note = f"Read {listed(ordered)} as unordered. Install pyarrow to read the categories' order."
-    return frame, {}, [note]
+def _scan(file: File, content: Path | bytes, kind: str) -> pl.LazyFrame:
+    if kind == "arrow" and not file.head().startswith(b"ARROW1"):
+        return pl.read_ipc_stream(content).lazy()
+    scan: Any = pl.scan_parquet if kind == "parquet" else pl.scan_ipc
+    return scan(content, glob=False, hive_partitioning=False)
 
 
-def _arrow(file: File) -> tuple[pl.LazyFrame, dict[str, pl.Enum]]:
-    content = file.whole()
-    with file.open() as stream:
-        if stream.read(4) == b"\xff\xff\xff\xff":
-            return pl.read_ipc_stream(content).lazy(), {}
-    frame = pl.scan_ipc(content, glob=False, hive_partitioning=False)
-    if _categorical(frame) and has_pyarrow() and (held := arrow_with_orders(file.name, content)):
-        return held[0].lazy(), held[1]
-    return frame, {}
+def _arrow_batches(content: Path | bytes, kind: str) -> Iterator[Any]:
+    import pyarrow.ipc
+    import pyarrow.parquet
+
+    source = pyarrow.OSFile(str(content)) if isinstance(content, Path) else io.BytesIO(content)
+    if kind == "parquet":
+        file = pyarrow.parquet.ParquetFile(source)
+        schema, pieces = file.schema_arrow, map(file.read_row_group, range(file.num_row_groups))
+    else:
+        source.seek(8 * (source.read(6) == b"ARROW1"))  # After these bytes, a file is a stream.
+        schema, pieces = (own := pyarrow.ipc.open_stream(source)).schema, map(pyarrow.table, own)
+    held = schema.empty_table()
+    for piece in pieces:
+        if full := len(held) >= batch_rows(len(schema)) // 8:
+            yield held
+        held = piece if full or not len(held) else pyarrow.concat_tables([held, piece])
+    yield held
 
 
-def _categorical(frame: pl.LazyFrame) -> list[str]:
-    return [name for name, dtype in frame.collect_schema().items() if dtype == pl.Categorical]
+def _scan_spooled(stored: Callable[[], bytes]) -> pl.LazyFrame:
+    return pl.scan_ipc(stored())
 
 
-def common_schema(files: Sequence[TypedFile], wanted: Wanted) -> dict[str, Any]:
-    """Types that hold every file's values. Unwanted columns are Null."""
-    filled = [file for file in files if file.rows] or [max(files, key=lambda f: len(f.schema))]
-    for file in filled[1:]:
-        check_same_columns(file.name, file.schema, filled[0].name, filled[0].schema)
-    return {name: _common(name, filled) if wanted(name) else pl.Null for name in filled[0].schema}
+def _storable(column: pl.Series, levels: tuple | None) -> pl.Series:
+    if column.dtype == pl.Object:
+        return nulls(column.name, len(column), pl.Binary)
+    return decoded(column, levels)
 
 
-def _common(name: str, files: Sequence[TypedFile]) -> pl.DataType:
-    dtype = _widest([file.schema[name] for file in files])
-    if dtype is not None:
-        return dtype
-    # Writers give any type to a column that is all missing.
-    filled = [file for file in files if not file.is_null(name)] or files[:1]
-    for file in filled:
-        if _widest([filled[0].schema[name], file.schema[name]]) is None:
-            raise InputError(
-                f"Column {name!r} is {file.schema[name]} in {file.name}, but "
-                f"{filled[0].schema[name]} in {filled[0].name}. Give it one type, or exclude it."
-            )
-    return _widest([file.schema[name] for file in filled]) or pl.Null()
-
-
-def _widest(dtypes: Sequence[pl.DataType]) -> pl.DataType | None:
-    """The one type for several of a family, or None if their families differ."""
-    kinds = [dtype for dtype in dict.fromkeys(dtypes) if dtype != pl.Null]
-    if len(kinds) <= 1:
-        return kinds[0] if kinds else pl.Null()
-    if all(isinstance(kind, pl.String | pl.Categorical | pl.Enum) for kind in kinds):
-        return pl.String()
-    if all(kind.is_numeric() for kind in kinds):
-        if not all(kind.is_integer() for kind in kinds):
-            return pl.Float64()
-    elif not (
-        all(kind == pl.Duration for kind in kinds)
-        or (
-            all(isinstance(kind, pl.Date | pl.Datetime) for kind in kinds)
-            and len({getattr(kind, "time_zone", None) for kind in kinds}) == 1
-        )
-    ):
-        return None
-    empty = [pl.DataFrame(schema={"x": kind}) for kind in kinds]
-    return pl.concat(empty, how="vertical_relaxed").dtypes[0]
+def _is_loose(column: pl.Series, cells: Any) -> bool:
+    if column.dtype != pl.String or not isinstance(cells, tuple):
+        return column.dtype.is_numeric()
+    stands_for = column.alias("").str.contains(r"^(\d{4}-\d\d-\d\d|\[.*\]$|$)").all()
+    return stands_for or not {int, float}.isdisjoint(map(type, cells))

@@ -1,116 +1,100 @@
 """One sheet of a workbook as a grid of text."""
 
-from collections.abc import Callable
-from datetime import timedelta
-from functools import cache, partial
+import datetime as dt
+import io
+import struct
+from collections.abc import Sequence
 from typing import Any
+from xml.etree.ElementTree import ParseError
+from zipfile import ZipFile
 
 import polars as pl
 
-from skewcube.errors import InputError, OptionError, choices
-from skewcube.io.extent import check_extent, check_size
+from skewcube.errors import InputError, LimitError, OptionError, choices
+from skewcube.io.extent import Place, check_sheet, checked_ods
 from skewcube.io.files import File, blaming
-from skewcube.io.grids import HeldGrid, null_rows, tidied
+from skewcube.io.grids import CellGrid
 from skewcube.io.layout import SAMPLE_ROWS, find_layout
 from skewcube.io.options import ReadOptions, spelled
 from skewcube.io.table import Wanted, listed
 from skewcube.runtime.optional import require
 
-_MOMENT = r"^\d{4}-\d\d-\d\d "
-# A sheet counts from 1900 or from 1904, so these moments may stand for lengths of time.
-_EARLY_MOMENT = r"^(18\d|190)\d-\d\d-\d\d "
-_DAY = timedelta(days=1)
+MAX_WORKBOOK_BYTES = 2 << 30
 
 
-def sheet_grid(file: File, read: ReadOptions, wanted: Wanted) -> HeldGrid:
-    fastexcel = require("fastexcel", "excel")
+def sheet_grid(file: File, read: ReadOptions, wanted: Wanted) -> CellGrid:
+    rows, merged = _sheet(file, read.sheet)
+    head = [[_text(x).strip() for x in row] for row in rows[: SAMPLE_ROWS + (read.header_row or 0)]]
+    layout = find_layout(file.name, head, read, wanted)
+    for (top, left), (bottom, right) in merged:
+        # A heading or a footnote that runs across the table is not a value of each column.
+        if top >= layout.start and (bottom > top or 2 * (right - left) < len(layout.names)):
+            for row in rows[top : bottom + 1]:
+                row[left : right + 1] = rows[top][left : left + 1] * len(row[left : right + 1])
+    rows = rows[layout.start :]
+    if read.skip_footer:
+        filled = [place for place, row in enumerate(rows) if any(str(x).strip() for x in row)]
+        rows = rows[: ([0] * read.skip_footer + filled)[-read.skip_footer]]
+    columns = {name: _texts([row[at] for row in rows]) for at, name in enumerate(layout.names)}
+    return CellGrid(file.name, layout, list(layout.notes), pl.DataFrame(columns))
+
+
+def _sheet(file: File, asked: str | int | None) -> tuple[list[list], list[tuple[Place, Place]]]:
+    """The rows of the chosen sheet, or of the only one in use, and its merged ranges."""
+    calamine = require("python_calamine", "excel")
     with file.open() as stream:
         content = stream.read()
-    with blaming(file.name, fastexcel.FastExcelError):
-        check_size(file.name, content)
-        # By content, because the library would otherwise trust the file's ending.
-        book = fastexcel.read_excel(content)
-        sheet = _chosen(book, file.name, content, read.sheet)
-        check_extent(file.name, content, sheet)
-        cells = tidied(_cells(partial(book.load_sheet, sheet, header_row=None)))
-    head = cells.head(min(cells.height, SAMPLE_ROWS + (read.header_row or 0)))
-    layout = find_layout(file.name, head.fill_null("").rows(), read, wanted)
-    if not layout.names:
-        return HeldGrid(file.name, layout, pl.DataFrame())
-    cells = cells.slice(layout.start)
-    if read.skip_footer:
-        empty = null_rows(cells)
-        filled = range(cells.height) if empty is None else (~empty).arg_true().to_list()
-        cells = cells.head(filled[-read.skip_footer] if len(filled) >= read.skip_footer else 0)
-    columns = [
-        _plain_dates(column).alias(name) for name, column in zip(layout.names, cells, strict=True)
-    ]
-    return HeldGrid(file.name, layout, pl.DataFrame(columns), notes=list(layout.notes))
-
-
-def _chosen(book: Any, source: str, content: bytes, asked: str | int | None) -> str:
-    names: list[str] = book.sheet_names
-    if asked in names:
-        return str(asked)
-    if asked is not None:
-        if str(asked).isdecimal() and 1 <= int(asked) <= len(names):
-            return names[int(asked) - 1]
-        raise OptionError(f"{source} has no sheet {asked!r}. {choices(asked, names)}")
-    if len(names) == 1:
-        return names[0]
-    for name in names:
-        check_extent(source, content, name)
-    sheets = (book.load_sheet(name, header_row=None, n_rows=1, dtypes="string") for name in names)
-    filled = [sheet.name for sheet in sheets if sheet.width and sheet.visible == "visible"]
+    with blaming(file.name, calamine.CalamineError, ParseError, struct.error):
+        archive = ZipFile(io.BytesIO(content)) if content.startswith(b"PK") else None
+        if archive and sum(own.file_size for own in archive.infolist()) > MAX_WORKBOOK_BYTES:
+            raise LimitError(
+                f"{file.name} unpacks to more than {MAX_WORKBOOK_BYTES >> 30} GiB, the limit for a "
+                "workbook. Save the sheet as CSV."
+            )
+        is_ods = archive and "content.xml" in archive.namelist()
+        merged = checked_ods(archive, file.name) if archive and is_ods else {}
+        book = calamine.load_workbook(io.BytesIO(content))
+        names = book.sheet_names
+        visible = calamine.SheetVisibleEnum.Visible
+        shown = [own.name for own in book.sheets_metadata if own.visible == visible]
+        if asked is not None:
+            known = {str(place): name for place, name in enumerate(names, 1)}
+            if asked not in names and str(asked) not in known:
+                raise OptionError(f"{file.name} has no sheet {asked!r}. {choices(asked, names)}")
+            shown = [asked if asked in names else known[str(asked)]]
+        for name in shown if archive else ():
+            check_sheet(archive, names.index(name), f"Sheet {name!r} of {file.name}")  # type: ignore[arg-type]
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=not is_ods) for name in shown)
+        filled = [sheet for sheet in sheets if sheet.height]
     if len(filled) > 1:
         raise InputError(
-            f"{source} has the sheets {listed(filled, 20)}. Choose one, as in "
-            f"{spelled('sheet', filled[0])}."
+            f"{file.name} has the sheets {listed([own.name for own in filled], 20)}. Choose one, "
+            f"as in {spelled('sheet', filled[0].name)}."
         )
-    return (filled or names)[0]
+    for sheet in filled:
+        ranges = merged[sheet.name] if is_ods else sheet.merged_cell_ranges
+        return sheet.to_python(skip_empty_area=False), ranges
+    return [], []
 
 
-def _cells(load: Callable[..., Any]) -> pl.DataFrame:
-    """Every cell as text. The library's own text rounds numbers, and shows durations as dates."""
-
-    @cache
-    def view(dtype: str) -> pl.DataFrame:
-        loaded = load(skip_rows=0, dtypes=dtype)
-        return pl.DataFrame(loaded) if loaded.width else pl.DataFrame()
-
-    @cache
-    def kinds(row: int) -> list[str]:
-        loaded = load(skip_rows=row, n_rows=1, schema_sample_rows=1)
-        return [column.dtype for column in loaded.selected_columns]
-
-    def exact(place: int, text: pl.Series) -> pl.Series:
-        number = view("float").to_series(place)
-        rounded = text.cast(pl.Float64, strict=False) != number
-        text = number.cast(pl.String).zip_with(rounded.fill_null(False), text)
-        early = text.str.contains(_EARLY_MOMENT).fill_null(False)
-        if not early.any():
-            return text
-        lengths = view("duration").to_series(place)
-        in_first_day = ((lengths >= timedelta()) & (lengths < _DAY)).fill_null(False)
-        # Times of day that run past midnight are lengths too, whatever their format.
-        overflows = in_first_day.any() and (early == lengths.is_not_null()).all()
-        overflows = overflows and in_first_day.sum() < lengths.count()
-        if overflows or kinds(early.arg_true()[0])[place] == "duration":
-            return _duration_text(lengths).zip_with(lengths.is_not_null(), text)
-        return text.str.slice(len("1899-12-31 ")).zip_with(in_first_day, text)
-
-    return pl.DataFrame([exact(place, text) for place, text in enumerate(view("string"))])
+def _texts(cells: Sequence[Any]) -> pl.Series:
+    kinds = set(map(type, cells))
+    if dt.time in kinds and not kinds.isdisjoint([dt.date, dt.datetime]):
+        cells = [_length(cell) for cell in cells]
+    return pl.Series(list(map(_text, cells)), dtype=pl.String)
 
 
-def _duration_text(lengths: pl.Series) -> pl.Series:
-    milliseconds, day = lengths.dt.total_milliseconds(), _DAY // timedelta(milliseconds=1)
-    clock = (milliseconds % day * 1_000_000).cast(pl.Time).dt.to_string("%H:%M:%S%.f")
-    return (milliseconds // day).cast(pl.String) + " days " + clock
+def _length(cell: Any) -> Any:
+    """Times of day that run past midnight are lengths, counted from the start of 1900 or 1904."""
+    if isinstance(cell, dt.time):
+        cell = dt.datetime.combine(dt.date(1904, 1, 1), cell)
+    if not isinstance(cell, dt.date) or cell.year > 1904:
+        return cell
+    start = dt.datetime(1904, 1, 1) if cell.year == 1904 else dt.datetime(1899, 12, 31)
+    return dt.datetime.fromisoformat(str(cell)) - start
 
 
-def _plain_dates(cells: pl.Series) -> pl.Series:
-    """A sheet stores a date as its midnight."""
-    moments = cells.filter(cells.str.contains(_MOMENT))
-    if len(moments) and moments.str.ends_with(" 00:00:00").all():
-        return cells.str.replace(f"({_MOMENT.rstrip()}) 00:00:00$", "$1")
-    return cells
+def _text(cell: Any) -> str:
+    if isinstance(cell, dt.timedelta):
+        return f"{cell.days} days {cell - dt.timedelta(cell.days)}"
+    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)

@@ -9,12 +9,13 @@ import polars as pl
 
 from skewcube.engine.dask.cluster import Cluster, sending_rows
 from skewcube.io.columns import is_instance
-from skewcube.io.load import Table, load_table, settings
+from skewcube.io.load import Table, load_table
 from skewcube.io.options import ReadOptions
-from skewcube.io.parts import HeldPart, LazyPart
-from skewcube.io.sources import Source
-from skewcube.io.table import Wanted, filled_out, unique_names
-from skewcube.io.typed import TypedFile, common_schema
+from skewcube.io.parts import HeldPart
+from skewcube.io.schemas import common_schema, conformed
+from skewcube.io.sources import Source, settings
+from skewcube.io.table import Wanted, unique_names
+from skewcube.io.typed import TypedFile
 from skewcube.runtime.progress import stage
 
 
@@ -35,16 +36,11 @@ class PartitionTypes:
     def part(self, rows: Any) -> HeldPart:
         """A partition's pandas rows, in this form."""
         frame = load_table(rows, self.read, self.wanted).frame
-        if frame.height:
-            frame = LazyPart("a partition", frame.lazy(), self._of(frame)).whole().frame
-        return self.held(filled_out(frame, list(self.schema), frame.height) if len(rows) else None)
+        return self.held(conformed(frame, self.schema, {}) if frame.height else None)
 
     def held(self, frame: pl.DataFrame | None) -> HeldPart:
         frame = pl.DataFrame(schema=self.schema) if frame is None else frame
         return HeldPart("the Dask DataFrame", Table(frame, self.ordered, levels=self.levels))
-
-    def _of(self, frame: pl.DataFrame) -> dict[str, Any]:
-        return {name: self.schema[name] for name in frame.columns}
 
 
 @dataclass(frozen=True)
@@ -77,7 +73,7 @@ class _Outline:
 
     def as_file(self, name: str) -> TypedFile:
         marks = {column: [filled or None] for column, filled in self.filled.items()}
-        return TypedFile(name, pl.LazyFrame(marks), self.schema, self.rows)
+        return TypedFile(name, pl.LazyFrame(marks).lazy, self.schema, self.rows)
 
 
 def dask_source(
