@@ -2,16 +2,16 @@
 
 import argparse
 import gc
-import io
-import os
-import sys
+import re
 from collections.abc import Sequence
 from importlib import import_module
+from typing import NoReturn
 
 from skewcube.cli.interrupt import INTERRUPTED, prompt_interrupt
-from skewcube.cli.output import check_destinations, note
+from skewcube.cli.output import INPUTS, check_destinations, emit, note
 from skewcube.cli.progress import shown_progress
 from skewcube.errors import SkewcubeError
+from skewcube.runtime.secrets import Address, is_address, public_address
 
 COMMANDS = (
     "demo",
@@ -27,16 +27,22 @@ COMMANDS = (
 _BAD_INPUT, _CLOSED_PIPE = 2, 141
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """A misplaced argument is quoted, and may be an address with a password."""
+        super().error(re.sub(r"[\w+]+://.*", lambda own: public_address(own[0]), message))
+
+
 class _Version(argparse.Action):
     def __call__(self, parser: argparse.ArgumentParser, *_: object) -> None:
         from importlib.metadata import version
 
-        print(f"skewcube {version('skewcube')}")
+        emit(f"skewcube {version('skewcube')}", None)
         parser.exit()
 
 
 def build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="skewcube",
         description="List every minimal subgroup of a table that departs from what was expected.",
         epilog="Exit status: 0 done, 1 findings under --fail-on-findings, "
@@ -62,10 +68,11 @@ def process() -> int:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    args = build_parser().parse_args(argv)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
     try:
+        args = build_parser().parse_args(argv)
+        for name in INPUTS:
+            if is_address(given := getattr(args, name, None)):
+                setattr(args, name, Address.of(given))
         check_destinations(args)
         with prompt_interrupt(), shown_progress():
             return args.run(args)
@@ -78,7 +85,5 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         note("skewcube: Interrupted.")
         return INTERRUPTED
-    except BrokenPipeError:
-        # The reader has gone, as `head` does. Python would fail again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:  # The reader has gone, as `head` does.
         return _CLOSED_PIPE

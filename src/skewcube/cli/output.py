@@ -7,11 +7,14 @@ import json
 import os
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 from skewcube.cli.progress import end_progress
-from skewcube.errors import OptionError
+from skewcube.errors import InputError, OptionError
 from skewcube.runtime.files import write_whole
 from skewcube.runtime.text import printable, spreadsheet_text
+
+INPUTS = ("file", "saved", "current", "baseline", "reference")
 
 
 def add_output_arguments(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
@@ -27,8 +30,7 @@ def add_output_arguments(parser: argparse.ArgumentParser) -> argparse._ArgumentG
 
 def check_destinations(args: argparse.Namespace) -> None:
     """Before any work, refuse a file that cannot be written or that the run itself uses."""
-    names = ("file", "saved", "current", "baseline", "reference")
-    inputs = (getattr(args, name, None) for name in names)
+    inputs = (getattr(args, name, None) for name in INPUTS)
     taken = {_resolved(given): "an input" for given in inputs if given}
     for flag in ("output", "scores", "report"):
         if (given := getattr(args, flag, None)) is None:
@@ -60,15 +62,35 @@ def emit(text: str, output: str | None) -> None:
     end_progress()
     text = text if text.endswith("\n") else text + "\n"
     if output is None:
-        sys.stdout.write(text)
-        sys.stdout.flush()
+        _print(text)
     else:
         write_whole(output, text)
 
 
+def _print(text: str) -> None:
+    if sys.stdout is None:
+        raise InputError("Cannot write the result: standard output is closed.")
+    if not isinstance(sys.stdout, io.TextIOWrapper):
+        print(text, end="", flush=True)
+        return
+    try:
+        sys.stdout.flush()
+        left = memoryview(text.encode(sys.stdout.encoding, "backslashreplace"))
+        while left:  # Unbuffered, a write may take only a part, and the text layer would not tell.
+            left = left[sys.stdout.buffer.write(left) or 0 :]
+        sys.stdout.flush()
+    except OSError as error:
+        # Python would fail again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            raise
+        raise InputError(f"Cannot write to standard output: {error.strerror}.") from error
+
+
 def note(text: str) -> None:
     """Tell the user something on standard error."""
-    print(printable(text), file=sys.stderr)
+    with suppress(OSError):  # The exit status must still tell the outcome.
+        print(printable(text), file=sys.stderr)
 
 
 def json_text(data: object) -> str:

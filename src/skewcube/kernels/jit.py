@@ -1,17 +1,40 @@
 """How kernels are compiled and cached."""
 
 import inspect
-from collections.abc import Callable
+import pickle
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
+from glob import escape
 from hashlib import sha256
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core.caching import FunctionCache, NullCache
 
+from skewcube.errors import InputError, MissingPackageError, OptionError
+from skewcube.runtime.files import write_whole
 from skewcube.runtime.progress import listener
+
+
+@contextmanager
+def _private_names() -> Iterator[None]:
+    try:
+        yield
+    except (ImportError, AttributeError) as error:
+        raise MissingPackageError(
+            f"skewcube does not work with Numba {numba.__version__}: {error}. "
+            "Install skewcube again, which brings a version that it supports."
+        ) from error
+
+
+with _private_names():
+    from numba.core.caching import CompileResultCacheImpl, NullCache
+    from numba.core.serialize import dumps
+
+if numba.config.DISABLE_JIT:
+    raise OptionError("skewcube's kernels run only when compiled. Unset NUMBA_DISABLE_JIT.")
 
 Compiled = Callable[..., Any]
 
@@ -28,24 +51,44 @@ def _source_digest(name: str) -> str:
     return sha256(own + "".join(map(_source_digest, used)).encode()).hexdigest()
 
 
-class _KernelCache(FunctionCache):
-    """Numba's cache looks at a kernel's own file only, so a changed callee would go unseen."""
+class _KernelCache(NullCache):
+    """A file for each signature, named by all that its code depends on, with a checksum.
 
-    def _index_key(self, signature: Any, codegen: Any) -> Any:
-        return super()._index_key(signature, codegen), _source_digest(self._py_func.__module__)
+    Numba's own cache overlooks a changed callee, and numbers its files, so that two processes can
+    take one number for different signatures. Here a file that cannot be used is compiled again.
+    """
+
+    def __init__(self, function: Compiled) -> None:
+        self._module, self._stem = function.__module__, None
+        with suppress(RuntimeError):  # No folder is writable.
+            impl = CompileResultCacheImpl(function)
+            self._reduce, self._rebuild = impl.reduce, impl.rebuild
+            self._stem = Path(impl.locator.get_cache_path(), impl.filename_base)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        compiled = super().load_overload(signature, context)
-        if compiled is None:
-            listener().compiling()
-        return compiled
-
-
-class _NoCache(NullCache):
-    """Where no folder is writable, each process compiles."""
-
-    def load_overload(self, _signature: Any, _context: Any) -> None:
+        context.refresh()
+        with suppress(OSError):
+            content = self._path(signature, context.codegen()).read_bytes() if self._stem else b""
+            if content[:32] == sha256(content[32:]).digest():
+                return self._rebuild(context, pickle.loads(content[32:]))
         listener().compiling()
+        return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        if self._stem is None or compiled.library.has_dynamic_globals:
+            return
+        path, content = self._path(signature, compiled.codegen), dumps(self._reduce(compiled))
+        with suppress(OSError, InputError):
+            write_whole(path, sha256(content).digest() + content)
+            for other in path.parent.glob(f"{escape(self._stem.name)}.*.kernel"):
+                if other.suffixes[-3] != path.suffixes[-3]:  # Of older source.
+                    other.unlink()
+
+    def _path(self, signature: Any, codegen: Any) -> Path:
+        key = sha256(repr((signature, codegen.magic_tuple(), numba.__version__)).encode())
+        return Path(
+            f"{self._stem}.{_source_digest(self._module)[:16]}.{key.hexdigest()[:24]}.kernel"
+        )
 
 
 def kernel(function: Compiled) -> Compiled:
@@ -55,16 +98,15 @@ def kernel(function: Compiled) -> Compiled:
     counting from the loops, and shortens compilation.
     """
     compiled = numba.njit(function, _nrt=False, **_OPTIONS)
-    try:
+    with _private_names():
         compiled._cache = _KernelCache(function)
-    except RuntimeError:
-        compiled._cache = _NoCache()
     return compiled
 
 
 def _callee(function: Compiled, **options: bool) -> Compiled:
     compiled = numba.njit(function, _nrt=False, no_cpython_wrapper=True, **_OPTIONS, **options)
-    template = compiled.get_call_template
+    with _private_names():
+        template = compiled.get_call_template
     # Left alone, Numba compiles a callee again for each constant that it is called with.
     compiled.get_call_template = lambda args, kws: template(
         tuple(map(numba.types.unliteral, args)), kws

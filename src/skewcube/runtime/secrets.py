@@ -1,6 +1,7 @@
 """Keeping the password of a database's address out of everything that is shown."""
 
 import re
+from typing import TypeGuard
 from urllib.parse import unquote
 
 _HIDDEN = "***"
@@ -8,7 +9,7 @@ _HIDDEN = "***"
 _PASSWORD = re.compile(r"://[^:/]*:(.*)@|(?:pass|pwd|secret|token)\w*(?:=|%3D)([^&]*)", re.I | re.S)
 
 
-def is_address(value: object) -> bool:
+def is_address(value: object) -> TypeGuard[str]:
     return isinstance(value, str) and bool(re.match(r"[\w+]{2,}://", value))
 
 
