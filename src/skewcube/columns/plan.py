@@ -15,6 +15,7 @@ from skewcube.columns.cuts import quantile_cuts
 from skewcube.columns.fields import Field
 from skewcube.columns.layout import CategoryColumn, Column, OrderedColumn
 from skewcube.columns.references import category_shares, uniform_bin_shares
+from skewcube.columns.resolution import sameness
 from skewcube.columns.summary import NumberSummary, ValueSummary
 from skewcube.columns.values import as_category_value
 from skewcube.errors import LimitError, OptionError
@@ -57,7 +58,7 @@ def _ordered(
 ) -> OrderedColumn | str:
     declared = field.kind == "ordered" and reference is not None
     if len(summary.lows) == 1 and not summary.missing and not (declared and field.declared[1:]):
-        return "it holds one value only"
+        return sameness(field.dtype, summary)
     flags = None
     if not isinstance(bins, int):
         cuts = _own_cuts(field, bins, summary, declared)
