@@ -17,6 +17,7 @@ from skewcube.columns.times import Time, plain_time, time_at, time_from, time_nu
 from skewcube.columns.values import declared_values, kind_of, numbers_of, require_column
 from skewcube.errors import InputError, choices
 from skewcube.io.load import Table
+from skewcube.io.table import nulls
 
 _TRUTH = {"true": True, "yes": True, "t": True, "y": True, "1": True} | dict.fromkeys(
     ["false", "no", "f", "n", "0"], False
@@ -72,6 +73,10 @@ class Field:
         if self.dtype == pl.Float32 and series.dtype == pl.Float64:
             # Beside a 32-bit table, 0.1 must be one value and not two.
             series = series.cast(pl.Float32)
+        if isinstance(self.dtype, pl.Datetime) and isinstance(series.dtype, pl.Date):
+            series = series.cast(pl.Datetime("us"))  # Beside times, a date is its midnight.
+        if series.null_count() == len(series):  # Beside another table, it may be of any type.
+            series = nulls("", len(series), pl.Int64)
         if self.kind != "ordered":
             return numbers_of(series)
         ranks = {level: rank for rank, level in enumerate(self.declared)}

@@ -15,7 +15,7 @@ from skewcube.columns.cuts import quantile_cuts
 from skewcube.columns.fields import Field
 from skewcube.columns.layout import CategoryColumn, Column, OrderedColumn
 from skewcube.columns.references import category_shares, uniform_bin_shares
-from skewcube.columns.resolution import sameness
+from skewcube.columns.resolution import sameness, without_last_digits
 from skewcube.columns.summary import NumberSummary, ValueSummary
 from skewcube.columns.values import as_category_value
 from skewcube.errors import LimitError, OptionError
@@ -45,6 +45,8 @@ def plan_column(
     pooled = reduce(lambda one, other: one.merge(other), summaries)
     if not pooled.present:
         return "every value is missing"
+    if counted == 2:
+        pooled = without_last_digits(pooled)
     if not isinstance(pooled, NumberSummary):
         return _category(field, pooled, summaries[:counted], min_support, reference)
     try:

@@ -1,7 +1,9 @@
 """Values that differ by less than a cut can, or should, tell apart."""
 
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from skewcube.columns.summary import NumberSummary
@@ -14,3 +16,25 @@ def sameness(dtype: Any, summary: NumberSummary) -> str:
     if summary.lows.dtype.kind == "f" and 2**53 <= abs(summary.lows[0]) < float("inf"):
         return "its values are the same to 15 digits, and no bound is finer"
     return "it holds one value only"
+
+
+def without_last_digits(summary: Any) -> Any:
+    """Both sides of a comparison, with one bucket for a fraction and its copies.
+
+    A copy has been through arithmetic, through text of 15 digits, or through a 32-bit float.
+    """
+    if not isinstance(summary, NumberSummary) or summary.lows.dtype.kind != "f":
+        return summary
+    below, above = summary.highs[:-1], summary.lows[1:]
+    with np.errstate(all="ignore"):
+        narrow = below.astype(np.float32)
+        is_cast = (narrow == above.astype(np.float32)) & ((narrow == below) | (narrow == above))
+        is_near = above - below <= 1e-14 * np.abs(below)
+        is_copy = (is_cast | is_near) & (below % 1 + above % 1 > 0)
+    firsts = np.flatnonzero(np.append(True, ~is_copy))
+    return replace(
+        summary,
+        lows=summary.lows[firsts],
+        highs=np.maximum.reduceat(summary.highs, firsts),
+        counts=np.add.reduceat(summary.counts, firsts),
+    )

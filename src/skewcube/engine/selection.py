@@ -10,6 +10,7 @@ import polars as pl
 
 from skewcube.columns.fields import Field
 from skewcube.columns.plan import MAX_BINS
+from skewcube.columns.values import column_of
 from skewcube.errors import InputError, OptionError
 from skewcube.io.load import Table
 from skewcube.measures.question import Question
@@ -80,7 +81,7 @@ class Selection:
         categorical = {*self.categorical, *stated}
         fields = [Field.of(first, name) for name in names[0]]
         if len(samples) == 2:
-            fields = [_joined(field, Field.of(samples[1], field.name)) for field in fields]
+            fields = [_joined(field.name, samples) for field in fields]
         fields = [field.as_category() if field.name in categorical else field for field in fields]
         for field in fields:
             if field.name in self.own_bins and field.kind in ("category", "boolean"):
@@ -100,13 +101,28 @@ def _mismatch(current: list[str], baseline: list[str]) -> str:
     return f"The tables' columns differ: {'; '.join(only)}. Rename them, or exclude them."
 
 
-def _joined(current: Field, baseline: Field) -> Field:
+def _is_empty(table: Table, name: str) -> bool:
+    """Whether a table in memory has no value in a column, which then says nothing by its type."""
+    column = column_of(table, name)
+    empty = column.is_nan().all() if column.dtype.is_float() else not column.count()
+    return empty and len(column) > 0
+
+
+def _joined(name: str, samples: Sequence[Table]) -> Field:
     """One field for a column of both tables."""
+    current, baseline = (Field.of(table, name) for table in samples)
     if "empty" in (current.kind, baseline.kind):
         return baseline if current.kind == "empty" else current
     if None in (current.kind, baseline.kind):
         return current if current.kind is None else baseline
     if current.holds != baseline.holds:
+        for table, other in zip(samples, (baseline, current), strict=True):
+            if _is_empty(table, name):
+                return other
+        if {current.holds, baseline.holds} == {"dates", "dates and times"} and (
+            current.kind == baseline.kind == "date"
+        ):
+            return baseline if current.dtype == pl.Date else current
         raise InputError(
             f"Column {current.name!r} holds {current.holds} in the current table but "
             f"{baseline.holds} in the baseline. Give it one type in both, or exclude it. "
