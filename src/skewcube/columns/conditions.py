@@ -114,6 +114,8 @@ def lies_within(inner: Any, outer: Condition) -> bool:
     is_value = isinstance(inner, Equals)
     if outer.levels is not None:
         return set([inner.value] if is_value else inner.levels or ()) <= set(outer.levels)
+    if is_value and isinstance(inner.value, str):  # A word among numbers is in no range.
+        return False
     start, end = (inner.value, inner.value) if is_value else (inner.start, inner.below)
     return (outer.start is None or (start is not None and start >= outer.start)) and (
         outer.below is None

@@ -1,5 +1,6 @@
 """A column's name and type: how it is summarised, and how its bounds become numbers and back."""
 
+import dataclasses
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -31,13 +32,15 @@ class Field:
     name: str
     kind: str | None
     dtype: Any
+    words: tuple[str, ...] = dataclasses.field(default=(), kw_only=True)  # Among its numbers.
     declared: tuple[Any, ...] = ()
 
     @classmethod
     def of(cls, table: Table, name: str) -> "Field":
         require_column(table, name)
         declared = tuple(dict.fromkeys(declared_values(table, name)))
-        return cls(name, kind_of(table, name), table.dtypes[name], declared)
+        words = table.words.get(name, ())
+        return cls(name, kind_of(table, name), table.dtypes[name], declared, words=words)
 
     @property
     def is_cut(self) -> bool:
@@ -108,10 +111,14 @@ class Field:
                 known = choices(bound, self.declared)
                 raise InputError(f"Column {self.name!r} has no category {bound!r}. {known}")
             return self.declared.index(value)
+        if value in self.words:
+            raise InputError(f"A bound on column {self.name!r} must be a number, not {value!r}.")
         return time_number(value) if isinstance(value, Time) else value
 
     def parse(self, value: Any) -> Any:
         """A value in this column's own type, from that type or from text. None stays None."""
+        if isinstance(value, str) and value in self.words:
+            return value
         with suppress(ValueError, KeyError, TypeError, OverflowError):
             return self._converted(_plain(value))
         raise InputError(

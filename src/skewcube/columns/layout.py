@@ -1,6 +1,6 @@
 """Columns as the search sees them: a byte code for each row, and conditions as runs of codes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from itertools import accumulate
 from typing import Any
@@ -11,6 +11,7 @@ import polars as pl
 from skewcube.columns.cells import Cells
 from skewcube.columns.conditions import Condition, Equals, Interval, Missing, Value, to_json
 from skewcube.columns.fields import Field
+from skewcube.io.table import word_marks
 
 # A code is one byte and 255 marks padding, so a column with more values takes several axes.
 AXIS_VALUES = 254
@@ -120,7 +121,7 @@ class Layout:
     """The columns of a search, laid out as axes, with every condition numbered."""
 
     def __init__(self, columns: list[Column]) -> None:
-        self.columns = columns
+        self.columns = columns = list(map(_with_words, columns))
         widths = [column.widths() for column in columns]
         self.first_axes = list(accumulate(map(len, widths), initial=0))
         self.widths = np.array([width for own in widths for width in own], np.int64)
@@ -145,3 +146,48 @@ class Layout:
         """Write the axes of one column into their rows of `codes`."""
         first, end = self.first_axes[index : index + 2]
         self.columns[index].encode(cells, codes[first:end])
+        if self.columns[index].field.words:
+            _encode_words(self.columns[index], cells, codes[first:end])
+
+
+@dataclass(frozen=True)
+class WordedColumn(OrderedColumn):
+    """Numbers with some words among them, such as Exempt. Their codes follow that of missing."""
+
+    @property
+    def codes(self) -> dict[str, int]:
+        """A reference has no share for a word, so under one the words count as missing."""
+        words = () if self.shares else self.field.words
+        return {word: code for code, word in enumerate(words, len(self.cuts) + 2)}
+
+    def widths(self) -> list[int]:
+        return [max(self.codes.values()) + 1] if self.codes else super().widths()
+
+    def runs(self) -> list[Run]:
+        bins = len(self.cuts) + 1
+        ranges = [(0, low, high) for low in range(bins) for high in range(low + 1, bins + 1)]
+        ranges.remove((0, 0, bins))
+        return ranges + [(0, code, code + 1) for code in range(bins, self.widths()[0])]
+
+    def condition(self, page: int, low: int, high: int) -> Condition:
+        words = [word for word, code in self.codes.items() if code == low]
+        return Equals(self.field.name, words[0]) if words else super().condition(page, low, high)
+
+
+def _with_words(column: Any) -> Any:
+    words = column.field.words
+    if type(column) is not OrderedColumn or not words or len(column.cuts) + len(words) > 253:
+        return column
+    return WordedColumn(**{own.name: getattr(column, own.name) for own in fields(column)})
+
+
+def _encode_words(column: Any, cells: Cells, out: np.ndarray) -> None:
+    """Give their own codes to the rows that hold words, which so far count as missing."""
+    name = column.field.name
+    codes = getattr(column, "codes", {})
+    if isinstance(column, CategoryColumn):
+        codes = {value: code for code, value in enumerate(column.values[:AXIS_VALUES])}
+    words = cells.table.words.get(name, ())
+    for word, mark in zip(words, word_marks(words).view(np.int64), strict=True):
+        if word in codes:
+            out[0, : cells.rows][cells.series(name).to_numpy().view(np.int64) == mark] = codes[word]

@@ -128,6 +128,7 @@ def _joined(name: str, samples: Sequence[Table]) -> Field:
             f"{baseline.holds} in the baseline. Give it one type in both, or exclude it. "
             "In a CSV file, the text option keeps codes as text."
         )
+    current = replace(current, words=tuple(sorted({*current.words, *baseline.words})))
     if current.dtype == pl.Float64 and baseline.dtype == pl.Float32:
         current = replace(current, dtype=baseline.dtype)
     if (current.kind, current.declared) == (baseline.kind, baseline.declared):
