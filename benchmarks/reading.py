@@ -1,10 +1,12 @@
-"""Reading a 1 GB CSV file against Polars' own reader, and how fast each limit refuses."""
+"""Reading 1 GB of CSV against Polars' own reader, a database's memory, and how limits refuse."""
 
 import gzip
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import zipfile
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +27,18 @@ try:
 except LimitError:
     sys.exit(0)
 sys.exit("It was not refused.")
+"""
+SEARCH = """
+import resource, sys, skewcube
+skewcube.find(skewcube.Query(*sys.argv[1:]), target="late")
+print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9)
+"""
+ORDERS = """
+WITH RECURSIVE counter(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM counter WHERE n < {})
+SELECT 'country-' || n % 41 AS country, 'device-' || n % 5 AS device, 'plan-' || n % 3 AS plan,
+    18 + n % 71 AS age, n % 4999 AS distance, CAST(n % 99991 AS double precision) / 100 AS price,
+    n % 13 AS items, CASE WHEN n % 101 < 10 + n % 5 * 3 THEN 'yes' ELSE 'no' END AS late
+FROM counter
 """
 
 
@@ -80,6 +94,19 @@ def reading(folder: Path, size: int) -> None:
     path.unlink()
 
 
+def databases(folder: Path, rows: int, server: str | None) -> None:
+    """The peak memory of a whole search, in a fresh process. The server makes up its rows."""
+    with closing(sqlite3.connect(folder / "shop.db")) as connection:
+        connection.execute(f"CREATE TABLE orders AS {ORDERS.format(rows)}")
+    queries = {"SQLite": [str(folder / "shop.db"), "SELECT * FROM orders"]}
+    queries |= {"PostgreSQL": [server, ORDERS.format(rows)]} if server else {}
+    peaks = [
+        [name, float(subprocess.check_output([sys.executable, "-c", SEARCH, *query]))]
+        for name, query in queries.items()
+    ]
+    show([f"{rows:,} rows of 8 columns", "peak GB"], peaks)
+
+
 def limits(folder: Path, size: int) -> None:
     """Each in a fresh process, so the time includes starting Python."""
     megabyte = b"x" * (1 << 20)
@@ -118,7 +145,11 @@ def limits(folder: Path, size: int) -> None:
 
 
 if __name__ == "__main__":
-    size = 10**6 if arguments(__doc__).parse_args().quick else 10**9
+    parser = arguments(__doc__)
+    parser.add_argument("--postgres", metavar="ADDRESS", help="a PostgreSQL server of your own")
+    args = parser.parse_args()
+    size = 10**6 if args.quick else 10**9
     with tempfile.TemporaryDirectory() as folder:
         limits(Path(folder), size)
         reading(Path(folder), size)
+        databases(Path(folder), size // 100, args.postgres)

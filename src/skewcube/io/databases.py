@@ -63,7 +63,7 @@ def _connected(database: Any, kind: str, stack: ExitStack) -> Any:
 def _fetched(connection: Any, sql: str, stack: ExitStack) -> Iterator[tuple[list[str], list[Any]]]:
     if is_instance(connection, "duckdb", "DuckDBPyConnection"):
         require("pyarrow", "database")
-        reader = connection.execute(sql).to_arrow_reader(batch_rows(1) // 8)
+        reader = connection.sql(sql).to_arrow_reader(batch_rows(1) // 8)
         yield reader.schema.names, reader.schema.empty_table().columns
         yield from ((batch.schema.names, batch.columns) for batch in reader)
         return

@@ -41,7 +41,7 @@ _SIGNATURES = {
     rb"ARROW1\0|\xff{4}": "arrow",
     rb"PK\x03\x04|\xd0\xcf\x11\xe0": "xlsx",
     rb"SQLite format 3\0": "sqlite",
-    rb"(?s).{8}DUCK.\0\0": "duckdb",
+    rb"(?s).{8}DUCK..\0\0": "duckdb",
 }
 _UNPACKERS: dict[tuple[bytes, ...], Any] = {
     (b"\x1f\x8b",): gzip.open,

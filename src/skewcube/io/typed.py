@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
+from polars.exceptions import InvalidOperationError, PanicException
 
 from skewcube.io.columns import decoded
 from skewcube.io.databases import query_batches
@@ -23,6 +24,7 @@ from skewcube.runtime.optional import require
 from skewcube.runtime.panics import quiet_panics
 from skewcube.runtime.spool import Spool
 
+_AS_NAMED = {"glob": False, "hive_partitioning": False}
 _PANDAS_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
 
 
@@ -80,12 +82,11 @@ def open_typed(
     with blaming(file.name):
         if kind == "json":
             frame, notes = read_json(file, read, wanted)
-            own = lazy_file(frame.lazy(), file.name)
-            return [replace(own, rows=len(frame), notes=notes, required=(), loose=own.schema)]
-        content, scanned = file.whole(), None
-        with quiet_panics(), suppress(pl.exceptions.PanicException):
-            scanned = lazy_file(_scan(file, content, kind), file.name)
-        if scanned and not any(getattr(t, "precision", 0) > 38 for t in scanned.schema.values()):
+            held = lazy_file(frame.lazy(), file.name)
+            return [replace(held, rows=len(frame), notes=notes, required=(), loose=held.schema)]
+        content = file.whole()
+        if (own := _scan(file, content, kind)) is not None:
+            scanned = lazy_file(own, file.name)
             names = [n for n, t in scanned.schema.items() if t == pl.Categorical and wanted(n)]
             if names and kind == "parquet":
                 names *= '"ordered": true' in pl.read_parquet_metadata(content).get("pandas", "")
@@ -98,11 +99,16 @@ def open_typed(
         return [spooled(own.schema.names, own.columns) for own in _arrow_batches(content, kind)]
 
 
-def _scan(file: File, content: Path | bytes, kind: str) -> pl.LazyFrame:
-    if kind == "arrow" and not file.head().startswith(b"ARROW1"):
-        return pl.read_ipc_stream(content).lazy()
+def _scan(file: File, content: Path | bytes, kind: str) -> pl.LazyFrame | None:
+    """None if the file has a type that Polars lacks."""
     scan: Any = pl.scan_parquet if kind == "parquet" else pl.scan_ipc
-    return scan(content, glob=False, hive_partitioning=False)
+    is_stream = kind == "arrow" and not file.head().startswith(b"ARROW1")
+    with quiet_panics(), suppress(PanicException, InvalidOperationError):
+        frame = pl.read_ipc_stream(content).lazy() if is_stream else scan(content, **_AS_NAMED)
+        if pl.Decimal in frame.collect_schema().dtypes():
+            frame.select(pl.selectors.decimal()).head(1).collect()
+        return frame
+    return None
 
 
 def _arrow_batches(content: Path | bytes, kind: str) -> Iterator[Any]:

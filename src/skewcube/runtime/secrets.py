@@ -33,7 +33,8 @@ def without_passwords(text: str, address: object) -> str:
     secrets += map(unquote, list(secrets))
     pieces = {piece for secret in secrets for piece in (secret, *re.split("[@/:?#=;]", secret))}
     for piece in sorted(pieces - {""}, key=len, reverse=True):
-        text = re.sub(rf"(?<![^\W_]){re.escape(piece)}(?![^\W_])", _HIDDEN, text)
+        edge = r"\b" * (len(piece) < 4 and piece.isalnum())  # Or little would be left to read.
+        text = re.sub(f"{edge}{re.escape(piece)}{edge}", _HIDDEN, text)
     return text
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import compress
 from typing import Any
 
 import polars as pl
@@ -83,7 +84,10 @@ def dask_source(
     read, wanted = settings(read, wanted)
     labels = list(frame.columns)
     names = unique_names(labels, read, wanted)
-    used = [label for label, name in zip(labels, names, strict=True) if wanted(name)]
+    # A column that is not wanted may have fields that are.
+    nested = [str(dtype).startswith(("object", "struct<")) for dtype in frame.dtypes]
+    kept = [may_nest or wanted(name) for name, may_nest in zip(names, nested, strict=True)]
+    used = list(compress(labels, kept))
     if used and len(used) < len(labels) and frame.columns.is_unique:
         frame = frame[used]
     partitions = frame.to_delayed()
@@ -97,10 +101,10 @@ def dask_source(
             outlines.append(outline(partition.compute()))
             advance(1)
     files = [own.as_file(f"partition {number}") for number, own in enumerate(outlines)]
-    form = PartitionTypes(
-        dict.fromkeys(names, pl.Null) | common_schema(files, wanted), frozenset(), {}, read, wanted
-    )
-    for name in filter(wanted, names):
+    unread = {name: pl.Null for name, keep in zip(names, kept, strict=True) if not keep}
+    schema = common_schema(files, wanted) | unread
+    form = PartitionTypes(schema, frozenset(), {}, read, wanted)
+    for name in filter(wanted, schema):
         form = _with_categories(form, name, outlines)
     parts = [
         Partition(file.name, partition, form)
