@@ -54,14 +54,12 @@ class Census:
 
     def run(self, grids: Sequence[CellGrid]) -> tuple[GridPlan, list[str], int]:
         """The plan, its notes and the number of rows."""
-        first = next((grid for grid in grids if grid.layout.names), None)
-        if first is None:
+        filled = [grid for grid in grids if grid.layout.names]
+        if not filled:
             raise InputError(f"{grids[0].name} is empty.")
-        names = first.layout.names
-        advance = stage("Reading", len(grids) if len(grids) > 1 else None)
-        for grid in grids:
-            if grid.layout.names:
-                check_same_columns(grid.name, _named(grid), first.name, _named(first))
+        first, advance = filled[0], stage("Reading", len(filled) if len(filled) > 1 else None)
+        for grid in filled:
+            check_same_columns(grid.name, _named(grid), first.name, _named(first))
             self.seen[id(grid)] = self._tally(grid)
             advance(1)
         blocks = [block for seen in self.seen.values() for block in seen]
@@ -69,10 +67,9 @@ class Census:
         # A separator at the end of each line makes a column with neither name nor cells.
         unnamed = {name for grid in grids for name in grid.layout.unnamed}
         blank = {name for name in unnamed if not self.evidence[name].count(*VALUED, "gap", "given")}
-        names = [name for name in names if name not in blank]
-        for grid in grids:
-            if grid.layout.names:
-                check_same_columns(grid.name, set(grid.layout.names) - blank, first.name, names)
+        names = [name for name in first.layout.names if name not in blank]
+        for grid in filled:
+            check_same_columns(grid.name, set(grid.layout.names) - blank, first.name, names)
         wanted = {name: self.evidence[name] for name in names if self.wanted(name)}
         decimal = "." if all(grid.decimal for grid in grids) else None
         readings, notes = decide(wanted, self.read, decimal)
@@ -96,7 +93,7 @@ class Census:
             columns, block.columns = block.columns, {}
             return plan.typed(columns, block.height, block.empty_rows)
 
-        seen, readings = self.seen[id(grid)], plan.readings.items()
+        seen, readings = self.seen.get(id(grid), []), plan.readings.items()
         fits = (own.accepts(block.columns[name].dtype) for block in seen for name, own in readings)
         frames = parallel_map(typed, seen) if self.keep and all(fits) else list(plan.frames(grid))
         return frames or [plan.typed(dict.fromkeys(plan.readings, nulls("", 0, pl.String)), 0, 0)]

@@ -44,8 +44,8 @@ def checked_ods(archive: ZipFile, name: str) -> dict[str, list[tuple[Place, Plac
                 width = count(cell, "columns-repeated")
                 if len(cell) or any(key.endswith("value-type") for key in cell.attrib):
                     cells += [(row, column), (row + height - 1, column + width - 1)]
-                    down, along = count(cell, "rows-spanned"), count(cell, "columns-spanned")
-                    ranges += [((row, column), (row + down - 1, column + along - 1))] * (down > 1)
+                    if (down := count(cell, "rows-spanned")) > 1:  # pandas gets the width wrong.
+                        ranges.append(((row, column), (row + down - 1, column)))
                 column += width
             row += height
             element.clear()

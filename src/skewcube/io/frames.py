@@ -24,8 +24,7 @@ def from_memory(data: Any, read: ReadOptions, wanted: Wanted) -> Table:
     if isinstance(data, pl.DataFrame):
         return _from_polars(data, read, wanted)
     if is_instance(data, "pandas", "DataFrame"):
-        columns = (column for _, column in data.items())
-        return from_columns(data.columns, columns, read, wanted)
+        return from_columns(data.columns, (own for _, own in data.items()), read, wanted)
     if is_instance(data, "pyarrow", "Table", "RecordBatch"):
         return from_columns(data.schema.names, data.columns, read, wanted)
     if isinstance(data, Mapping):
@@ -129,10 +128,9 @@ def _from_array(array: np.ndarray, read: ReadOptions, wanted: Wanted) -> Table:
             "For one column, use array.reshape(-1, 1)."
         )
     labels = _numbered(array.shape[1])
-    if isinstance(array, np.ma.MaskedArray):
-        return from_columns(labels, array.T, read, wanted)
-    array = np.asarray(array)
-    if array.dtype.kind not in "biuf" or array.flags.f_contiguous:
+    if not (masked := isinstance(array, np.ma.MaskedArray)):
+        array = np.asarray(array)
+    if masked or array.dtype.kind not in "biuf" or array.flags.f_contiguous:
         return from_columns(labels, array.T, read, wanted)
     if array.dtype.kind == "b":
         return from_columns(labels, _boolean_columns(array), read, wanted)

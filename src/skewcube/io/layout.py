@@ -180,12 +180,8 @@ def footer_label(cells: pl.DataFrame) -> str | None:
     filled = [place for place, cell in enumerate(last) if cell is not None]
     if not filled or not isinstance(label := last[filled[0]], str):
         return None
-    only_gaps = (
-        len(filled) == 1
-        and cells.width >= 3
-        and sum(n == 1 for n in cells.null_count().row(0)) >= 2
-    )
+    only_gaps = filled == [0] and cells.width >= 3 and cells.null_count().row(0).count(1) >= 2
     total = _TOTAL.fullmatch(label) and (len(label.split()) <= 2 or len(filled) < cells.width)
-    if not total and not (only_gaps and filled == [0] and " " in label):
+    if not total and not (only_gaps and " " in label):
         return None
     return label if (cells.to_series(filled[0]) == label).sum() == 1 else None

@@ -135,8 +135,6 @@ def _codec(name: str) -> str:
 
 
 def _texts(values: object) -> tuple[str, ...]:
-    if values is None:
-        return ()
-    if isinstance(values, str) or not isinstance(values, Iterable):
-        return (str(values),)
-    return tuple(map(str, values))
+    if isinstance(values, Iterable) and not isinstance(values, str):
+        return tuple(map(str, values))
+    return () if values is None else (str(values),)

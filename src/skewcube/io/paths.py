@@ -42,9 +42,7 @@ def needs_reading(data: object) -> bool:
 
 
 def _is_connection(data: object) -> bool:
-    return any(
-        hasattr(type(data), name) for name in ("cursor", "exec_driver_sql", "raw_connection")
-    )
+    return any(hasattr(type(data), own) for own in ("cursor", "exec_driver_sql", "raw_connection"))
 
 
 def list_files(data: Any) -> FileSet:
@@ -146,10 +144,8 @@ def _refuse_logs(paths: list[Path]) -> None:
 
 def _keys(files: list[File], root: Path) -> dict[str, list[str | None]]:
     def of(file: File) -> dict[str, str | None]:
-        folders = (
-            file.content.parent.relative_to(root).parts if isinstance(file.content, Path) else ()
-        )
-        pairs = (folder.split("=", 1) for folder in folders if "=" in folder)
+        path = file.content.parent.relative_to(root) if isinstance(file.content, Path) else Path()
+        pairs = (folder.split("=", 1) for folder in path.parts if "=" in folder)
         return {unquote(key): None if text == _NULL_KEY else unquote(text) for key, text in pairs}
 
     found = [of(file) for file in files]

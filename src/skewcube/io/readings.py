@@ -143,15 +143,14 @@ def _words(found: Evidence) -> tuple[str, ...]:
     """The few words, such as Exempt, that recur among many different numbers."""
     words = found.samples["word"] | (ends := open_ends(found))
     fits = len(words) <= MOST_WORDS and len(found.samples["number"]) > _LEAST_TO_OUTVOTE
+    fits &= found.count(*VALUED) == found.count("number", "word")
     return tuple(sorted(words)) if fits and (ends or not _outvotes(found, "number")) else ()
 
 
 class _Judge:
     """Decides columns together, since one that is plain can settle another that is not."""
 
-    def __init__(
-        self, evidence: Mapping[str, Evidence], read: ReadOptions, decimal: str | None
-    ) -> None:
+    def __init__(self, evidence: Mapping[str, Evidence], read: ReadOptions, decimal: str | None):
         self.evidence, self.read, self.decimal = evidence, read, decimal
         self.families = {n: "word" if n in read.text else _family(evidence[n]) for n in evidence}
         self.notes: dict[tuple[str, str], list[str]] = defaultdict(list)
@@ -180,15 +179,10 @@ class _Judge:
         if words := _words(found):
             self._note(name, f"Kept {listed(words, MOST_WORDS)} as text among the numbers of ", ".")
         elif (odd := found.count(*VALUED) - found.count(family)) > 0:
-            examples = [
-                text for kind, text in found.examples.items() if kind[0] in set(VALUED) - {family}
-            ]
-            self._note(
-                name,
-                f"Read {odd:,} odd {'cell' if odd == 1 else 'cells'} ({listed(sorted(examples))}) "
-                f"as missing among the {family}s of ",
-                f". To keep every cell as text, use {spelled('text', [name])}.",
-            )
+            examples = sorted(x for k, x in found.examples.items() if k[0] in {*VALUED} - {family})
+            cells = f"{odd:,} odd cell{'s' * (odd > 1)} ({listed(examples)})"
+            way = f". To keep every cell as text, use {spelled('text', [name])}."
+            self._note(name, f"Read {cells} as missing among the {family}s of ", way)
         usual, dtype = True, _STORED.get(family, pl.Null)
         if family in ("number", "date"):
             usual, dtype = self._number(name) if family == "number" else self._date(name)
@@ -224,11 +218,8 @@ class _Judge:
                 f"{spelled('decimal', ',')}."
             )
         if point is None and "comma?" in styles:
-            self._note(
-                name,
-                "Read commas as setting off thousands in ",
-                f". For decimal commas, use {spelled('decimal', ',')}.",
-            )
+            way = f". For decimal commas, use {spelled('decimal', ',')}."
+            self._note(name, "Read commas as setting off thousands in ", way)
         if point is False and self.decimal and styles.keys() & {"comma", "comma?"}:
             self._note(name, "Read commas as decimal marks in ", ".")
         for unit in filter(None, self.evidence[name].details("number")):
@@ -247,10 +238,7 @@ class _Judge:
                 f"{spelled('day_first', False)}."
             )
         if "zone" in details and len(details) > 1:
-            bare = details.get("clock") or details[""]
-            raise self._mixed(
-                name, f"times with a zone ({details['zone']!r})", f"without ({bare!r})"
-            )
+            raise _mixed(name, details["zone"], details.get("clock") or details[""])
         zone = "UTC" if "zone" in details else None
         dtype = pl.Date if details.keys() == {""} else pl.Datetime("us", zone)
         return day_first is not False, dtype
@@ -260,32 +248,27 @@ class _Judge:
     ) -> bool | None:
         """Whether the usual convention holds: by the column, the option, or the other columns."""
         if usual in styles and other in styles:
-            raise self._mixed(
-                name, f"values written like {styles[usual]!r}", f"like {styles[other]!r}"
-            )
+            raise _mixed(name, styles[usual], styles[other])
         if usual in styles or other in styles:
             return usual in styles
         if asked is None and (usual in self.styles) != (other in self.styles):
             return usual in self.styles
         return asked
 
-    def _mixed(self, name: str, some: str, others: str) -> InputError:
-        return InputError(
-            f"Column {name!r} has {some} and others {others}. Write them all one way, or keep "
-            f"the column as text with {spelled('text', [name])}."
-        )
-
     def _note_numbers_as_text(self, name: str) -> None:
         found = self.evidence[name]
         word = found.styles("word").get("")
         mostly = found.count("mostly values") or found.count("number") > 4 * found.count("word")
         if word and mostly and name not in self.read.text and not found.count("code"):
-            self._note(
-                name,
-                "Read ",
-                f" as text, because of cells such as {listed([word])}. If they mean missing, use "
-                f"{spelled('missing', [word[:60]])}.",
-            )
+            way = f"If they mean missing, use {spelled('missing', [word[:60]])}."
+            self._note(name, "Read ", f" as text, because of cells such as {listed([word])}. {way}")
 
     def _note(self, name: str, before: str, after: str) -> None:
         self.notes[before, after].append(name)
+
+
+def _mixed(name: str, one: str, other: str) -> InputError:
+    return InputError(
+        f"Column {name!r} has values written like {one!r} and others like {other!r}. Write them "
+        f"all one way, or keep the column as text with {spelled('text', [name])}."
+    )

@@ -36,9 +36,7 @@ def read_json(file: File, read: ReadOptions, wanted: Wanted) -> tuple[pl.DataFra
     if frame is None:
         # Python's reader takes the NaN that Python writes, and it knows line numbers.
         records = _records(file.name, text, array)
-        one_object = len(records) == 1 and all(
-            isinstance(v, dict | list) for v in records[0].values()
-        )
+        one_object = len(records) == 1 and {*map(type, records[0].values())} <= {dict, list}
         frame = from_memory(records, read, wanted).frame
     else:
         one_object = frame.height == 1 and all(dtype.is_nested() for dtype in frame.dtypes)

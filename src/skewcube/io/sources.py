@@ -2,7 +2,7 @@
 
 import pickle
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -67,23 +67,14 @@ def _source(data: Any, read: ReadOptions, frugal: bool | None, wanted: Wanted) -
 
 
 def _relayed_source(*arguments: Any) -> list[Source]:
+    """With all its parts as one, so that each pass over them starts only one process."""
     source = _source(*arguments)
-    if source.streamed:
-        relayed = _RelayedParts(source.parts[0].name, pickle.dumps(source.parts))
-        source = replace(source, parts=[relayed])
-    return [source]
+    if not source.streamed:
+        return [source]
+    frames = partial(in_fresh_process, partial(_frames, pickle.dumps(source.parts)))
+    like = getattr(first := source.parts[0], "like", None) or next(first.batches())
+    return [replace(source, parts=[FilePart(first.name, frames, like)])]
 
 
-@dataclass(frozen=True)
-class _RelayedParts:
-    """All the parts of a table as one, so that each pass over them starts only one process."""
-
-    name: str
-    pickled: bytes
-
-    def batches(self) -> Iterator[Table]:
-        return in_fresh_process(self._batches)
-
-    def _batches(self, _: object) -> Iterator[Table]:
-        for part in pickle.loads(self.pickled):
-            yield from part.batches()
+def _frames(pickled: bytes, _: object) -> Iterator[pl.DataFrame]:
+    return (table.frame for part in pickle.loads(pickled) for table in part.batches())

@@ -61,11 +61,8 @@ def batch_rows(width: int) -> int:
 
 def check_same_columns(name: str, names: Iterable[str], first: str, known: Iterable[str]) -> None:
     own, expected = set(names), set(known)
-    differences = [
-        f"{verb} {listed(sorted(columns))}"
-        for verb, columns in (("lacks", expected - own), ("adds", own - expected))
-        if columns
-    ]
+    sides = {"lacks": expected - own, "adds": own - expected}
+    differences = [f"{verb} {listed(sorted(some))}" for verb, some in sides.items() if some]
     if differences:
         raise InputError(
             f"The columns of {name} differ from those of {first}: it {' and '.join(differences)}. "

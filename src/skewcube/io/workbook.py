@@ -30,6 +30,8 @@ def sheet_grid(file: File, read: ReadOptions, wanted: Wanted) -> CellGrid:
         # A heading or a footnote that runs across the table is not a value of each column.
         if top >= layout.start and (bottom > top or 2 * (right - left) < len(layout.names)):
             for row in rows[top : bottom + 1]:
+                if row is not rows[top] and row[left : left + 1] != [""]:
+                    break  # In an .ods file from pandas, a range may overrun the next.
                 row[left : right + 1] = rows[top][left : left + 1] * len(row[left : right + 1])
     rows = rows[layout.start :]
     if read.skip_footer:
