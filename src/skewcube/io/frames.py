@@ -1,6 +1,6 @@
 """Tables that are already in memory: frames, dicts, records, arrays and sparse matrices."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,10 +10,9 @@ from skewcube.errors import InputError, LimitError
 from skewcube.io.columns import Converted, convert, is_instance, needs_cast
 from skewcube.io.options import ReadOptions
 from skewcube.io.table import Table, Wanted, check_width, label_text, nulls, unique_names
-from skewcube.runtime.threads import parallel_map
+from skewcube.runtime.transposing import columns_of
 
 MAX_SPARSE_BYTES = 8 << 30
-_TILE_BYTES = 1 << 19
 _MOST_NESTING, _MOST_FIELDS = 20, 1000
 
 
@@ -127,45 +126,9 @@ def _from_array(array: np.ndarray, read: ReadOptions, wanted: Wanted) -> Table:
             f"An array must have rows and columns, but its shape is {array.shape}. "
             "For one column, use array.reshape(-1, 1)."
         )
-    labels = _numbered(array.shape[1])
-    if not (masked := isinstance(array, np.ma.MaskedArray)):
-        array = np.asarray(array)
-    if masked or array.dtype.kind not in "biuf" or array.flags.f_contiguous:
-        return from_columns(labels, array.T, read, wanted)
-    if array.dtype.kind == "b":
-        return from_columns(labels, _boolean_columns(array), read, wanted)
-    return from_columns(labels, _transposed(array, lambda tile: tile), read, wanted)
-
-
-def _transposed(
-    array: np.ndarray, squeeze: Callable[[np.ndarray], np.ndarray], ratio: int = 1
-) -> np.ndarray:
-    """Columns as rows, a cache-sized tile at a time. `squeeze` turns `ratio` rows into one."""
-    height, width = array.shape
-    out = np.empty((width, -(-height // ratio)), dtype=squeeze(array[:0]).dtype)
-    step = max(64, _TILE_BYTES // (width * array.itemsize * ratio)) * ratio
-
-    def copy(start: int) -> None:
-        out[:, start // ratio : (start + step) // ratio] = squeeze(array[start : start + step]).T
-
-    parallel_map(copy, range(0, height, step))
-    return out
-
-
-def _eight_rows_a_byte(tile: np.ndarray) -> np.ndarray:
-    packed = np.zeros((-(-len(tile) // 8), tile.shape[1]), dtype=np.uint8)
-    for bit in range(8):
-        rows = tile[bit::8]
-        packed[: len(rows)] |= rows * np.uint8(1 << bit)
-    return packed
-
-
-def _boolean_columns(array: np.ndarray) -> list[pl.Series]:
-    """Packing before transposing moves an eighth of the bytes."""
-    return parallel_map(
-        lambda bits: pl.Series(np.unpackbits(bits, count=len(array), bitorder="little").view(bool)),
-        _transposed(array, _eight_rows_a_byte, 8),
-    )
+    labels, is_masked = _numbered(array.shape[1]), isinstance(array, np.ma.MaskedArray)
+    columns = array.T if is_masked else columns_of(np.asarray(array), pl.Series)
+    return from_columns(labels, columns, read, wanted)
 
 
 def _from_sparse(matrix: Any, wanted: Wanted) -> Table:
