@@ -75,7 +75,7 @@ def postgres(frame):
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(dir=user and "/tmp") as folder:
 
         def run(program, *arguments):
             command = [Path(initdb).with_name(program), "-D", "data", *arguments]
@@ -185,7 +185,7 @@ def test_text_among_sqlites_numbers(tmp_path):
 )
 def test_types(name, nested, request):
     sql = f"""SELECT 1.10::numeric(5, 2) AS n, interval '36 hours' AS wait, ARRAY['a'] AS tags,
-        timestamptz '2024-01-01 05:30+05:30' AS moment, {nested} AS who, true AS ok"""
+        timestamptz '2024-01-01 05:30:00+05:30' AS moment, {nested} AS who, true AS ok"""
     (row,) = load_table(Query(request.getfixturevalue(name), sql)).frame.to_dicts()
     assert row == {
         "n": 1.1,

@@ -68,6 +68,11 @@ def test_dask_partitions_may_differ_in_their_fields():
     assert len(columns) == 1 and "user.plan" in columns[0].values()
 
 
+def test_plain_values_among_dicts_are_kept():
+    frame = load_table([{"user": {"plan": "pro"}}, {"user": "guest"}]).frame
+    assert frame.to_dict(as_series=False) == {"user": [None, "guest"], "user.plan": ["pro", None]}
+
+
 def test_vectors_are_left_alone():
     assert load_table({"v": [np.zeros(3), np.ones(3)]}).frame.dtypes == [pl.Object]
 

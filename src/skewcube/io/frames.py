@@ -69,6 +69,8 @@ def _fields(label: object, column: Any, depth: int = 0) -> Iterator[tuple[object
             keys = {key: None for row in rows for key in row}
             if len(keys) <= _MOST_FIELDS:
                 parts = {key: [row.get(key) for row in rows] for key in keys}
+            if parts and any(isinstance(own, str | int | list) for own in filled):
+                yield label, [None if isinstance(own, dict) else own for own in column]
     if not parts:
         yield label, column
     for key, part in parts.items():

@@ -26,9 +26,7 @@ def load_table(data: Any, read: ReadOptions | None = None, wanted: Wanted | None
 
 
 def load_column(values: Any, name: str) -> pl.Series:
-    """A list, 1-D array or series, with the types that `load_table` gives.
-
-    A declared category that is not text comes back as its values.
+    """A list, 1-D array or series, typed as in `load_table`. A category gives its own values.
 
     >>> load_column([1, None, 0], "truth").to_list()
     [1, None, 0]

@@ -12,14 +12,13 @@ from skewcube.errors import OptionError
 from skewcube.io.datasets import Dataset
 from skewcube.io.frames import from_memory
 from skewcube.io.options import ReadOptions
-from skewcube.io.parts import FilePart, Part, Source
+from skewcube.io.parts import FilePart, Source
+from skewcube.io.parts import Part as Part
 from skewcube.io.paths import FileSet, list_files, needs_reading
 from skewcube.io.schemas import UNCOUNTED, scanned_frames
 from skewcube.io.table import Table, Wanted
 from skewcube.io.typed import lazy_file, scan_delta
 from skewcube.runtime.forks import in_fresh_process, polars_is_stranded
-
-__all__ = ["Part", "Source", "open_source", "settings"]
 
 _DEFAULTS = ReadOptions()
 

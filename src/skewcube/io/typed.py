@@ -134,10 +134,8 @@ def _scan_spooled(stored: Callable[[], bytes]) -> pl.LazyFrame:
     return pl.scan_ipc(stored())
 
 
-def _storable(column: pl.Series, levels: tuple | None) -> pl.Series:
-    if column.dtype == pl.Object:
-        return nulls(column.name, len(column), pl.Binary)
-    return decoded(column, levels)
+def _storable(own: pl.Series, levels: tuple | None) -> pl.Series:
+    return nulls(own.name, len(own), pl.Binary) if own.dtype == pl.Object else decoded(own, levels)
 
 
 def _is_loose(column: pl.Series, cells: Any) -> bool:
