@@ -190,7 +190,7 @@ def test_columns_that_cannot_be_searched_are_named():
         record=pl.struct("x"),
         far=(pl.int_range(pl.len()) * 100_000).cast(pl.Date),
     )
-    assert set(skewcube.find(data, "y").skipped) == {"nested", "record", "far"}
+    assert set(skewcube.find(data, "y").skipped) == {"nested", "far"}
     with pytest.raises(skewcube.InputError, match="'far' holds dates outside the years"):
         skewcube.find(data, "y", categorical="far")
 

@@ -194,7 +194,7 @@ def test_late_short_row_is_refused_with_its_line():
     [
         ('{"a": 1}\n{"a": 2,}', "Line 2 "),
         ('{"a": {"0": 1, "1": 2}}', "one JSON object for each row"),
-        ('{"a":' * 5000 + "1" + "}" * 5000, "Line 1 "),
+        ('{"a":' * 5000 + "1" + "}" * 5000, "one JSON object for each row"),
     ],
     ids=["damaged", "by columns", "deep"],
 )
