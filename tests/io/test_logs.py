@@ -139,6 +139,8 @@ def test_a_delta_table_gives_its_current_rows(orders, tmp_path):
     )
     orders.write_delta(path, mode="append")
     assert sum(len(own.frame) for own in source.parts[0].batches()) == len(orders)
+    with pytest.raises(skewcube.OptionError, match="takes no query"):
+        load_table(skewcube.Query(path, "SELECT 1"))
     for data in (tmp_path, path / "shift=day", path / "**" / "*.parquet", [path, path]):
         with pytest.raises(InputError, match="Delta Lake"):
             load_table(data)

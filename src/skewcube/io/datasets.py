@@ -33,8 +33,8 @@ class Dataset:
     """Files of one format with the same columns. With `frugal` as None, they never stream."""
 
     def __init__(self, found: FileSet, read: ReadOptions, wanted: Wanted, frugal: bool | None):
-        self._read, self._wanted = replace(read, query=found.query or read.query), wanted
-        self._found, self._notes, self._frugal = found, list(found.notes), frugal
+        self._found, self._read, self._wanted, self._frugal = found, read, wanted, frugal
+        self._notes = list(found.notes)
         kinds = {file.format(read).replace("jsonl", "json"): file.name for file in found.files}
         if len(kinds) > 1:
             raise InputError(
@@ -42,8 +42,6 @@ class Dataset:
                 "Choose one format with a pattern, such as folder/*.parquet."
             )
         ((self._kind, self._name),) = kinds.items()
-        if self._read.query and self._kind not in DATABASES:
-            raise OptionError(f"{self._name} is not a database, so it takes no query.")
 
     def source(self) -> Source:
         return self._grids() if self._kind in ("csv", "xlsx") else self._typed()

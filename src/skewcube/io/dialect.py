@@ -16,9 +16,8 @@ def find_dialect(decoder: Decoder, read: ReadOptions) -> tuple[str, str, str | N
     with closing(decoder.lines()) as lines:
         filled = filter(str.strip, islice(lines, max((read.header_row or 1) - 1, 0), None))
         head = "".join(line.rstrip("\r\n") + "\n" for line in islice(filled, _HEAD_LINES))
-    quote = read.quote
-    if quote is None:
-        quote = "'" if re.match(rf"'[^'\n]*'[{SEPARATORS}]", head) else '"'
+    seen = "'" if re.match(rf"'[^'\n]*'[{SEPARATORS}]", head) else '"'
+    quote = seen if read.quote is None else read.quote
     escape = "\\" if re.search(rf'[\n{SEPARATORS}]"[^"\n]*\\"[^{SEPARATORS}"\n]', head) else None
     stated = re.match(r'"?sep=([ -~\t])"?\n', head)
     if separator := read.separator or (stated and stated[1]):

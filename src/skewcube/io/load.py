@@ -20,8 +20,7 @@ def load_table(data: Any, read: ReadOptions | None = None, wanted: Wanted | None
     >>> load_table({"age": [31, None], 7: ["a", "nan"]}).frame.to_dict(as_series=False)
     {'age': [31, None], '7': ['a', 'nan']}
     """
-    (part,) = opened(data, *settings(read, wanted), frugal=None).parts
-    (table,) = part.batches()
+    (table,) = opened(data, *settings(read, wanted), frugal=None).parts[0].batches()
     return table
 
 

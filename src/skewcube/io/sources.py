@@ -10,6 +10,7 @@ import polars as pl
 
 from skewcube.errors import OptionError
 from skewcube.io.datasets import Dataset
+from skewcube.io.files import DATABASES
 from skewcube.io.frames import from_memory
 from skewcube.io.options import ReadOptions
 from skewcube.io.parts import FilePart, Source
@@ -57,6 +58,10 @@ def opened(data: Any, read: ReadOptions, wanted: Wanted, frugal: bool | None) ->
 
 
 def _source(data: Any, read: ReadOptions, frugal: bool | None, wanted: Wanted) -> Source:
+    if isinstance(data, FileSet) and (data.query or read.query):
+        read = replace(read, query=data.query or read.query)
+        if data.is_delta or data.files[0].format(read) not in DATABASES:
+            raise OptionError(f"{data.files[0].name} is not a database, so it takes no query.")
     if isinstance(data, FileSet) and not data.is_delta:
         return Dataset(data, read, wanted, frugal).source()
     file = scan_delta(data.files[0]) if isinstance(data, FileSet) else lazy_file(data)
