@@ -14,6 +14,7 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
+from skewcube.io.files import zstd
 from skewcube.io.load import load_table
 
 
@@ -98,6 +99,7 @@ FORMS = {
     "gzip.csv.gz": lambda f: gzip.compress(text(f)),
     "bzip.csv.bz2": lambda f: bz2.compress(text(f)),
     "xz.csv.xz": lambda f: lzma.compress(text(f)),
+    "zstd.csv.zst": lambda f: zstd.compress(text(f)),
     "archive.zip": lambda f: zipped(text(f)),
     "bom.csv": lambda f: f.write_csv().encode("utf-8-sig"),
     "utf16.txt": lambda f: f.write_csv(separator="\t", line_terminator="\r\n").encode("utf-16"),
@@ -173,7 +175,7 @@ def test_names_that_polars_takes_for_patterns(name, tmp_path):
 
 @pytest.mark.parametrize("position", ["A1", "C4"])
 def test_workbook_gives_the_clean_frame(clean, position, tmp_path):
-    pytest.importorskip("fastexcel")
+    pytest.importorskip("python_calamine")
     clean.write_excel(tmp_path / "book.xlsx", position=position)
     frame = load_table(tmp_path / "book.xlsx").frame
     # A sheet does not tell 2.0 from 2.

@@ -312,6 +312,8 @@ def _holds(condition: Any, value: Any) -> bool:
         return value == condition.value
     if condition.levels is not None:
         return value in condition.levels
+    if isinstance(value, str):  # A word among numbers is in no range.
+        return False
     return (condition.start is None or value >= condition.start) and (
         condition.below is None or value < condition.below
     )

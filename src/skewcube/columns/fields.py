@@ -21,6 +21,7 @@ from skewcube.columns.times import Time, plain_time, time_at, time_from, time_nu
 from skewcube.columns.values import declared_values, kind_of, numbers_of, require_column
 from skewcube.errors import InputError, choices
 from skewcube.io.load import Table
+from skewcube.io.table import nulls
 
 _TRUTH = {"true": True, "yes": True, "t": True, "y": True, "1": True} | dict.fromkeys(
     ["false", "no", "f", "n", "0"], False
@@ -43,12 +44,14 @@ class Field:
     item: Value | None = None
     items: tuple[Value, ...] = ()  # Those that are looked for together with `item`.
     decimals: int | None = None  # In a comparison, what only one of the tables is rounded to.
+    words: tuple[str, ...] = ()  # Those among its numbers, such as Exempt.
 
     @classmethod
     def of(cls, table: Table, name: str) -> "Field":
         require_column(table, name)
         declared = tuple(dict.fromkeys(declared_values(table, name)))
-        return cls(name, kind_of(table, name), table.dtypes[name], declared)
+        words = table.words.get(name, ())
+        return cls(name, kind_of(table, name), table.dtypes[name], declared, words=words)
 
     @property
     def label(self) -> str:
@@ -117,6 +120,8 @@ class Field:
     def view(self, cells: Cells) -> Cells:
         """A batch in which the column of this name holds this field's values."""
         series, holding = cells.series(self.name), partial(cells.holding, self.name)
+        if isinstance(self.dtype, pl.Datetime) and isinstance(series.dtype, pl.Date):
+            return self.view(holding(series.cast(pl.Datetime("us"))))  # A date is its midnight.
         if self.item is not None:
             return holding(rows_with(cells, self.name, self.item, self.items))
         if (part := self.part) is not None:
@@ -130,6 +135,8 @@ class Field:
     def numbers(self, cells: Cells) -> tuple[np.ndarray, np.ndarray | None]:
         """The values of a column that is cut, and which are missing if any are."""
         series = self.view(cells).series(self.name)
+        if series.null_count() == len(series):  # Beside another table, it may be of any type.
+            series = nulls("", len(series), pl.Int64)
         if self.kind != "ordered":
             return numbers_of(series)
         ranks = {level: rank for rank, level in enumerate(self.declared)}
@@ -165,6 +172,8 @@ class Field:
                 known = choices(bound, self.declared)
                 raise InputError(f"Column {self.name!r} has no category {bound!r}. {known}")
             return self.declared.index(value)
+        if value in self.words:
+            raise InputError(f"A bound on column {self.name!r} must be a number, not {value!r}.")
         return time_number(value) if isinstance(value, Time) else value
 
     def value_after(self, value: Value) -> Value | None:
@@ -181,6 +190,8 @@ class Field:
 
     def parse(self, value: Any) -> Any:
         """A value in this column's own type, from that type or from text. None stays None."""
+        if isinstance(value, str) and value in self.words:
+            return value
         with suppress(ValueError, KeyError, TypeError, OverflowError):
             return self._converted(_plain(value))
         raise InputError(

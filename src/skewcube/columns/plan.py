@@ -19,6 +19,7 @@ from skewcube.columns.layout import CategoryColumn, Column, OrderedColumn, SetCo
 from skewcube.columns.parts import comes_twice
 from skewcube.columns.precision import cut_below, rounded_summary
 from skewcube.columns.references import category_shares, uniform_bin_shares
+from skewcube.columns.resolution import sameness, without_last_digits
 from skewcube.columns.summary import NumberSummary, ValueSummary
 from skewcube.columns.values import as_category_value, stored_cuts
 from skewcube.errors import LimitError, OptionError
@@ -38,7 +39,8 @@ Reference = str | Mapping[Any, float] | None
 
 def pool(summaries: Sequence[Any]) -> Any:
     """One summary for all sides."""
-    return reduce(lambda one, other: one.merge(other), summaries)
+    pooled = reduce(lambda one, other: one.merge(other), summaries)
+    return without_last_digits(pooled) if len(summaries) == 2 else pooled
 
 
 def plan_column(
@@ -107,7 +109,7 @@ def _ordered(
 ) -> OrderedColumn | str:
     declared = field.kind == "ordered" and reference is not None
     if len(summary.lows) == 1 and not summary.missing and not (declared and field.declared[1:]):
-        return "it holds one value only"
+        return sameness(field.dtype, summary)
     if not isinstance(bins, int):
         cuts = _own_cuts(field, bins, summary, declared)
     elif declared and len(field.declared) <= bins:

@@ -14,6 +14,7 @@ from skewcube.columns.layout import Column
 from skewcube.columns.parts import parts_of
 from skewcube.columns.plan import MAX_BINS, plan_column, plan_items, plan_part
 from skewcube.columns.spelling import spelled_name
+from skewcube.columns.values import column_of
 from skewcube.errors import InputError, OptionError
 from skewcube.io.load import Table
 from skewcube.measures.question import Question
@@ -88,7 +89,7 @@ class Selection:
         categorical = {*self.categorical, *stated}
         fields = [Field.of(first, name) for name in names[0]]
         if len(samples) == 2:
-            fields = [_joined(field, Field.of(samples[1], field.name)) for field in fields]
+            fields = [_joined(field.name, samples) for field in fields]
         fields = [field.as_category() if field.name in categorical else field for field in fields]
         fields = [_listed(field, samples) if field.kind is None else field for field in fields]
         for field in fields:
@@ -161,18 +162,34 @@ def _mismatch(current: list[str], baseline: list[str]) -> str:
     return f"The tables' columns differ: {'; '.join(only)}. Rename them, or exclude them."
 
 
-def _joined(current: Field, baseline: Field) -> Field:
+def _is_empty(table: Table, name: str) -> bool:
+    """Whether a table in memory has no value in a column, which then says nothing by its type."""
+    column = column_of(table, name)
+    empty = column.is_nan().all() if column.dtype.is_float() else not column.count()
+    return empty and len(column) > 0
+
+
+def _joined(name: str, samples: Sequence[Table]) -> Field:
     """One field for a column of both tables."""
+    current, baseline = (Field.of(table, name) for table in samples)
     if "empty" in (current.kind, baseline.kind):
         return baseline if current.kind == "empty" else current
     if None in (current.kind, baseline.kind):
         return current if current.kind is None else baseline
     if current.holds != baseline.holds:
+        for table, other in zip(samples, (baseline, current), strict=True):
+            if _is_empty(table, name):
+                return other
+        if {current.holds, baseline.holds} == {"dates", "dates and times"} and (
+            current.kind == baseline.kind == "date"
+        ):
+            return baseline if current.dtype == pl.Date else current
         raise InputError(
             f"Column {current.name!r} holds {current.holds} in the current table but "
             f"{baseline.holds} in the baseline. Give it one type in both, or exclude it. "
             "In a CSV file, the text option keeps codes as text."
         )
+    current = replace(current, words=tuple(sorted({*current.words, *baseline.words})))
     if current.dtype == pl.Float64 and baseline.dtype == pl.Float32:
         current = replace(current, dtype=baseline.dtype)
     if (current.kind, current.declared) == (baseline.kind, baseline.declared):

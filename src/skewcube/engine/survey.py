@@ -30,7 +30,7 @@ def column_threads(
 
 
 def _first_text(series: pl.Series) -> str | None:
-    return series.item(0) or next(filter(None, series.head(64).to_list()), None)
+    return next((own for own in series.head(64).to_list() if own and isinstance(own, str)), None)
 
 
 class Side(NamedTuple):

@@ -11,7 +11,7 @@ import polars as pl
 
 from skewcube.errors import InputError
 from skewcube.io.cells import MISSING, interpret
-from skewcube.io.options import ReadOptions, spelled
+from skewcube.io.options import SEPARATORS, ReadOptions, spelled
 from skewcube.io.table import Wanted, check_width, listed, unique_names
 
 SAMPLE_ROWS = 200
@@ -25,7 +25,7 @@ Row = Sequence[str]
 
 
 @dataclass(frozen=True)
-class Layout:
+class Header:
     names: list[str]
     unnamed: frozenset[str]
     """The names that were made up for columns without one."""
@@ -34,20 +34,20 @@ class Layout:
     notes: tuple[str, ...] = ()
 
 
-def find_layout(source: str, rows: Sequence[Row], read: ReadOptions, wanted: Wanted) -> Layout:
+def find_layout(source: str, rows: Sequence[Row], read: ReadOptions, wanted: Wanted) -> Header:
     """The layout that the first rows of a file show. Their cells are already stripped."""
     filled = [place for place, row in enumerate(rows) if any(row)]
     if not filled:
-        return Layout([], frozenset(), len(rows))
+        return Header([], frozenset(), len(rows))
     check_width(max(map(len, rows)))
     if read.header_row == 0:
-        return Layout([f"x{place}" for place in range(len(rows[filled[0]]))], frozenset(), 0)
+        return Header([f"x{place}" for place in range(len(rows[filled[0]]))], frozenset(), 0)
     header = _header(source, rows, filled) if read.header_row is None else read.header_row - 1
     if header not in filled:
         raise InputError(f"Row {header + 1} of {source} is empty, so it cannot be the header.")
     below = [place for place in filled if place > header]
     if len(rows[header]) == 1 and read.separator is None:
-        _check_spaces(source, [rows[place][0].split() for place in (header, *below)])
+        _check_one_column(source, [rows[place][0] for place in (header, *below)])
     if read.skip_after_header is None and below:
         _check_units(source, [rows[place] for place in below], below[0])
     start = max([header, *below[: read.skip_after_header or 0]]) + 1
@@ -62,7 +62,7 @@ def find_layout(source: str, rows: Sequence[Row], read: ReadOptions, wanted: Wan
     above = [next(filter(None, rows[place])) for place in filled if place < header]
     guessed = above and read.header_row is None
     notes = (f"Left out the rows above the header: {listed(above, 3)}.",) if guessed else ()
-    return Layout(unique_names(labels, read, wanted), frozenset(made_up), start, notes)
+    return Header(unique_names(labels, read, wanted), frozenset(made_up), start, notes)
 
 
 def _is_value(text: str) -> bool:
@@ -83,7 +83,7 @@ def _value_columns(rows: Sequence[Row]) -> list[int]:
 
 def _words_over_values(row: Row, below: Sequence[Row]) -> int:
     cells = [row[column] for column in _value_columns(below) if column < len(row)]
-    return sum(bool(cell) and interpret(cell).family == "word" for cell in cells)
+    return sum(bool(cell) and interpret(cell).family in ("word", "month", "list") for cell in cells)
 
 
 def _looks_like_data(row: Row, below: Sequence[Row]) -> bool:
@@ -144,12 +144,14 @@ def _header(source: str, rows: Sequence[Row], filled: list[int]) -> int:
     return header
 
 
-def _check_spaces(source: str, rows: Sequence[Row]) -> None:
-    width = len(rows[0])
-    if width > 1 and all(len(row) == width for row in rows) and _value_columns(rows[1:]):
+def _check_one_column(source: str, cells: Sequence[str]) -> None:
+    rows = [cell.split() for cell in cells]
+    spaced = len(rows[0]) > 1 and len(set(map(len, rows))) == 1 and _value_columns(rows[1:])
+    marks = [m for m in SEPARATORS[:-1] if 2 * sum(m in cell for cell in cells) > len(cells)]
+    if mark := next(iter(marks), "space" if spaced else None):
         raise InputError(
-            f"{source} has one column, but spaces divide each of its rows in {width}. Split them "
-            f"with {spelled('separator', 'space')}, or keep one column with --separator ','."
+            f"{source} reads as one column, but {mark!r} divides its rows. Split them with "
+            f"{spelled('separator', mark)}, or keep one column with --separator ','."
         )
 
 
@@ -178,12 +180,8 @@ def footer_label(cells: pl.DataFrame) -> str | None:
     filled = [place for place, cell in enumerate(last) if cell is not None]
     if not filled or not isinstance(label := last[filled[0]], str):
         return None
-    only_gaps = (
-        len(filled) == 1
-        and cells.width >= 3
-        and sum(n == 1 for n in cells.null_count().row(0)) >= 2
-    )
+    only_gaps = filled == [0] and cells.width >= 3 and cells.null_count().row(0).count(1) >= 2
     total = _TOTAL.fullmatch(label) and (len(label.split()) <= 2 or len(filled) < cells.width)
-    if not total and not (only_gaps and filled == [0] and " " in label):
+    if not total and not (only_gaps and " " in label):
         return None
     return label if (cells.to_series(filled[0]) == label).sum() == 1 else None

@@ -1,4 +1,4 @@
-"""Reading grids of text as typed batches, once a survey has fixed the types."""
+"""Reading grids of text as typed batches, once a census has fixed the types."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -7,22 +7,17 @@ from itertools import islice
 import polars as pl
 
 from skewcube.errors import InputError
-from skewcube.io.grids import Block, Direct, Grid, data_rows
+from skewcube.io.grids import CellBlock, CellGrid, Direct, data_rows
 from skewcube.io.readings import Reading
 from skewcube.io.scan import IrregularError
-from skewcube.io.table import (
-    anonymous,
-    batch_rows,
-    filled_out,
-    nulls,
-)
+from skewcube.io.table import anonymous, batch_rows, nulls
 from skewcube.runtime.threads import parallel_map, thread_count
 
 _BATCH_BLOCKS = 16
 
 
 @dataclass(frozen=True)
-class Plan:
+class GridPlan:
     """How the grids of one table are read."""
 
     names: list[str]
@@ -31,12 +26,12 @@ class Plan:
     direct: Mapping[str, Direct]
     keep_empty_rows: bool
 
-    def frames(self, grid: Grid) -> Iterator[pl.DataFrame]:
+    def frames(self, grid: CellGrid) -> Iterator[pl.DataFrame]:
         """A grid's rows in batches of bounded size."""
         blocks, held = grid.blocks(), list[pl.DataFrame]()
         rows = batch_rows(len(self.names))
 
-        def typed(block: Block) -> pl.DataFrame:
+        def typed(block: CellBlock) -> pl.DataFrame:
             cells, empty, _ = data_rows(block(self.direct), grid)
             columns = {name: _without_nan(anonymous(cells[name])) for name in self.readings}
             return self.typed(columns, cells.height, empty)
@@ -56,14 +51,11 @@ class Plan:
 
     def typed(self, columns: Mapping[str, pl.Series], height: int, empty_rows: int) -> pl.DataFrame:
         """A block of the wanted columns as the whole table's types."""
-        values = {name: self.readings[name].apply(cells) for name, cells in columns.items()}
-        frame = filled_out(pl.DataFrame(values), self.names, height)
+        read = {name: own.apply(columns[name]) for name, own in self.readings.items()}
+        frame = pl.DataFrame({n: read[n] if n in read else nulls(n, height) for n in self.names})
         if not (empty_rows and self.keep_empty_rows):
             return frame
         return pl.concat([frame, pl.DataFrame([nulls(c.name, empty_rows, c.dtype) for c in frame])])
-
-    def no_rows(self) -> pl.DataFrame:
-        return self.typed({name: pl.Series(name, dtype=pl.String) for name in self.readings}, 0, 0)
 
 
 def _without_nan(cells: pl.Series) -> pl.Series:

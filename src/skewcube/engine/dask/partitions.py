@@ -3,18 +3,20 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import compress
 from typing import Any
 
 import polars as pl
 
 from skewcube.engine.dask.cluster import Cluster, sending_rows
 from skewcube.io.columns import is_instance
-from skewcube.io.load import Table, load_table, settings
+from skewcube.io.load import Table, load_table
 from skewcube.io.options import ReadOptions
-from skewcube.io.parts import HeldPart, LazyPart
-from skewcube.io.sources import Source
-from skewcube.io.table import Wanted, filled_out, unique_names
-from skewcube.io.typed import TypedFile, common_schema
+from skewcube.io.parts import HeldPart
+from skewcube.io.schemas import common_schema, conformed
+from skewcube.io.sources import Source, settings
+from skewcube.io.table import Wanted, unique_names
+from skewcube.io.typed import TypedFile
 from skewcube.runtime.progress import stage
 
 
@@ -23,7 +25,7 @@ def is_dask_frame(data: object) -> bool:
 
 
 @dataclass(frozen=True)
-class Form:
+class PartitionTypes:
     """The columns and types that every partition is given."""
 
     schema: dict[str, Any]
@@ -35,16 +37,11 @@ class Form:
     def part(self, rows: Any) -> HeldPart:
         """A partition's pandas rows, in this form."""
         frame = load_table(rows, self.read, self.wanted).frame
-        if frame.height:
-            frame = LazyPart("a partition", frame.lazy(), self._of(frame)).whole().frame
-        return self.held(filled_out(frame, list(self.schema), frame.height) if len(rows) else None)
+        return self.held(conformed(frame, self.schema, {}) if frame.height else None)
 
     def held(self, frame: pl.DataFrame | None) -> HeldPart:
         frame = pl.DataFrame(schema=self.schema) if frame is None else frame
         return HeldPart("the Dask DataFrame", Table(frame, self.ordered, levels=self.levels))
-
-    def _of(self, frame: pl.DataFrame) -> dict[str, Any]:
-        return {name: self.schema[name] for name in frame.columns}
 
 
 @dataclass(frozen=True)
@@ -53,7 +50,7 @@ class Partition:
 
     name: str
     delayed: Any
-    form: Form
+    form: PartitionTypes
 
     def batches(self) -> Iterator[Table]:
         return self.form.part(self.delayed.compute()).batches()
@@ -77,7 +74,7 @@ class _Outline:
 
     def as_file(self, name: str) -> TypedFile:
         marks = {column: [filled or None] for column, filled in self.filled.items()}
-        return TypedFile(name, pl.LazyFrame(marks), self.schema, self.rows)
+        return TypedFile(name, pl.LazyFrame(marks).lazy, self.schema, self.rows)
 
 
 def dask_source(
@@ -87,7 +84,10 @@ def dask_source(
     read, wanted = settings(read, wanted)
     labels = list(frame.columns)
     names = unique_names(labels, read, wanted)
-    used = [label for label, name in zip(labels, names, strict=True) if wanted(name)]
+    # A column that is not wanted may have fields that are.
+    nested = [str(dtype).startswith(("object", "struct<")) for dtype in frame.dtypes]
+    kept = [may_nest or wanted(name) for name, may_nest in zip(names, nested, strict=True)]
+    used = list(compress(labels, kept))
     if used and len(used) < len(labels) and frame.columns.is_unique:
         frame = frame[used]
     partitions = frame.to_delayed()
@@ -101,10 +101,10 @@ def dask_source(
             outlines.append(outline(partition.compute()))
             advance(1)
     files = [own.as_file(f"partition {number}") for number, own in enumerate(outlines)]
-    form = Form(
-        dict.fromkeys(names, pl.Null) | common_schema(files, wanted), frozenset(), {}, read, wanted
-    )
-    for name in filter(wanted, names):
+    unread = {name: pl.Null for name, keep in zip(names, kept, strict=True) if not keep}
+    schema = common_schema(files, wanted) | unread
+    form = PartitionTypes(schema, frozenset(), {}, read, wanted)
+    for name in filter(wanted, schema):
         form = _with_categories(form, name, outlines)
     parts = [
         Partition(file.name, partition, form)
@@ -115,7 +115,9 @@ def dask_source(
     return Source([form.held(None), *parts], True, (), sum(file.rows for file in files))
 
 
-def _with_categories(form: Form, name: str, outlines: Sequence[_Outline]) -> Form:
+def _with_categories(
+    form: PartitionTypes, name: str, outlines: Sequence[_Outline]
+) -> PartitionTypes:
     """Join the categories that the partitions declare. They keep their order if all agree."""
     filled = [own for own in outlines if own.filled.get(name)]
     if not filled or not all(isinstance(own.schema[name], pl.Enum) for own in filled):
