@@ -49,7 +49,7 @@ def studentised(t, skewness, freedom):
 
 
 def shuffled_tail(values, drawn, excess):
-    """The saddlepoint tail of a sum of `drawn` of these values, once they are spread on the nodes."""
+    """The saddlepoint tail of a sum of `drawn` of these values, once spread on the nodes."""
     upper = NODES.searchsorted(values, side="right")
     part = (values - NODES[upper - 1]) / (NODES[upper] - NODES[upper - 1])
     masses = np.bincount(upper, part, len(NODES)) + np.bincount(upper - 1, 1 - part, len(NODES))

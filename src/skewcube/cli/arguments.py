@@ -32,7 +32,8 @@ def _add_options(group: Any, options: Iterable[Field[Any]]) -> None:
         settings = dict(own.metadata["flag"])
         if (flag := settings.pop("flag", f"--{own.name.replace('_', '-')}")) is None:
             continue
-        text, default = own.metadata["help"].partition("; in Python")[0], argparse.SUPPRESS
+        text = own.metadata["help"].partition("; in Python")[0]
+        default: Any = argparse.SUPPRESS
         if settings.pop("many", False):
             settings |= {"nargs": "+", "action": _Names, "metavar": "NAME"}
             default = None if own.default is None else default

@@ -65,10 +65,10 @@ def _groupings(unit: Any, arrays: dict[str, Any], tables: int) -> tuple[Grouping
         raise OptionError(
             f"unit is a column's name, an array, a list, 'auto' or None, not {unit!r}."
         )
-    is_list = isinstance(unit, list | tuple) and len(unit) <= _MOST_GROUPINGS
-    is_pair = tables == 2 and is_list and len(unit) == 2 and not isinstance(unit[0], str | tuple)
+    listed = unit if isinstance(unit, list | tuple) and len(unit) <= _MOST_GROUPINGS else None
+    is_pair = tables == len(listed or ()) == 2 and not isinstance((listed or [""])[0], str | tuple)
     groupings = []
-    for place, own in enumerate(unit if is_list and not is_pair else [unit]):
+    for place, own in enumerate([unit] if listed is None or is_pair else listed):
         names = own if isinstance(own, tuple) and not is_pair else (own,)
         if not all(isinstance(name, str | Integral) for name in names):
             names = (array_name("unit", place or None),)
@@ -79,7 +79,8 @@ def _groupings(unit: Any, arrays: dict[str, Any], tables: int) -> tuple[Grouping
 
 def _columns_of(given: Any) -> dict[str, Any]:
     """The columns of a matrix or a frame, if it has several."""
-    if len(shape := getattr(given, "shape", ())) != 2 or shape[1] < 2:
+    shape: Any = getattr(given, "shape", ())
+    if len(shape) != 2 or shape[1] < 2:
         return {}
     if not hasattr(given, "columns"):
         return {

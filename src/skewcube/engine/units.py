@@ -108,7 +108,8 @@ def units_of(
     taken = []
     for line, guess in enumerate(guesses):
         axes = _other_axes(layout, guess.grouping) if guess.needs_trait else np.empty(0, np.intp)
-        census: Any = store.total(partial(UnitCensus.of, line, axes))
+        count: Any = partial(UnitCensus.of, line, axes)
+        census: Any = store.total(count)
         if not chosen or _is_borne_out(guess, census, store.rows, layout, axes, shares):
             taken.append(Units(guess.grouping, line, census, chosen))
     if chosen:
@@ -163,4 +164,4 @@ def _is_band(guess: Guess, keys: np.ndarray, codes: np.ndarray) -> bool:
         return False
     every = keys_of(number_words(guess.numbers))
     in_order = codes[keys.searchsorted(every[np.isin(every, keys)])]
-    return np.count_nonzero(in_order[1:] != in_order[:-1]) < len(np.unique(in_order))
+    return int(np.count_nonzero(in_order[1:] != in_order[:-1])) < len(np.unique(in_order))

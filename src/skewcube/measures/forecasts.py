@@ -108,6 +108,4 @@ def bias_notes(measure: Measure, min_skew: float, said: str, signed: bool = Fals
     if not abs(measure.effects(measure.whole)) >= min_skew:
         return []
     gap = f"{whole.value - whole.expected_value:+.3g}" if signed else f"{1 + whole.skew:.3g}"
-    return [
-        f"Over all rows {said.format(gap)}. A subgroup is listed only where this does not explain it."
-    ]
+    return [f"Over all rows {said.format(gap)}. Subgroups that this explains are not listed."]

@@ -1,4 +1,4 @@
-"""The classes of an audit: whether they are classes, are written alike, and whose chances are which."""
+"""An audit's classes: whether they are classes, are written alike, and whose chances are which."""
 
 import re
 from collections.abc import Collection, Sequence

@@ -133,7 +133,8 @@ class Measure(ABC):
         values = self.question.values(piece)
         if self.counts_rows:
             return values.get("outcome"), None
-        weights = piece.weights / self.divisors[piece.side] if self.weighted else None  # type: ignore[operator]
+        given = piece.weights if self.weighted else None
+        weights = None if given is None else given / self.divisors[piece.side]
         encoded = np.zeros((piece.cells.rows, self.measures))
         for start in range(0, len(encoded), _STRETCH):
             rows = slice(start, start + _STRETCH)
@@ -189,7 +190,7 @@ class Measure(ABC):
 
     @property
     def unit_places(self) -> list[int]:
-        """The sums that `contrasts` needs for each unit. The first is 0 only where there is no row."""
+        """The sums that `contrasts` needs for each unit. The first is 0 only with no row."""
         return [0, 1]
 
     @abstractmethod
@@ -197,7 +198,7 @@ class Measure(ABC):
         """The gaps that must hold across units, for these trials to."""
 
     def value_contrasts(self, trials: Trials) -> Contrasts:
-        """For each cube inside the whole table, a contrast whose first group's rate is its value."""
+        """For cubes inside the whole table, contrasts whose first group's rate is their value."""
         return Contrasts(*(own[: len(trials.signs)] for own in self.contrasts(trials)))
 
     def is_about_one(self, sums: np.ndarray, sizes: np.ndarray) -> Any:

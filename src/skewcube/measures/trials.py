@@ -23,7 +23,7 @@ class Trials(NamedTuple):
     @property
     def wholes(self) -> np.ndarray:
         """Which parents are the whole table."""
-        return (self.parents < 0).all(axis=1)
+        return self.parents.max(axis=1) < 0
 
     def log_p(self, rule: Rule) -> np.ndarray:
         """The log p-values, as far as sums tell. For a sign of 0, the log likelihood ratio."""

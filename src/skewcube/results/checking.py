@@ -51,12 +51,8 @@ def check_findings(
         is_real = options.alpha is None or p <= options.alpha
         skew = Subgroup((), *score).skew
         verdict = "no rows" if isnan(skew) else _verdict(lean if skew else 0, is_real, reaches)
-        checked.append(
-            replace(
-                finding,
-                check=Check(finding.conditions, *score, interval, p_adjusted, rests, verdict),
-            )
-        )
+        numbers: Any = (*score, interval, p_adjusted, rests, verdict)
+        checked.append(replace(finding, check=Check(finding.conditions, *numbers)))
     summary: Any = {
         "rows": rescored.rows,
         "holding": sum(own.check is not None and own.check.holds for own in checked),

@@ -139,7 +139,7 @@ def _kind(bound: Any) -> Any:
     return float if type(bound) is int else type(bound), bool(getattr(bound, "tzinfo", None))
 
 
-def _conditions(saved: list[dict[str, Any]]) -> tuple[Condition, ...]:
+def _conditions(saved: list[Any]) -> tuple[Condition, ...]:
     return tuple(map(condition_from_dict, saved))
 
 

@@ -50,7 +50,7 @@ class Across:
         return log_p
 
     def describe(self, trials: Trials) -> tuple[np.ndarray, np.ndarray]:
-        """For cubes inside the whole table: their units, and the factor on their value's variance."""
+        """For cubes inside the whole table: their units, and the factor on their variance."""
         with np.errstate(all="ignore"):
             contrasts = self.measure.value_contrasts(trials)
         results = self._weigh(contrasts, np.zeros(len(trials.signs)), describing=True)

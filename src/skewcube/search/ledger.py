@@ -112,7 +112,7 @@ class Ledger:
         rule: Rule,
         sign: int | None = None,
     ) -> np.ndarray:
-        """List those of some cubes of one size that are findings, and return their places, or -1."""
+        """List the findings among some cubes of one size, and return their places, or -1."""
         space, size, terms = self.space, len(cubes[0]), [own for cube in cubes for own in cube]
         measure, view = (
             space.encoded.measure,
@@ -146,8 +146,8 @@ class Ledger:
             found = found.take(some)
             support, first = examiner.support(found), len(space.runs) + len(self.terms)
             found.cubes[:, :size] = first + np.arange(len(some) * size).reshape(-1, size)
-            self.terms += [own for place in some for own in cubes[place]]
-            self.conditions += [own for place in some for own in conditions[place]]
+            self.terms += [own for place in some.tolist() for own in cubes[place]]
+            self.conditions += [own for place in some.tolist() for own in conditions[place]]
             places[some] = len(self.entries) + np.arange(len(some))
             marks = np.ones(len(some), np.bool_)
             self.entries = self.entries.then(

@@ -1,4 +1,4 @@
-"""Sharpening a lead: moving its cuts, taking sets of values, and dropping or gaining a condition."""
+"""Sharpening a lead: moving cuts, taking sets of values, and dropping or gaining a condition."""
 
 from collections.abc import Sequence
 from math import inf, prod
@@ -53,7 +53,7 @@ def best_terms(
     choices, flags = np.zeros((len(features), 4)), np.empty((len(features), 256), np.uint8)
     choices[:, sharpen.RATIO], spare = -inf, np.empty(260 * profiles.shape[2] + 512)
     sharpen.best_conditions(rule, whole, sign, price, profiles, shapes, spare, choices, flags)
-    return Choices(features, *choices.T, flags)
+    return Choices._make([features, *choices.T, flags])
 
 
 class Sharpener:

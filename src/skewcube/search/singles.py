@@ -51,7 +51,7 @@ def fine_rule(ledger: Ledger) -> Rule:
 def add_singles(ledger: Ledger) -> None:
     """List the values that stand out, and then the runs that say what nothing listed does."""
     rule, entries = fine_rule(ledger), ledger.entries
-    ones = np.flatnonzero(entries.found.sizes == 1)
+    ones = np.flatnonzero(entries.found.sizes == 1).tolist()
     listed = [
         _Single(term, ledger.features.condition(term), sign, ratio)
         for (term,), sign, ratio in zip(
@@ -154,7 +154,7 @@ def _stand_alone(
     sums: np.ndarray,
     levels: np.ndarray,
 ) -> np.ndarray:
-    """Which values of an ordered column differ from their neighbours, and are not part of a trend."""
+    """Which values of an ordered column differ from their neighbours, beyond any trend."""
     encoded, column = ledger.space.encoded, feature.column
     assert isinstance(column, OrderedColumn)
     measure, bins = encoded.measure, len(column.cuts) + 1

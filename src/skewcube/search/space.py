@@ -42,7 +42,7 @@ def products_by_size(factors: Sequence[Any], depth: int) -> list[Any]:
     return sums
 
 
-def log_multiplier(options: Options, cubes: int) -> float:
+def log_multiplier(options: Options, cubes: float) -> float:
     """The log of what a p-value is multiplied by, among this many cubes of its size."""
     return log(2 * options.depth * max(cubes, 1)) - options.sharpen * log(1 - OFF_GRID_SHARE)
 

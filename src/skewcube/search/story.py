@@ -43,7 +43,7 @@ def tell(ledger: Ledger, sharpening: bool) -> tuple[Ranking, Story]:
     groups: dict[Columns, list[int]] = {}
     for place, columns in zip(order.tolist(), owners[order].tolist(), strict=True):
         groups.setdefault(tuple(own for own in columns if own >= 0), []).append(place)
-    pairs = [own for own in groups if len(own) == 2]
+    pairs: list[Columns] = [own for own in groups if len(own) == 2]
     pairs = sorted(pairs, key=lambda own: -ratios[groups[own]].max())[:_MOST_PAIRS]
     information = _information(ledger, pairs, groups)
     story.copies = _copies(ledger, [own for own in pairs if information[own][1] > 0.999])
@@ -181,7 +181,8 @@ def _interactions(
     ledger: Ledger, groups: dict[Columns, list[int]]
 ) -> list[tuple[Columns, int, float]]:
     """Sets of three columns or more whose dependency no fewer of them account for."""
-    entries, scored = ledger.entries, []
+    entries = ledger.entries
+    scored: list[tuple[Columns, int, float]] = []
     for size in sorted({len(own) for own in groups if len(own) > 2}):
         sets = [own for own in groups if len(own) == size]
         places = np.array([groups[own][0] for own in sets])

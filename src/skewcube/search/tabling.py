@@ -12,7 +12,7 @@ from skewcube.search.judging import SetsJob, jobs_for
 from skewcube.search.narrowing import Narrower, needs_narrowing
 from skewcube.search.space import Space
 
-_UNTRIED = Verdicts(*np.empty((3, 0), np.int64), False)
+_UNTRIED = Verdicts._make([*np.empty((3, 0), np.int64), False])
 
 
 def judge_tables(

@@ -23,7 +23,7 @@ SIGN, ANCHOR, POOLED, INSIDE, OUTSIDE, ROW = range(6)
 # Its results: the log p-value, the factors on the variance of the gap and of the cube's own rate,
 # and the units that have some base, and some hits, in the cube.
 LOG_P, GAP_FACTOR, RATE_FACTOR, WITH_BASE, WITH_HITS = range(5)
-# An excess counts in part once it is the first number of standard errors, and in full at the second.
+# An excess counts in part once it is the first number of standard errors, and fully at the second.
 _DOUBTED, _BELIEVED = 1.0, 2.5
 _TINY = 1e-100
 
