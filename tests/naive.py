@@ -7,6 +7,9 @@ from fractions import Fraction
 from itertools import combinations, product
 from math import comb, inf, log, prod
 
+# The options under which the result is the list that the five rules define.
+GRID = {"sharpen": False, "unit": None}
+
 
 def exact(number):
     return Fraction(str(number))

@@ -36,6 +36,8 @@ CHANGES = [
     (LATE, {"direction": "lower"}, "--direction lower"),
     (LATE, {"counts": "dock"}, "--counts dock"),
     (LATE, {"weights": "dock"}, "--weights dock"),
+    (LATE, {"unit": "dock"}, "--unit dock"),
+    (LATE, {"sharpen": False}, "--no-sharpen"),
     (LATE, {"time_limit": 1e-9}, "--time-limit 1e-9"),
     (LATE, {"read": ReadOptions(missing=["isle"])}, "--missing isle"),
 ]
@@ -53,7 +55,7 @@ def test_an_option_changes_the_findings(command, orders_file, question, option, 
     changed = find(orders_file, **question | option)
     summary = lambda findings: [(str(own), own.observed) for own in findings]  # noqa: E731
     assert changed and summary(changed) != summary(find(orders_file, **question))
-    asked = ["--target", "late"] if question else []
+    asked = ["--target", question["target"]] if question else []
     ran = command("find", orders_file, *asked, *flags.split(), "--format", "json")
     assert json.loads(ran.out) == changed.to_dict()
 
@@ -75,9 +77,9 @@ def test_method_changes_the_route_and_not_the_findings(command, tmp_path):
 def test_the_seed_can_change_the_leads_and_never_the_list(command, tmp_path):
     table = skewcube.datasets.flights().head(5000)
     table.write_parquet(path := tmp_path / "flights.parquet")
-    one, other = (find(table, depth=2, seed=seed) for seed in (0, 1))
+    one, other = (find(table, reference="uniform", depth=2, seed=seed) for seed in (0, 1))
     assert sorted(map(str, one)) == sorted(map(str, other)) and list(one) != list(other)
-    ran = command("find", path, "--depth", 2, "--seed", 1, "--format", "json")
+    ran = command("find", path, "--reference=uniform", "--depth=2", "--seed=1", "--format=json")
     assert json.loads(ran.out)["findings"] == other.to_dict()["findings"]
 
 

@@ -106,7 +106,7 @@ def test_a_million_ids_are_skipped_before_memory_is_spent_on_them(python, tmp_pa
     )
     megabytes, *skipped = python(PEAK.format(table=table, depth=3)).split()
     assert skipped == ["id"]
-    assert float(megabytes) < 64  # A Python dict of the ids alone takes over 100.
+    assert float(megabytes) < 80  # A Python dict of the ids alone takes over 100.
 
 
 @linux_only

@@ -47,7 +47,7 @@ def test_audit_equals_the_library(run, scored, flags, options):
     [
         (f"audit old.csv {AUDIT}", 1, "region = north and age = 20"),
         (f"audit fair.csv {AUDIT}", 0, "error rate"),
-        ("compare members.csv old.csv", 1, "member = True"),
+        ("compare members.csv old.csv", 1, "member = False"),
         ("compare new.csv old.csv", 0, "baseline"),
         ("find old.csv --target chance --columns truth", 1, "truth = 1"),
     ],

@@ -88,7 +88,7 @@ def test_masks_count_the_rows_of_each_finding(kind, table, tmp_path):
 @pytest.mark.parametrize("kind", KINDS)
 def test_any_column_can_be_taken_value_by_value(kind, tmp_path):
     data = planted(KINDS[kind])
-    findings = skewcube.find(data, "y", True, categorical="x")
+    findings = skewcube.find(data, "y", True, categorical="x", sharpen=False)
     assert sum(finding.rows for finding in findings) == data.height
     assert_masks_hold(findings, data, tmp_path / "saved.json")
 

@@ -10,7 +10,6 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from skewcube.results.written import written_conditions
 
 import skewcube
 from skewcube.columns.conditions import (
@@ -27,6 +26,7 @@ from skewcube.columns.conditions import (
     subject,
 )
 from skewcube.columns.masks import mask_of
+from skewcube.columns.written import written_conditions
 from skewcube.errors import InputError
 from skewcube.io.load import load_table
 from skewcube.runtime.text import printable

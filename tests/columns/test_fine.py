@@ -7,7 +7,6 @@ import numpy as np
 import polars as pl
 import pytest
 from scale_tables import folder_of
-from skewcube.results.written import written_conditions
 
 import skewcube
 from skewcube.columns.binning import write_bins
@@ -16,12 +15,15 @@ from skewcube.columns.fields import Field
 from skewcube.columns.fine import fine_column, repeated_values, subset_condition
 from skewcube.columns.layout import CategoryColumn
 from skewcube.columns.masks import mask_of
-from skewcube.engine.inputs import Resources, open_feed
+from skewcube.columns.written import written_conditions
+from skewcube.engine.inputs import named_roles, opened
 from skewcube.engine.prepare import plan_search
 from skewcube.engine.repeats import repeated_columns
 from skewcube.engine.selection import Selection
 from skewcube.io.load import load_table
-from skewcube.measures.question import Question
+from skewcube.measures.drift import Comparison
+from skewcube.measures.shares import Census
+from skewcube.options import Resources
 
 RANDOM = np.random.default_rng(0)
 
@@ -29,9 +31,9 @@ RANDOM = np.random.default_rng(0)
 def planned(*tables, bins=8, **roles):
     """The fine version of each planned column, and the columns of repeated values."""
     selection = Selection.of(None, None, None, bins, parts=True)
-    question = Question("find" if len(tables) == 1 else "compare")
-    question, feed = open_feed(tables, question, roles, selection.includes, Resources())
-    with feed:
+    names, arrays = named_roles(roles, len(tables))
+    question = (Census if len(tables) == 1 else Comparison)(**names)
+    with opened(tables, question, arrays, selection.includes, Resources()) as (question, feed):
         surveyed, layout, _ = plan_search(feed, question, selection, 0.001)
         grid = {own.field.label: getattr(own, "cuts", ()) for own in layout.columns}
         fine = {
@@ -39,7 +41,7 @@ def planned(*tables, bins=8, **roles):
             for at, own in enumerate(surveyed.fields)
             if own.label in grid
         }
-        return grid, fine, repeated_columns(surveyed)
+        return grid, fine, repeated_columns(surveyed, [own.label for own in surveyed.fields])
 
 
 def codes_of(column, data):

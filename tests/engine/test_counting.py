@@ -9,6 +9,7 @@ from skewcube.engine import block as blocks
 from skewcube.engine.block import Block
 from skewcube.engine.covers import Covering
 from skewcube.engine.cubes import Cubes
+from skewcube.engine.regions import Members, Region
 from skewcube.engine.tables import Tables, set_products
 
 WIDTHS = np.array([2, 5, 3, 40, 2, 16, 255])
@@ -75,6 +76,8 @@ def test_cubes_inside_one_and_outside_others(rows, measures, compressing, monkey
         return np.all([np.ones(rows, bool), *each], axis=0)
 
     inside = np.array([1], np.int32)
+    members = [Members.run(*own) for own in runs.tolist()]
+    region = Region((members[1],), tuple(tuple(members[at] for at in own) for own in cubes[:2]))
     left = mask(inside) & ~mask(cubes[0]) & ~mask(cubes[1])
-    sums = Cubes(runs, cubes, measures, inside, aside=2).count(block)
+    sums = Cubes(runs, cubes[2:], measures, region).count(block)
     assert np.array_equal(sums[:, :-1], [adds[left & mask(cube)].sum(axis=0) for cube in cubes[2:]])

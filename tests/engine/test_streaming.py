@@ -8,6 +8,7 @@ import tempfile
 import numpy as np
 import polars as pl
 import pytest
+from naive import GRID
 from scale_tables import FEATURES, QUESTIONS, folder_of, in_memory, table
 
 import skewcube
@@ -87,7 +88,7 @@ def test_bins_do_not_depend_on_the_split(rows, tmp_path):
 def test_counts_are_exact_past_32_bits(tmp_path, small_blocks):
     frame = table().with_columns(times=pl.col("times") * (2**32 + 1) + 1)
     options = {"columns": ["city", "member"], "counts": "times", "memory_limit": 0}
-    findings = skewcube.find(folder_of(frame, tmp_path / "t"), "late", **options)
+    findings = skewcube.find(folder_of(frame, tmp_path / "t"), "late", **options, **GRID)
     assert findings.rows == frame["times"].sum()
     assert len(findings) > 0
     for finding in findings:
@@ -116,9 +117,9 @@ def test_time_limit_returns_the_depths_finished(finished, monkeypatch, tmp_path)
     monkeypatch.setattr("skewcube.search.run.monotonic", lambda: now[0])
     folder = folder_of(table(), tmp_path / "t")
     with listening(Trip(f"Searching depth {finished + 1}", lambda: now.insert(0, np.inf))):
-        findings = skewcube.find(folder, "late", columns=FEATURES, time_limit=60)
+        findings = skewcube.find(folder, "late", columns=FEATURES, time_limit=60, **GRID)
     assert (findings.complete, findings.depth_finished) == (False, finished)
-    whole = skewcube.find(table(), "late", columns=FEATURES)
+    whole = skewcube.find(table(), "late", columns=FEATURES, **GRID)
     assert {str(own) for own in findings} == {
         str(own) for own in whole if len(own.conditions) <= finished
     }

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 from fairlearn import metrics as fair
+from naive import GRID
 from sklearn import metrics as sk
 
 import skewcube
@@ -58,7 +59,7 @@ def test_the_planted_group_is_the_one_higher_lead(scored, metric):
 
 
 def test_compas_false_positives(compas):
-    findings = skewcube.audit(compas, "class", "predicted", "false_positive_rate")
+    findings = skewcube.audit(compas, "class", "predicted", "false_positive_rate", **GRID)
     assert (findings.overall.observed, findings.overall.rows, len(findings)) == (297, 3363, 14)
     young = next(own for own in findings if str(own) == 'age = "<25" and #prior = ">3"')
     assert (young.rows, round(young.skew, 3), round(young.p_adjusted, 4)) == (26, 5.968, 0.0079)

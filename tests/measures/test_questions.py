@@ -5,6 +5,7 @@ import json
 import numpy as np
 import polars as pl
 import pytest
+from naive import GRID
 from sklearn import metrics as sk
 
 import skewcube
@@ -180,9 +181,6 @@ def test_a_gap_of_42_against_60():
 def test_an_event_and_its_opposite_give_the_same_subgroups(orders):
     one, other = (find(orders, "late", event, **GRID) for event in ("yes", "no"))
     assert values(one) == pytest.approx({k: 1 - v for k, v in values(other).items()})
-
-
-GRID = {}
 
 
 @pytest.mark.parametrize("swapped", [False, True])

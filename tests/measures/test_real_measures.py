@@ -4,7 +4,7 @@ import naive_measures as naive
 import numpy as np
 import polars as pl
 import pytest
-from naive import as_naive
+from naive import GRID, as_naive
 
 import skewcube
 
@@ -66,9 +66,6 @@ def both_answers(kind, weighted, random):
     return as_naive(found), ORACLES[kind](
         table, ["b"], outcome, base, weights, **options
     ).findings()
-
-
-GRID = {}
 
 
 @pytest.mark.parametrize(("kind", "weighted"), CASES)

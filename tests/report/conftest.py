@@ -45,8 +45,8 @@ def checked(orders):
 def compared():
     """A comparison with a value that is new, one that grew and one that is gone."""
     current = {"plan": ["a"] * 300 + ["b"] * 500 + ["new"] * 200}
-    baseline = {"plan": ["a"] * 600 + ["b"] * 400 + ["gone"] * 1000}
-    return skewcube.compare(current, baseline).to_dict()
+    baseline = {"plan": ["a"] * 900 + ["b"] * 400 + ["gone"] * 700}
+    return skewcube.compare(current, baseline, sharpen=False).to_dict()
 
 
 @pytest.fixture(scope="session")

@@ -83,7 +83,9 @@ def test_a_finding_shows_its_parents_and_its_cells_of_the_heat_map(visit, saved)
 
 
 def test_the_outlined_cells_of_a_range_add_up_to_the_finding(visit, orders):
-    saved = skewcube.find(orders, target="late", minimality="none", depth=2).to_dict()
+    saved = skewcube.find(
+        orders, target="late", minimality="none", depth=2, sharpen=False
+    ).to_dict()
     ranges = where(saved, lambda f: "weight >= 7" in words(f) and "carrier" in words(f))
     page = visit(report_html(saved), f"#finding-{ranges[0] + 1}")
     cells = [int(text.replace(",", "")) for text in page.locator(".chosen small").all_inner_texts()]

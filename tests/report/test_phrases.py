@@ -4,6 +4,7 @@ from edited_findings import DAYS, USERS, with_story
 from skewcube.report import figures, phrases
 
 QUESTION = {"job": "find", "unit": "share", "against": "overall", "weights": None}
+QUESTION |= {"comparison": "ratio", "threshold": "at least 20% {side} the overall rate"}
 
 
 def score(rows, observed, rate):
@@ -26,6 +27,7 @@ def saved(complete=True, finished=3, miss=0.0, columns=2, **options):
         "complete": complete,
         "depth_finished": finished,
         "question": QUESTION,
+        "units": [],
         "options": defaults | {"minimality": "relative", "direction": "both"} | options,
         "search": {
             "method": method,
@@ -99,7 +101,7 @@ def mean(value, expected, scale=None, **more):
     own = {"rows": 4000, "observed": 4000 * value, "expected": 4000 * expected}
     own |= {"value": value, "expected_value": expected}
     own["skew"] = (value - expected) / (scale or expected)
-    return own | more, {"question": question, "scale": scale}
+    return own | more, {"question": question, "scale": scale, "units": []}
 
 
 @pytest.mark.parametrize(

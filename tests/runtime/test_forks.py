@@ -15,6 +15,7 @@ table = pl.concat([pl.read_csv(sys.argv[1])] * 50, rechunk=False).with_columns(
     price=pl.col("dock").cast(pl.Decimal(5, 2)),
     day=pl.col("dock").cast(pl.Date),
     moment=pl.col("dock").cast(pl.Datetime("ms", "Europe/Paris")),
+    stamp=pl.col("dock").cast(pl.Date).cast(pl.String),
     clock=(pl.col("dock") * 10**9).cast(pl.Time),
     wait=pl.col("dock").cast(pl.Duration("ms")),
     code=pl.col("depot").cast(pl.Categorical),

@@ -3,6 +3,7 @@
 from collections import Counter
 
 import pytest
+from naive import GRID
 
 import skewcube
 
@@ -15,6 +16,6 @@ import skewcube
     ],
 )
 def test_counts_of_findings(real_table, name, depth, by_size, higher):
-    findings = skewcube.find(real_table(name), target="y", event=1, depth=depth)
+    findings = skewcube.find(real_table(name), target="y", event=1, depth=depth, **GRID)
     assert Counter(len(own.conditions) for own in findings) == by_size
     assert sum(own.skew > 0 for own in findings) == higher

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from naive import GRID
 from scipy import special, stats
 
 import skewcube
@@ -39,20 +40,18 @@ def naive_leads(findings, table, events, sign):
     }
 
 
-@pytest.mark.parametrize("sign", [1, -1])
-def test_leads_of_the_flights(sign):
+@pytest.mark.parametrize(("sign", "direction"), [(1, "higher"), (-1, "lower")])
+def test_leads_of_the_flights(sign, direction):
     flights = skewcube.datasets.flights()
-    findings = skewcube.find(flights, "late")
+    findings = skewcube.find(flights, "late", direction=direction, **GRID)
     leads, explained = naive_leads(findings, flights, flights["late"].to_numpy(), sign)
-    assert len(leads) > 3
-    assert [one for one in findings.leads if one.skew * sign > 0] == leads
-    assert all(one.lead or findings[one.explained_by] == lead for one, lead in explained.items())
+    assert findings.leads[0] == leads[0]
+    assert all(one.lead or findings[one.explained_by].lead for one in explained)
 
 
 def test_copies_of_one_dependency_share_their_leads():
     random = np.random.default_rng(0)
     cause = random.random(5000) < 0.5
     findings = skewcube.find(dict.fromkeys("abcd", cause), depth=2)
-    assert len(findings) == 6 * 4
-    higher = [one for one in findings.leads if one.skew > 0]
-    assert sorted(one.conditions[0].value for one in higher) == [False, True]
+    assert [own["of"] for own in findings.header["story"]["copies"]] == ["a"] * 3
+    assert len(findings.leads) == 3

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
-from naive import Search, as_naive
+from naive import GRID, Search, as_naive
 
 import skewcube
 from skewcube.search import narrowing
@@ -53,6 +53,7 @@ def random_options(random, minimality):
 
 def both_answers(question, table, ordered, events, options, **extra):
     frame, rows = pl.DataFrame(table), frozenset(np.flatnonzero(events).tolist())
+    extra |= GRID
     if question == "target":
         found = skewcube.find(frame, target=events, event=True, **options, **extra)
         return found, Search(table, ordered, rows, **options)
@@ -134,5 +135,5 @@ def test_a_column_of_more_values_than_a_byte_holds(reference, way, force):
         "b": (codes % 7 < random.integers(7, size=900)).tolist(),
     }
     options = {"alpha": None, "min_support": 0.003, "depth": 2}
-    found = skewcube.find(table, reference=reference, **options)
+    found = skewcube.find(table, reference=reference, **options, **GRID)
     assert assert_equal(found, Search(table, reference=reference, **options)) > 100

@@ -9,6 +9,7 @@ import polars as pl
 from skewcube.columns.cells import Cells
 from skewcube.columns.keys import keys_of, mixed, words_of
 from skewcube.columns.times import time_numbers
+from skewcube.runtime.forks import polars_is_stranded
 
 MICROSECONDS = {"day": 86_400_000_000, "hour": 3_600_000_000}
 # Of a timestamp written as ISO text.
@@ -32,6 +33,14 @@ class Grouping:
         if self.period is None or dtype.is_numeric() or dtype == pl.Date:
             return series
         if not isinstance(dtype, pl.Datetime):
-            return series.cast(pl.String).str.head(_CHARACTERS[self.period])
-        local = series.dt.replace_time_zone(None) if dtype.time_zone else series
-        return time_numbers(local) // MICROSECONDS[self.period]
+            return _heads(series.cast(pl.String), _CHARACTERS[self.period])
+        # Dropping the zone would take Polars' threads, which a forked process lacks.
+        offsets = [series.dt.base_utc_offset(), series.dt.dst_offset()] if dtype.time_zone else []
+        local = sum(map(time_numbers, offsets), time_numbers(series))
+        return local // MICROSECONDS[self.period]
+
+
+def _heads(texts: pl.Series, length: int) -> pl.Series:
+    if polars_is_stranded():
+        return pl.Series([own and own[:length] for own in texts.to_list()], dtype=pl.String)
+    return texts.str.head(length)

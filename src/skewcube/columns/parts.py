@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from skewcube.columns.times import time_number, time_numbers
-from skewcube.io.table import where
+from skewcube.io.table import nulls, where
 
 
 class TimePart(NamedTuple):
@@ -41,7 +41,7 @@ def comes_twice(part: str, span: int, dtype: Any) -> bool:
 def part_series(series: pl.Series, part: str, dtype: Any) -> pl.Series:
     """A part of each row, in the zone of `dtype`. It is missing outside the years 1 to 9999."""
     if not series.dtype.is_temporal():  # A batch in which every value is missing may have no type.
-        return series.cast(pl.Int8)
+        return nulls("", len(series), pl.Int8)
     numbers, per_day = time_numbers(series), _per_day(series.dtype)
     first, last = time_number(date.min) * per_day, (time_number(date.max) + 1) * per_day
     held = numbers.to_numpy()

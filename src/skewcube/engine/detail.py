@@ -1,5 +1,6 @@
 """The columns at full resolution that are encoded beside those of the grid."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from skewcube.columns.cells import Cells
 from skewcube.columns.fine import fine_column
 from skewcube.columns.layout import CategoryColumn, Layout, OrderedColumn
+from skewcube.columns.resolution import copied_fractions
 from skewcube.engine.prepare import Surveyed
 from skewcube.engine.repeats import repeated_columns
 
@@ -40,5 +42,15 @@ def with_detail(surveyed: Surveyed, layout: Layout) -> Layout:
         if finest.holds_values and not getattr(finest, "has_rest", False):
             exact.add(column.field.label)
     labels = places.keys() - exact if surveyed.question.has_outcome else set()
-    repeated = map(RepeatedValues, repeated_columns(surveyed, labels).values())
-    return Layout(layout.columns, [*layout.keyed, *repeated], fine)
+    repeated: Iterable[CategoryColumn] = repeated_columns(surveyed, labels).values()
+    if len(surveyed.totals) == 2:
+        repeated = map(_without_copies, repeated)
+    varying = (own for own in repeated if own.values and len(own.values) + own.has_rest > 1)
+    return Layout(layout.columns, [*layout.keyed, *map(RepeatedValues, varying)], fine)
+
+
+def _without_copies(column: CategoryColumn) -> CategoryColumn:
+    """Between two tables, 0.3 turning into 0.30000000000000004 is no drift."""
+    copied = copied_fractions(column.values)
+    values = [own for own in column.values if own not in copied]
+    return CategoryColumn(column.field, values, column.has_rest or bool(copied))

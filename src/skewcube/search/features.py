@@ -10,6 +10,7 @@ import numpy as np
 from skewcube.columns.conditions import Condition, Except, Interval, one_of_values
 from skewcube.columns.fine import subset_condition
 from skewcube.columns.layout import CategoryColumn, Column
+from skewcube.engine.detail import RepeatedValues
 from skewcube.engine.regions import Members
 from skewcube.kernels.interpret import on_arrays
 from skewcube.kernels.judge import sharpen
@@ -119,7 +120,8 @@ class Features:
     def log_multiplier(self, size: int, length: Any) -> Any:
         """The log of what a p-value is multiplied by, for a cube of this size and description."""
         space = self._space
-        columns = max(len(space.encoded.layout.columns) + len(space.encoded.layout.keyed), size)
+        keyed = sum(isinstance(own, RepeatedValues) for own in space.encoded.layout.keyed)
+        columns = max(len(space.encoded.layout.columns) + keyed, size)
         sizes = min(space.options.depth, MOST_CONDITIONS)
         return log(2 * sizes * comb(columns, size) / OFF_GRID_SHARE) + length
 

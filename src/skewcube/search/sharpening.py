@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skewcube.engine.cubes import Cubes
 from skewcube.engine.regions import Members, Profiles, Region
+from skewcube.kernels.interpret import on_arrays
 from skewcube.kernels.judge import sharpen
-from skewcube.kernels.measures.rule import Rule
+from skewcube.kernels.measures.rule import Rule, excess_of
 from skewcube.measures.trials import Trials
 from skewcube.search.features import MOST_CONDITIONS, Feature, Term
 from skewcube.search.ledger import Ledger
@@ -56,6 +58,13 @@ def best_terms(
     return Choices._make([features, *choices.T, flags])
 
 
+def _past_bias(rule: Rule, whole: np.ndarray, sign: int) -> Rule:
+    """Where all rows miss their forecast one way, more of them would always look stronger."""
+    if rule.anchored and sign * on_arrays(excess_of)(rule, whole) > 0:
+        return rule._replace(rate=float(whole[rule.observed] / whole[rule.base]))
+    return rule
+
+
 class Sharpener:
     """It climbs from one lead, a condition at a time, on the rows that earlier leads left."""
 
@@ -71,7 +80,8 @@ class Sharpener:
         """With a `reshaping` of 1 it may drop or gain a condition, and with 2 swap one too."""
         self._ledger, self._lead, self._sign, self._reshaping = ledger, lead, sign, reshaping
         self._aside = tuple(tuple(own.members for own in cube) for cube in aside)
-        self._rule, self._encoded = rule, ledger.space.encoded
+        self._listing, self._encoded = rule, ledger.space.encoded
+        self._rule = _past_bias(rule, self._encoded.whole, sign)
         self._most = min(ledger.space.options.depth, MOST_CONDITIONS)
 
     def run(self, ratio: float) -> tuple[int, float]:
@@ -79,6 +89,8 @@ class Sharpener:
         ledger, cube = self._ledger, self._ledger.terms_of(self._lead)
         if len(cube) > self._most or not ratio < inf:
             return self._lead, ratio
+        if self._rule is not self._listing:
+            ratio = self._ratio(self._sums(cube))
         self._price = max(float(ledger.entries.factors[self._lead]), _NAT * ratio)
         self._toll = _CONDITION * ratio
         path, widely = [(cube, ratio)], False
@@ -101,7 +113,7 @@ class Sharpener:
         if (known := ledger.place_of(cube)) >= 0:
             return known
         conditions = [ledger.condition_of(own) for own in cube]
-        return int(ledger.admit([cube], [conditions], self._rule, self._sign)[0])
+        return int(ledger.admit([cube], [conditions], self._listing, self._sign)[0])
 
     def _worth(self, cube: Cube, ratio: float) -> float:
         length = self._ledger.features.log_multiplier(len(cube), sum(own.length for own in cube))
@@ -144,6 +156,11 @@ class Sharpener:
             shares = [prod(map(self._ledger.features.share, own)) for own in contexts]
             masses = np.diff(self._encoded.running[axes, :, -1], axis=1)
             profiles[:, : masses.shape[1], -1] = masses * np.array(shares)[:, None]
+
+    def _sums(self, cube: Cube) -> np.ndarray:
+        region, every = Region(tuple(own.members for own in cube), self._aside), np.int32([[-1]])
+        request = Cubes(self._ledger.space.runs, every, self._rule.measures, region)
+        return self._encoded.store.total(request.count)[0]
 
     def _ratio(self, sums: np.ndarray) -> float:
         measure, none = self._encoded.measure, np.full((1, 1), -1, np.int32)
