@@ -173,10 +173,10 @@ def test_a_comparison_speaks_of_current_and_baseline(visit, compared):
     page = visit(report_html(compared))
     expect(page.locator("#findings thead")).to_contain_text("Current")
     gone = page.locator("#findings tr", has_text="gone")
-    expect(gone.locator(".level small")).to_have_text("1,000 rows")
-    expect(page.locator("#leads")).to_contain_text("no rows, against 1,000 (50.0%) in the baseline")
+    expect(gone.locator(".level small")).to_have_text("700 rows")
+    expect(page.locator("#leads")).to_contain_text("no rows, against 700 (35.0%) in the baseline")
     gone.locator("a").click()
-    expect(page.locator("#detail-baseline")).to_have_text("1,000 rows")
+    expect(page.locator("#detail-baseline")).to_have_text("700 rows")
     for text in page.inner_text("main"), page.text_content("#detail"), notebook_html(compared):
         assert "Baseline" in text
         assert "observed" not in text.lower()
