@@ -14,7 +14,7 @@ from skewcube.errors import OptionError, choices
 from skewcube.runtime.arguments import one_of, real, whole
 
 MINIMALITIES = ("relative", "fixed", "none")
-DIRECTIONS = ("both", "higher", "lower")
+DIRECTIONS = ("both", "higher", "lower", "worse", "better")
 METHODS = ("auto", "exhaustive", "fourier")
 
 _BYTES = {"": 1, "k": 2**10, "m": 2**20, "g": 2**30, "t": 2**40}
@@ -122,7 +122,9 @@ class Options(_Group):
         0.001, "the least share of the rows", _SHARE, type=float, metavar="SHARE"
     )
     minimality: str = _choice(MINIMALITIES, "how a parent hides its children")
-    direction: str = _choice(DIRECTIONS, "which side of the expected value to report")
+    direction: str = _choice(
+        DIRECTIONS, "which side of the expected value to report; an audit also knows which is worse"
+    )
     sharpen: bool = _option(
         True,
         "also look off the grid of bins: at single values, exact cuts and sets of values",

@@ -12,7 +12,10 @@ from skewcube.measures.names import Columns
 from skewcube.options import Options, Resources, RowOptions, declared
 
 # Flags with these names go to the library as they are, and only if they were given.
-_QUESTION = ("baseline", "target", "event", "per", "expected", "y_true", "y_pred", "metric")
+_QUESTION = (
+    *("baseline", "target", "event", "per", "expected", "treatment", "control", "arm"),
+    *("y_true", "y_pred", "metric"),
+)
 
 
 def items(text: str) -> list[str]:
@@ -71,24 +74,32 @@ def add_event_argument(parser: argparse.ArgumentParser, text: str) -> None:
     parser.add_argument("--event", action="append", metavar="VALUE", help=f"{text} (repeatable)")
 
 
+def add_target_arguments(parser: argparse.ArgumentParser, text: str) -> None:
+    add = parser.add_argument
+    add("--target", metavar="NAME", help=f"{text}: a column, or a test such as 'status >= 500'")
+    add_event_argument(parser, "the target's value to look for")
+    add("--per", metavar="NAME", help="divide the target's sum by this column's")
+
+
 def add_saved_arguments(parser: argparse.ArgumentParser, rows: str) -> None:
     add = parser.add_argument
     add("saved", metavar="SAVED", help="findings, as --format json wrote them")
     add("file", metavar="FILE", help=rows)
-    add("--baseline", metavar="FILE", help="for a comparison: the baseline's rows")
+    add("--baseline", metavar="FILE", help="a comparison's baseline, or the old model's column")
     add("--target", metavar="NAME", help="the target's column, if it has another name here")
     add("--y-true", metavar="NAME", help="the truth's column, likewise")
     add("--y-pred", action="append", metavar="NAME", help="the prediction's column, likewise")
     add("--per", metavar="NAME", help="the denominator's column, likewise")
     add("--expected", metavar="NAME", help="the forecast's column, likewise")
+    add("--treatment", metavar="NAME", help="the column of arms, likewise")
 
 
 def library_options(args: argparse.Namespace) -> dict[str, Any]:
     """The keyword arguments that these flags stand for."""
     given = vars(args)
     options = {name: given[name] for name in _QUESTION if given.get(name) is not None}
-    if "y_pred" in options:
-        options["y_pred"] = Columns.among(options["y_pred"])
+    for role in options.keys() & {"y_pred", "baseline"}:
+        options[role] = Columns.among(options[role])
     for own in declared():
         if own.name in given and not (given[own.name] is own.default is None):
             options[own.name] = given[own.name]

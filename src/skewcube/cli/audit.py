@@ -24,6 +24,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "repeat it to give each class's probability",
     )
     add(
+        "--baseline",
+        metavar="NAME",
+        action="append",
+        help="an older model's predictions: list where the two differ",
+    )
+    add(
         "--metric",
         help="error (default), accuracy, recall, precision, specificity, false_positive_rate, "
         "false_negative_rate, false_discovery_rate, false_omission_rate, "

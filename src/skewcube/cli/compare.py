@@ -1,14 +1,20 @@
-"""List the subgroups that are more, or less, common in one table than in another."""
+"""List the subgroups that are more, or less, common than in a baseline, or that moved a metric."""
 
 import argparse
 
-from skewcube.cli.arguments import add_row_arguments, add_search_arguments, library_options
+from skewcube.cli.arguments import (
+    add_row_arguments,
+    add_search_arguments,
+    add_target_arguments,
+    library_options,
+)
 from skewcube.cli.results import add_result_arguments, deliver
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("current", metavar="CURRENT", help="the table in question")
     parser.add_argument("baseline", metavar="BASELINE", help="the table to set it against")
+    add_target_arguments(parser, "say why this metric moved")
     add_search_arguments(parser)
     add_result_arguments(parser)
     add_row_arguments(parser)

@@ -11,6 +11,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "subgroup", metavar="SUBGROUP", help="as in 'sex = Female and 30 <= age < 50'"
     )
+    parser.add_argument("--arm", metavar="VALUE", help="the arm, if an experiment has several")
     add_output_arguments(parser)
     add_row_arguments(parser)
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from skewcube.cli.arguments import (
-    add_event_argument,
     add_row_arguments,
     add_search_arguments,
+    add_target_arguments,
     library_options,
 )
 from skewcube.cli.results import add_result_arguments, deliver
@@ -20,10 +20,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "file", metavar="FILE", help="a table, a folder or glob of them, or - for standard input"
     )
     add = parser.add_argument
-    add("--target", metavar="NAME", help="the outcome: a column, or a test such as 'status >= 500'")
-    add_event_argument(parser, "the target's value to look for")
-    add("--per", metavar="NAME", help="divide the target's sum by this column's")
+    add_target_arguments(parser, "the outcome")
     add("--expected", metavar="NAME", help="set the target's sum against this column of forecasts")
+    add(
+        "--treatment", metavar="NAME", help="the column of arms: list for whom their effect differs"
+    )
+    add("--control", metavar="VALUE", help="the arm that the others are set against")
     add(
         "--reference",
         metavar="WHAT",

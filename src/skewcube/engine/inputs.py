@@ -29,6 +29,7 @@ from skewcube.options import Resources
 
 # A longer list is taken for an array.
 _MOST_GROUPINGS = 8
+_MODELS = ("y_pred", "baseline")
 # A column that equals the predictions is taken for them only if its name agrees.
 _PREDICTION = re.compile(r"pred|prob|score|hat|guess|estimat|decision|output|model|forecast", re.I)
 
@@ -48,7 +49,7 @@ def named_roles(roles: Mapping[str, Any], tables: int) -> tuple[dict[str, Any], 
             names |= {role: array_name(role), "formula": Expression(given)}
         elif isinstance(given, Columns):
             names[role] = tuple(given)
-        elif role == "y_pred" and (several := _columns_of(given)):
+        elif role in _MODELS and (several := _columns_of(role, given)):
             names[role] = tuple(several)
             arrays |= several
         else:
@@ -77,16 +78,14 @@ def _groupings(unit: Any, arrays: dict[str, Any], tables: int) -> tuple[Grouping
     return tuple(dict.fromkeys(groupings))
 
 
-def _columns_of(given: Any) -> dict[str, Any]:
+def _columns_of(role: str, given: Any) -> dict[str, Any]:
     """The columns of a matrix or a frame, if it has several."""
     shape: Any = getattr(given, "shape", ())
     if len(shape) != 2 or shape[1] < 2:
         return {}
     if not hasattr(given, "columns"):
-        return {
-            array_name("y_pred", place): np.asarray(given)[:, place] for place in range(shape[1])
-        }
-    return {array_name("y_pred", label): given[label] for label in given.columns}
+        return {array_name(role, place): np.asarray(given)[:, place] for place in range(shape[1])}
+    return {array_name(role, label): given[label] for label in given.columns}
 
 
 @contextmanager
@@ -235,9 +234,9 @@ def _is_copy(column: pl.Series, array: pl.Series, role: str, given: Any) -> bool
     if given is None or is_array(column.name) or role.startswith("unit"):
         return False
     named = column.name == str(getattr(given, "name", None))
-    if role == "target" and not named:
+    if role in ("target", "treatment") and not named:
         return False
-    if role == "y_pred" and not (named or _PREDICTION.search(column.name)):
+    if role in _MODELS and not (named or _PREDICTION.search(column.name)):
         return False
     if column.dtype != array.dtype and not isinstance(column.dtype, pl.Enum | pl.Categorical):
         return False

@@ -91,6 +91,10 @@ class Surveyed:
         """Those of the rows that count, for each table."""
         return [self.survey.sides[side].totals for side in range(len(self.feed.sources))]
 
+    @property
+    def pooled(self) -> Totals:
+        return reduce(merged, self.totals)
+
     def summaries(self, index: int) -> list:
         """A field's summary for each side that has rows."""
         return [side.columns[index] for _, side in sorted(self.survey.sides.items())]
@@ -133,11 +137,18 @@ def _require_rows(question: Question, survey: Survey, tables: int) -> None:
 
 def own_columns(feed: Feed, question: Question) -> Table:
     """A sample of the first table, once it is clear that the question's columns can be used."""
+    samples = []
     for table in feed.samples[::-1]:
-        sample = question.derived(replace(table, frame=table.frame.clear()))
+        samples.append(sample := question.derived(replace(table, frame=table.frame.clear())))
         for own in (Field.of(sample, name) for name in (*question.columns, *question.unit_columns)):
             if own.kind is None:
                 raise InputError(f"Column {own.name!r} has type {own.dtype}, which cannot be used.")
+    for name in question.outcomes:
+        if len(holds := {Field.of(table, name).holds for table in samples}) > 1:
+            raise InputError(
+                f"Column {name!r} holds {' in one table and '.join(sorted(holds))} in the other. "
+                "Give it one type in both."
+            )
     return sample
 
 
@@ -170,7 +181,7 @@ def plan_search(
     unsearched = _unit_fields(feed, question, {field.name for field in fields})
     surveyed = Surveyed.of(feed, question, usable + unsearched, min_support)
     guesses = surveyed.unit_guesses()
-    question = question.settled(surveyed.totals[0], sample, selection.categorical)
+    question = question.settled(surveyed.pooled, sample, selection.categorical)
     surveyed = replace(surveyed, question=question)
     summaries = {field.label: surveyed.summaries(index) for index, field in enumerate(usable)}
     notes: list[str] = []

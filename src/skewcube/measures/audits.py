@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
+from skewcube.columns.cells import Cells
 from skewcube.columns.conditions import one_of_values
 from skewcube.columns.fields import Field
 from skewcube.errors import InputError, OptionError, choices
@@ -31,7 +32,7 @@ class Audit(Question):
     """Where does a model's metric differ from overall?"""
 
     kind = job = "audit"
-    outcome_roles = ("y_true", "y_pred")
+    outcome_roles: ClassVar[tuple[str, ...]] = ("y_true", "y_pred")
 
     y_true: str | None
     y_pred: Any  # A column, or a tuple with one for each of the `classes`.
@@ -69,8 +70,9 @@ class Audit(Question):
         return asked
 
     def _labels(self, fold: Fold) -> Labels | None:
+        names = [self.y_pred] if self.metric == "selection_rate" else self.outcomes
         kept = {CLASSES: 2, CHANCES: 1, AMOUNTS: 0}[self._metric.predictions]
-        return fold(partial(Labels.of, self.outcomes[:kept]), "Reading labels") if kept else None
+        return fold(partial(Labels.of, names[:kept]), "Reading labels") if kept else None
 
     def prepared(self, fold: Fold, sample: Table) -> Self:
         """Fix the positive class, or the class of each column of probabilities."""
@@ -116,15 +118,28 @@ class Audit(Question):
             check_event(self.event, Field.of(sample, labels.names[0]), set().union(*labels.seen()))
 
     def read(self, piece: Piece) -> list[Piece]:
-        metric, cells = self._metric, piece.cells
-        piece = piece.holding(outcome=metric.outcome(self, cells))
-        if metric.family is Calibration:
+        cells = piece.cells
+        piece = piece.holding(outcome=self.outcome(cells))
+        if self._metric.family is Calibration:
             piece = piece.holding(predicted=chances(cells, self.y_pred, self.metric))
-        if metric.covers is None:
+        if (covered := self.covered(cells)) is None:
             return [piece]
-        role, positive = metric.covers
-        covered = matches(cells, getattr(self, role), self.event) == positive
         return [piece.select(covered, 0), piece.select(~covered, 1)]
+
+    def outcome(self, cells: Cells) -> Any:
+        return self._metric.outcome(self, cells)
+
+    def covered(self, cells: Cells) -> Any:
+        """Which rows count toward the metric, or None if all do."""
+        if self._metric.covers is None:
+            return None
+        role, positive = self._metric.covers
+        return matches(cells, getattr(self, role), self.event) == positive
+
+    def direction_for(self, direction: str) -> str:
+        if direction not in ("worse", "better") or not (worse := self._metric.worse):
+            return super().direction_for(direction)
+        return "higher" if (worse > 0) == (direction == "worse") else "lower"
 
     def summarise(self, piece: Piece, masses: Any) -> dict[str, Any]:
         return piece.summarised(masses) if self._metric.family.needs_rows else {}

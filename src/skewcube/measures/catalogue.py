@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from skewcube.measures import two_arms
 from skewcube.measures.audits import Audit
 from skewcube.measures.drift import Comparison
 from skewcube.measures.forecasts import Forecast
@@ -12,7 +13,12 @@ from skewcube.measures.shares import Census
 from skewcube.measures.targets import Target
 
 KINDS: dict[str, type[Question]] = {
-    own.kind: own for own in (Census, Target, Ratio, Forecast, Audit, Comparison)
+    own.kind: own
+    for own in (
+        *(Census, Target, Ratio, Forecast, Audit, Comparison),
+        *(two_arms.TargetChange, two_arms.RatioChange, two_arms.Rivals),
+        *(two_arms.TargetExperiment, two_arms.RatioExperiment, two_arms.AuditExperiment),
+    )
 }
 
 

@@ -26,11 +26,15 @@ class Contrasts(NamedTuple):
         forms: Any,
         terms: Sequence[Any],
         borrowed: bool = False,
+        apart: bool = False,
     ) -> "Contrasts":
         count = len(trials)
         forms = np.broadcast_to(forms, (count, *np.shape(forms)[-3:]))
-        each = np.column_stack([np.broadcast_to(own, count) for own in terms])
+        each = np.column_stack([np.broadcast_to(own, count) for own in (*terms, apart)])
         return cls(trials, np.stack(cubes, axis=1), forms, each, np.full(count, borrowed))
+
+    def take(self, chosen: Any) -> "Contrasts":
+        return Contrasts(*(own[chosen] for own in self))
 
     @classmethod
     def join(cls, parts: Sequence["Contrasts"]) -> "Contrasts":
@@ -47,7 +51,7 @@ def against_rest(base: Any, hits: Any) -> np.ndarray:
 def anchored(trials: Trials, forms: np.ndarray, terms: Sequence[Any], anchor: float) -> Contrasts:
     """Each cube against the rest of its parent, and inside the whole table against `anchor` too."""
     first = Contrasts.of(np.arange(len(trials.signs)), trials[:2], forms, terms)
-    second = Contrasts(*(own[trials.wholes] for own in first))
+    second = first.take(trials.wholes)
     second.terms[:, ANCHOR] = anchor
     return Contrasts.join([first, second])
 

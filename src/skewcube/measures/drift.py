@@ -82,7 +82,7 @@ class Drift(Rate):
         terms = binary_terms(trials.signs, np.nan, self._row_weights(trials.around))
         current, baseline, none = [0, 1], [1, -1], [0, 0]
         forms = [[none, current], [current, none], [none, baseline], [baseline, none]]
-        return Contrasts.of(np.arange(len(trials.signs)), trials[:2], forms, terms)
+        return Contrasts.of(np.arange(len(trials.signs)), trials[:2], forms, terms, apart=True)
 
     def intervals(self, sums: np.ndarray, z: Any) -> np.ndarray:
         return table_share_interval(self.whole, sums, 1, 4 if self.weighted else 1, z)

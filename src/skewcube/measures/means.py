@@ -1,19 +1,19 @@
 """The mean of a number of either sign, and the ratio of two sums."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from math import sqrt
+from math import inf, sqrt
 from typing import Any
 
 import numpy as np
 
 from skewcube.errors import InputError
 from skewcube.kernels.interpret import on_arrays
-from skewcube.kernels.measures.means import BB, DB, MOMENTS, B, D, cubes_at, pooled, squares_at
+from skewcube.kernels.measures.means import BB, DB, DD, MOMENTS, B, D, cubes_at, pooled, squares_at
 from skewcube.kernels.measures.permutation import NODES, shuffled_tails
 from skewcube.kernels.measures.rule import MEANS, Rule
 from skewcube.measures.contrasts import Contrasts, against_rest, anchored
 from skewcube.measures.intervals import skewed_reach
-from skewcube.measures.measure import Measure, power_of_two, to_bits
+from skewcube.measures.measure import Plain, power_of_two, to_bits
 from skewcube.measures.pieces import Totals
 from skewcube.measures.spread import Spread
 from skewcube.measures.trials import Rows, Trials, distinct_cubes
@@ -23,7 +23,7 @@ _TRIALS_AT_ONCE = 1 << 13
 _UNSEEN_JUMPS = 5
 
 
-class Mean(Measure):
+class Mean(Plain):
     """Each row has an "outcome", and for a ratio a "base" too.
 
     The sums are the `MOMENTS` of b, the base, and of d, the outcome less `centre` times the base.
@@ -108,6 +108,22 @@ class Mean(Measure):
     def _ratio_unit(self) -> float:
         """The value that a ratio of 1 between the sums stands for."""
         return self._top / self._bottom
+
+    @property
+    def second_moments(self) -> list[int]:
+        return [B, D, DD, *[DB, BB, len(MOMENTS)] * self._uneven]
+
+    @property
+    def value_line(self) -> tuple[float, float]:
+        return self._centre, self._ratio_unit
+
+    @property
+    def value_range(self) -> tuple[float, float]:
+        return -inf if self.signed else -self._centre / self._ratio_unit, inf
+
+    @property
+    def base_step(self) -> float:
+        return self._bottom
 
     def _against(self, rule: Rule, whole: np.ndarray) -> Rule:
         rate = float(whole[D] / whole[B])

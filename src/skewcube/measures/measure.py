@@ -53,7 +53,7 @@ class Measure(ABC):
     result depends on the order of the rows, or on how they are split.
     """
 
-    against: ClassVar[str] = "overall"
+    against: str = "overall"
     fourier_obstacle: str | None = "it takes no target, metric or baseline"
     needs_rows: ClassVar[bool] = False
     """Whether `confirm` has anything to add to the test on sums."""
@@ -62,6 +62,8 @@ class Measure(ABC):
     """Whether a cube's value is its share of the table's rows, not a rate among its own."""
     has_sides: ClassVar[bool] = False
     """Whether the groups that are set against each other are two tables."""
+    seeks_causes: ClassVar[bool] = False
+    """Whether a lead takes in the rows around it that moved too."""
 
     whole: np.ndarray
     rule: Rule
@@ -199,7 +201,12 @@ class Measure(ABC):
 
     def value_contrasts(self, trials: Trials) -> Contrasts:
         """For cubes inside the whole table, contrasts whose first group's rate is their value."""
-        return Contrasts(*(own[: len(trials.signs)] for own in self.contrasts(trials)))
+        return self.contrasts(trials).take(slice(len(trials.signs)))
+
+    @property
+    def favoured(self) -> int:
+        """The sign of the lead, where a group and its mirror image are about as strong."""
+        return 1
 
     def is_about_one(self, sums: np.ndarray, sizes: np.ndarray) -> Any:
         """Whether cubes that name one unit, of these sizes, say something of its own rows."""
@@ -254,6 +261,30 @@ class Measure(ABC):
         words = {"text": self.text, "measure": self.name, "unit": self.unit}
         words |= {"against": self.against, "comparison": "ratio", **self.words(min_skew)}
         return self.question.to_dict() | words
+
+
+class Plain(Measure):
+    """A measure that is one sum over another, and so can be taken in two arms."""
+
+    @property
+    @abstractmethod
+    def second_moments(self) -> list[int]:
+        """The places of the sums that `kernels.measures.arms` lists."""
+
+    @property
+    def value_line(self) -> tuple[float, float]:
+        """The value of a ratio of 0 between the sums, and what a ratio of 1 adds."""
+        return 0.0, 1.0
+
+    @property
+    def value_range(self) -> tuple[float, float]:
+        """The least and the most that this ratio can be."""
+        return 0.0, 1.0
+
+    @property
+    def base_step(self) -> float:
+        """What 1 in the sum of the base stands for."""
+        return 1.0
 
 
 def power_of_two(number: float) -> float:

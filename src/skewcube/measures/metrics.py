@@ -27,6 +27,12 @@ class Metric(NamedTuple):
     covers: tuple[str, bool] | None = None  # The role that selects rows, and if it is positive.
     has_event: bool = True
 
+    @property
+    def worse(self) -> int:
+        """The sign of a change for the worse, or 0 if neither is."""
+        neither = self.outcome in (_selected, _truth, _bias)
+        return 0 if neither else -1 if self.outcome in (_right, _right_side) else 1
+
 
 def _truth(audit: Any, cells: Cells) -> np.ndarray:
     return matches(cells, audit.y_true, audit.event)

@@ -3,7 +3,10 @@
 import re
 from typing import Any
 
-_ARRAY = re.compile(r"<((?:target|y_true|y_pred|per|expected|counts|weights|unit)(?: [^<>]+)?)>")
+_ROLES = "target|y_true|y_pred|baseline|treatment|per|expected|counts|weights|unit"
+_ARRAY = re.compile(
+    r"<((?:target|y_true|y_pred|baseline|treatment|per|expected|counts|weights|unit)(?: [^<>]+)?)>"
+)
 _QUOTED_ARRAY = re.compile(rf"(?:[Cc]olumn )?'{_ARRAY.pattern}'")
 
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 from skewcube.columns.cells import Cells
 from skewcube.columns.conditions import Equals, condition_from_dict
 from skewcube.columns.groupings import Grouping
+from skewcube.errors import OptionError
 from skewcube.io.load import Table
 from skewcube.measures.names import is_array
 from skewcube.measures.pieces import Piece, Totals
@@ -71,6 +72,23 @@ class Question(ABC):
     def tells_story(self) -> bool:
         """Whether the findings are dependencies between columns."""
         return False
+
+    @property
+    def arm_name(self) -> Any:
+        """What its findings call the arm that is set against a baseline, if it has two."""
+        return None
+
+    def searches(self) -> Sequence[Self]:
+        """The prepared question for each of the searches that answer it."""
+        return [self]
+
+    def direction_for(self, direction: str) -> str:
+        if direction in ("worse", "better"):
+            raise OptionError(
+                f"direction {direction!r} takes an audit of errors or losses. "
+                "Use 'higher' or 'lower'."
+            )
+        return direction
 
     def reads(self, name: str) -> bool:
         """Whether the question may need this column, before the table's names are known."""

@@ -10,7 +10,7 @@ from skewcube.kernels.measures.rule import RATES, Rule
 from skewcube.kernels.measures.weights import unit_weight
 from skewcube.measures.contrasts import Contrasts, against_rest, binary_terms
 from skewcube.measures.intervals import share_interval
-from skewcube.measures.measure import Measure
+from skewcube.measures.measure import Plain
 from skewcube.measures.trials import Trials
 
 # An interval allows for rows that the cube happened not to draw: for each kind, one as heavy as
@@ -18,7 +18,7 @@ from skewcube.measures.trials import Trials
 _HEAVIEST_ROWS = 0.1
 
 
-class Rate(Measure):
+class Rate(Plain):
     """The sums are the weight and the events'. Uneven weights add the rows, and both squared."""
 
     @property
@@ -33,6 +33,10 @@ class Rate(Measure):
         events = values["outcome"] * weights
         yield from (weights, events, 1.0)
         yield from (weights * weights, events * weights)
+
+    @property
+    def second_moments(self) -> list[int]:
+        return [0, 1, *[4, 4, 3, 2] * self.weighted]
 
     def _rule(self, measures: int) -> Rule:
         return Rule(RATES, measures, 0, 1, 0, 2 * self.weighted, self.weighted)

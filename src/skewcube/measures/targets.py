@@ -123,7 +123,7 @@ class Target(Question):
     def require_settled(self, saved: Mapping[str, Any]) -> None:
         super().require_settled(saved)
         if self.target is None or (
-            self.kind == "target" and (self.event is None) != (saved["unit"] == "number")
+            self.kind.startswith("target") and (self.event is None) != (saved["unit"] == "number")
         ):
             raise ValueError("the question's target or event is wrong")
 

@@ -23,7 +23,12 @@ class Figures(NamedTuple):
 
 def is_difference(saved: Saved) -> bool:
     """Whether values are set against each other by their difference, as ratios mean nothing."""
-    return saved["question"]["comparison"] == "difference"
+    return saved["question"]["comparison"] != "ratio"
+
+
+def has_arms(saved: Saved) -> bool:
+    """Whether a value is set against the same subgroup's in a baseline, control or old model."""
+    return saved["question"]["comparison"] == "arms"
 
 
 def gap_of(score: Saved) -> float:
@@ -38,11 +43,14 @@ def figures(score: Saved, saved: Saved, finest: float = 0.0) -> Figures:
     gap, ends = abs(gap_of(score)), score.get("interval") or ()
     apart = max(gap, finest) or inf
     close = min(apart, (ends[1] - ends[0] or inf) if ends else inf)
+    apart = close if has_arms(saved) else apart
     return Figures(
         measure_text(score["value"], saved, close),
         measure_text(score["expected_value"], saved, apart),
         gap_text(score, saved, apart),
-        " to ".join(measure_text(end, saved, close) for end in ends),
+        " to ".join(change_text(end, saved, close).removesuffix(" points") for end in ends)
+        if has_arms(saved)
+        else " to ".join(measure_text(end, saved, close) for end in ends),
     )
 
 
@@ -65,7 +73,8 @@ def measure_text(value: float | None, saved: Saved, apart: float = inf) -> str:
         return value_text(value, unit, apart)
     # A signed mean may be next to 0, so its spread sets the digits and its own size does not.
     factor, sign = (100, "%") if unit == "share" else (1, "")
-    step = min(saved["scale"] / 100 or inf, apart) * factor
+    step = min(saved["scale"] / (10 if has_arms(saved) else 100) or inf, apart) * factor
+    step = min(step, 0.1) if unit == "share" else step
     if not 1e-9 <= step < inf or abs(value) >= 1e15:
         return value_text(value, unit, apart)
     return f"{_trusted(value * factor):z,.{max(0, -_size(step))}f}{sign}"
@@ -77,7 +86,14 @@ def gap_text(score: Saved, saved: Saved, apart: float = inf) -> str:
         return ratio_text(score) + ("" if score["skew"] is None else "×")
     if score["skew"] is None:
         return "n/a"
-    gap = score["skew"] * saved["scale"]
+    if not has_arms(saved):
+        return change_text(score["skew"] * saved["scale"], saved, apart)
+    scored = None not in (score["value"], score["expected_value"])
+    return change_text(gap_of(score), saved, apart) if scored else "n/a"
+
+
+def change_text(gap: float, saved: Saved, apart: float = inf) -> str:
+    """A difference between values, with its sign."""
     text = measure_text(gap, saved, apart).replace("%", " points")
     return f"+{text}" if gap > 0 and text != measure_text(0, saved, apart) else text
 

@@ -7,10 +7,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from skewcube.columns.conditions import condition_from_dict, describe
+from skewcube.report.arm_phrases import arm_parts
 from skewcube.report.figures import (
     Saved,
     estimate_text,
     figures,
+    has_arms,
     is_difference,
     ratio_text,
     value_text,
@@ -41,8 +43,8 @@ def headings(saved: Saved) -> Headings:
 
 
 def is_higher(score: Saved) -> bool:
-    """Whether more was observed than expected."""
-    return bool(score["observed"] > score["expected"])
+    """Whether more was observed than expected, or with two arms a difference above the overall."""
+    return bool(score["skew"] > 0 if score["skew"] else score["observed"] > score["expected"])
 
 
 def counted(count: float, noun: str) -> str:
@@ -67,6 +69,8 @@ def score_phrase(score: Saved, saved: Saved, *, interval: bool = False) -> str:
 
 def score_parts(score: Saved, saved: Saved, *, interval: bool = False) -> list[str]:
     """The clauses of `score_phrase`."""
+    if has_arms(saved):
+        return [*arm_parts(score, saved, interval), size_words(score, saved)]
     if score["value"] is None:
         return ["no rows to score"]
     if not score["rows"]:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from skewcube.columns.conditions import condition_from_dict, describe
+from skewcube.report.arm_phrases import cause_phrase, overall_phrases, remainder_phrase
 from skewcube.report.figures import Saved, figures, value_text
 from skewcube.report.phrases import (
     check_phrase,
@@ -29,6 +30,7 @@ def findings_text(
 ) -> str:
     """The question, up to `most` leads on each side, and any other findings under their leads."""
     lines = [header["question"]["text"], *_wrapped(incomplete_phrase(header))]
+    lines += (line for own in overall_phrases(header) for line in _wrapped(own))
     lines += _wrapped(searched_phrase(header) if total else empty_phrase(header))
     lines += _wrapped(units_phrase(header))
     lines += _wrapped(check_phrase({**header, "findings": range(total)}))
@@ -56,6 +58,8 @@ def findings_text(
             for finding in under[place]:
                 lines += _finding_lines(finding, header, "       - ")
             printed += 1 + len(under[place])
+    if total and (remainder := remainder_phrase(header)):
+        lines += ["", remainder]
     if total > printed:
         others = counted(total - printed, "other finding")
         lines += ["", f"{others}, of {total:,} in all. To see them, use {hint}."]
@@ -87,6 +91,8 @@ def _finding_lines(finding: Saved, header: Saved, marker: str) -> Iterator[str]:
     indent = " " * len(marker)
     yield marker + _words(finding)
     yield indent + score_phrase(finding, header, interval=finding["lead"])
+    if cause := cause_phrase(finding, header):
+        yield indent + cause
     if check := finding.get("check"):
         score = "" if check["value"] is None else f"; {score_phrase(check, header)}"
         yield f"{indent}new rows: {check['verdict']}{score}"

@@ -10,6 +10,7 @@ import numpy as np
 from skewcube.kernels.interpret import on_arrays
 from skewcube.kernels.measures.rule import is_skewed
 from skewcube.options import Options
+from skewcube.results.arms import corrected, of_arm
 from skewcube.results.finding import Check, Finding, Subgroup
 from skewcube.results.holm import holm
 from skewcube.results.numbers import intervals_of, scores_of
@@ -22,6 +23,24 @@ def check_findings(
     header: Header, findings: Sequence[Finding], data: Any, arguments: dict[str, Any]
 ) -> tuple[Header, list[Finding]]:
     """The header and the findings, each with what the new rows say."""
+    if (count := len(header["arms"])) < 2:
+        return _check(header, findings, data, arguments)
+    checked: dict[int, Finding] = {}
+    summaries = []
+    for arm in (own["arm"] for own in header["arms"]):
+        some = {place: own for place, own in enumerate(findings) if own.arm == arm}
+        own_header, listed = _check(of_arm(header, arm), list(some.values()), data, arguments)
+        checked |= dict(zip(some, listed, strict=True))
+        summaries.append(own_header["check"])
+    summary: Any = summaries[0] | {"holding": sum(own["holding"] for own in summaries)}
+    return {**header, "check": summary}, [
+        replace(own, check=corrected(own.check, count)) for _, own in sorted(checked.items())
+    ]
+
+
+def _check(
+    header: Header, findings: Sequence[Finding], data: Any, arguments: dict[str, Any]
+) -> tuple[Header, list[Finding]]:
     options, cubes = Options(**header["options"]), [finding.conditions for finding in findings]
     columns = {own.column for cube in cubes for own in cube}
     values = {own.conditions: own.expected_value for one in findings for own in (one, *one.parents)}

@@ -13,6 +13,7 @@ from skewcube.columns.conditions import Condition, describe
 from skewcube.columns.masks import mask_of
 from skewcube.io.load import load_table
 from skewcube.io.options import ReadOptions
+from skewcube.measures.arms import Parts
 
 SCORE_KEYS = ("rows", "observed", "expected", "skew", "value", "expected_value")
 Score = tuple[int, float, float, float, float, float]
@@ -28,13 +29,25 @@ class Subgroup:
     observed: float
     expected: float
     skew: float
-    """observed / expected - 1; for a signed outcome, the difference over the scale."""
+    """observed / expected - 1; for a signed outcome, the difference over the scale.
+
+    With two arms it is how far the difference lies from the overall one, over the scale.
+    """
     value: float
     """The subgroup's rate, share of rows, or mean."""
     expected_value: float
 
     def __str__(self) -> str:
         return describe(self.conditions)
+
+    @property
+    def baseline_value(self) -> float:
+        """With two arms, `expected_value` is the value in the baseline, control or old model."""
+        return self.expected_value
+
+    @property
+    def difference(self) -> float:
+        return self.value - self.expected_value
 
     def mask(self, data: Any, read: ReadOptions | None = None) -> np.ndarray:
         """For each row of a table, whether it meets the conditions."""
@@ -77,7 +90,7 @@ class Tested(Subgroup):
     """A subgroup beside its parents."""
 
     interval: Ends | None
-    """The 95% confidence interval of `value`."""
+    """The 95% confidence interval of `value`, or with two arms of `difference`."""
     p_adjusted: float | None
     units: tuple[int, ...]
     """How many units it rests on, for each grouping that the search was tested across."""
@@ -115,6 +128,20 @@ class Finding(Tested):
     sharpened: bool
     """Whether it lies off the grid: one rare value, an exact cut, or a set of values."""
     check: Check | None = None
+    arm: Any = None
+    """With two arms, the one that is set against the baseline."""
+    parts: Parts | None = None
+    """In the change of a metric. A lead's leave out the rows of earlier leads."""
+
+    @property
+    def kind(self) -> str | None:
+        """In the change of a metric: "rate" if its own value moved, "mix" if its share did."""
+        return None if self.parts is None else self.parts.kind
+
+    @property
+    def contribution(self) -> float | None:
+        """Its part of the change in a metric. The leads' and a remainder add up to that change."""
+        return None if self.parts is None else self.parts.rate + self.parts.mix
 
     def to_dict(self) -> dict[str, Any]:
         saved = super().to_dict() | {
@@ -126,6 +153,11 @@ class Finding(Tested):
             "interval": self.interval and list(self.interval),
             "parents": [parent.to_dict() for parent in self.parents],
         }
+        if self.arm is not None:
+            gap = self.difference if isfinite(self.difference) else None
+            saved |= {"arm": self.arm, "baseline_value": saved["expected_value"], "difference": gap}
+        if self.parts:
+            saved |= {"contribution": self.contribution, **self.parts._asdict()}
         return saved if self.check is None else saved | {"check": self.check.to_dict()}
 
 
@@ -134,7 +166,8 @@ def restored_score(saved: Mapping[str, Any]) -> Score:
     skew, value, expected_value = (
         nan if saved[key] is None else saved[key] for key in SCORE_KEYS[3:]
     )
-    skew = inf if saved["skew"] is None and saved["observed"] else skew
+    endless = saved["observed"] and saved["expected_value"] is not None
+    skew = inf if saved["skew"] is None and endless else skew
     return saved["rows"], saved["observed"], saved["expected"], skew, value, expected_value
 
 

@@ -12,7 +12,9 @@ from skewcube.columns.conditions import Condition
 from skewcube.columns.fields import Field
 from skewcube.engine.prepare import Surveyed
 from skewcube.engine.unassessed import unassessed
+from skewcube.measures.arms import Periods
 from skewcube.measures.intervals import Z95, picked_reach
+from skewcube.results.arms import lead_parts, overall_arms
 from skewcube.results.finding import Finding, Score, Subgroup, parent_subsets
 from skewcube.results.numbers import intervals_of, scores_of
 from skewcube.results.pairs import HeatMaps
@@ -47,6 +49,8 @@ class Listing(Sequence[Finding]):
             self._story = saved_story(story, self._ranking, surveyed, encoded.layout)
         else:
             self._ranking = rank(ledger, sharpening)
+        self._lead_parts = lead_parts(ledger, self._ranking.order[: self._ranking.leads].tolist())
+        self._arms = overall_arms(ledger.examiner, self._lead_parts)
         self._outcome, self._entries = outcome, ledger.entries
         self._units = [saved_units(own) for own in encoded.units]
         order = self._ranking.order
@@ -101,6 +105,11 @@ class Listing(Sequence[Finding]):
         factors, units = entries.factors[chosen], entries.units[chosen].tolist()
         intervals = intervals_of(measure, sums, factors, signs * near)
         scores, start, log_ps = scores_of(measure, page.sums), 0, (log_ps + penalties).tolist()
+        parts: list[Any] = (
+            measure.parts(sums) if isinstance(measure, Periods) else [None] * len(sums)
+        )
+        of_leads = self._lead_parts[first : first + len(sums)]
+        parts[: len(of_leads)] = of_leads
         for offset, (cube, log_p) in enumerate(zip(cubes, log_ps, strict=True)):
             size, place = len(cube), first + offset
             parents = tuple(
@@ -120,7 +129,8 @@ class Listing(Sequence[Finding]):
                 explained_by,
                 bool(entries.sharpened[chosen[offset]]),
             )
-            yield Finding(self._named(cube), *numbers)
+            arm = measure.question.arm_name
+            yield Finding(self._named(cube), *numbers, arm=arm, parts=parts[offset])
 
     def _parent(self, cube: tuple[int, ...], kept: int, score: Score) -> Subgroup:
         names = tuple(name for position, name in enumerate(cube) if kept >> position & 1)
@@ -164,6 +174,7 @@ class Listing(Sequence[Finding]):
             "depth_finished": outcome.depth if outcome.stop else options.depth,
             "question": measure.to_dict(options.min_skew) | {"dtypes": self._dtypes},
             "overall": overall,
+            "arms": self._arms,
             "scale": measure.scale,
             "units": self._units,
             "story": self._story,

@@ -31,7 +31,7 @@ from skewcube.search.examiner import Examiner
 from skewcube.search.found import Found
 
 Cube = tuple[Condition, ...]
-_OUTCOMES = ("target", "y_true", "y_pred", "per", "expected")
+_OUTCOMES = ("target", "y_true", "y_pred", "per", "expected", "treatment", "baseline")
 
 
 def reopened(
@@ -39,7 +39,7 @@ def reopened(
 ) -> AbstractContextManager[tuple[Question, Feed]]:
     """The saved question, ready to be asked of these columns of another table."""
     question, arguments = saved_question(header["question"]), dict(arguments)
-    baseline = arguments.pop("baseline", None)
+    baseline = None if "baseline" in question.roles else arguments.pop("baseline", None)
     optional = [own.name for own in declared(RowOptions)]
     roles = {role: arguments.pop(role) for role in (*_OUTCOMES, *optional) if role in arguments}
     for role, saved in question.roles.items():
@@ -153,7 +153,7 @@ def rescore(
     }
     columns = [own for own in layout.columns if own.field.name in unsettled]
     surveyed = Surveyed.of(feed, question, [own.field for own in columns], 0.0)
-    question.verify_totals(surveyed.totals[0], sample)
+    question.verify_totals(surveyed.pooled, sample)
     shared = {
         id(own): with_reference(
             own, reduce(merged, surveyed.summaries(index)), question.reference_of(own.field.name)

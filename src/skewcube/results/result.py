@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import deepcopy
+from dataclasses import replace
 from functools import cached_property
 from itertools import takewhile
 from math import isnan
@@ -13,7 +14,9 @@ import polars as pl
 
 from skewcube.columns.conditions import condition_from_dict, describe
 from skewcube.errors import OptionError
+from skewcube.measures.catalogue import saved_question
 from skewcube.report.terminal import findings_text, remarks
+from skewcube.results.arms import corrected, of_arm
 from skewcube.results.finding import SCORE_KEYS, Finding, Subgroup, restored_score
 from skewcube.results.schema import Header
 from skewcube.runtime.files import write_whole
@@ -165,6 +168,14 @@ class Findings(Sequence[Finding]):
             ]
             for own in self
         ]
+        if arms := self.header["arms"]:
+            added = {"baseline_value": pl.Float64, "difference": pl.Float64, "arm": None}
+            added |= (
+                {"kind": pl.String, "contribution": pl.Float64} if "remainder" in arms[0] else {}
+            )
+            schema |= added
+            for row, own in zip(rows, self, strict=True):
+                row += [None if (cell := getattr(own, name)) != cell else cell for name in added]
         if "check" in self.header:
             schema |= {f"new_{name}": dtype for name, dtype in _NUMBERS.items()}
             schema |= {"holds": pl.Boolean, "verdict": pl.String}
@@ -207,9 +218,9 @@ class Findings(Sequence[Finding]):
 
         Returns the same findings, each with a `check`. A search picks the subgroups that look
         most skewed, so its estimates run high; these do not. The arguments are `baseline`, for
-        a comparison; `target`, `y_true`, `y_pred`, `per`, `expected`, `counts` and
-        `weights`, where they differ
-        from the search's; and `read`, `threads`, `memory_limit` and `client`, as in `find`.
+        a comparison; `target`, `y_true`, `y_pred`, `per`, `expected`, `treatment`, `counts` and
+        `weights`, where they differ from the search's; and `read`,
+        `threads`, `memory_limit` and `client`, as in `find`.
         """
         from skewcube.results.checking import check_findings
 
@@ -220,11 +231,21 @@ class Findings(Sequence[Finding]):
         """The numbers of any subgroup of the searched table, and why it was or was not reported.
 
         Write it as findings print, "sex = Female and 30 <= age < 50", or as a dict:
-        `{"sex": "Female", "age": (30, 50), "job": None}`. The arguments are those of `check`.
+        `{"sex": "Female", "age": (30, 50), "job": None}`. The arguments are those of `check`,
+        and `arm` where an experiment has several.
         """
         from skewcube.results.explaining import explain_subgroup
 
-        return explain_subgroup(self.header, self, subgroup, data, self._given | arguments)
+        arm = arguments.pop("arm", getattr(subgroup, "arm", None))
+        header, arms = of_arm(self.header, arm), self.header["arms"]
+        if len(arms) < 2:
+            return explain_subgroup(header, self, subgroup, data, self._given | arguments)
+        name = saved_question(header["question"]).arm_name
+        # The other arms' findings keep their places, and match no subgroup.
+        shown = [own if own.arm == name else replace(own, conditions=()) for own in self]
+        explained = explain_subgroup(header, shown, subgroup, data, self._given | arguments)
+        listed = explained.reported and explained.p_adjusted in {own.p_adjusted for own in self}
+        return explained if listed else corrected(explained, len(arms))
 
 
 def _numbers(tested: Any) -> list[Any]:

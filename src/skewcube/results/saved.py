@@ -19,6 +19,7 @@ from skewcube.columns.conditions import (
     subject,
 )
 from skewcube.errors import InputError
+from skewcube.measures.arms import Parts
 from skewcube.measures.catalogue import saved_question
 from skewcube.options import Options
 from skewcube.results.finding import Check, Finding, Subgroup, restored_score
@@ -83,7 +84,12 @@ def _check_header(saved: dict[str, Any]) -> None:
     two_tables = len(question.table_names) == 2
     _require(two_tables == ("baseline_rows" in saved), "baseline_rows is wrong")
     _require(saved["depth_finished"] <= options.depth, "depth_finished is wrong")
-    is_signed = saved["question"]["comparison"] == "difference"
+    is_signed = saved["question"]["comparison"] != "ratio"
+    arms = [own.arm_name for own in question.searches() if own.arm_name is not None]
+    _require([own["arm"] for own in saved["arms"]] == arms, "the arms are wrong")
+    _require(bool(arms) == (saved["question"]["comparison"] == "arms"), "the comparison is wrong")
+    named = {own.get("arm") for own in saved["findings"]}
+    _require(named <= set(arms or [None]), "a finding's arm is wrong")
     _require(saved["scale"] or not is_signed, "the scale is missing")
     for conditions in (
         saved["question"]["population"] or [],
@@ -156,10 +162,12 @@ def _finding(saved: SavedFinding, listed: list[SavedFinding], checked: bool) -> 
     whole = len(parents) == len(kept) == 2 ** len(set(map(subject, conditions))) - 1 > 0
     _require(whole and len(parents) == 2 ** len(conditions) - 1, "a finding lacks parents")
     _require(all(own < set(conditions) for own in kept), "a finding has another's parent")
-    _require(
-        None not in (saved["value"], saved["expected_value"], saved["interval"]),
-        "a finding lacks its value",
-    )
+    given: Any = saved
+    parts = Parts(*(given[key] for key in Parts._fields)) if "kind" in saved else None
+    # A segment that is new, or has vanished, has a value in one table only.
+    missing = [saved["value"], saved["expected_value"], saved["interval"]].count(None)
+    valued = saved["skew"] is not None and missing < 3 if parts else not missing
+    _require(valued, "a finding lacks its value")
     named = lead is not None and lead < len(listed) and listed[lead]["lead"]
     _require(lead is None if saved["lead"] else named, "a finding names no lead")
     _require(checked == ("check" in saved), "only some findings were checked")
@@ -180,4 +188,13 @@ def _finding(saved: SavedFinding, listed: list[SavedFinding], checked: bool) -> 
         tuple(saved["units"]),
         parents,
     )
-    return Finding(conditions, *numbers, saved["lead"], lead, saved["sharpened"], check)
+    return Finding(
+        conditions,
+        *numbers,
+        saved["lead"],
+        lead,
+        saved["sharpened"],
+        check,
+        saved.get("arm"),
+        parts,
+    )

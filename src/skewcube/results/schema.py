@@ -62,6 +62,23 @@ class SavedFinding(SavedSubgroup, SavedTest):
     sharpened: bool
     parents: list[SavedSubgroup]
     check: NotRequired[SavedCheck]
+    arm: NotRequired[Value]
+    kind: NotRequired[Literal["rate", "mix"]]
+    rate: NotRequired[Number]
+    mix: NotRequired[Number]
+    share: NotRequired[Size]
+    baseline_share: NotRequired[Size]
+
+
+class SavedArm(TypedDict):
+    arm: Value
+    rows: Count
+    baseline_rows: Count
+    value: Number
+    baseline_value: Number
+    difference: Number
+    interval: Pair
+    remainder: NotRequired[Number]
 
 
 class SavedQuestion(TypedDict):
@@ -73,7 +90,7 @@ class SavedQuestion(TypedDict):
     measure: str
     unit: Literal["share", "number"]
     against: str
-    comparison: Literal["ratio", "difference"]
+    comparison: Literal["ratio", "difference", "arms"]
     test: str
     threshold: str
     target: str | None
@@ -185,6 +202,7 @@ class Header(TypedDict):
     depth_finished: Count
     question: SavedQuestion
     overall: SavedScore
+    arms: list[SavedArm]
     scale: Size | None
     units: list[SavedUnits]
     story: SavedStory | None

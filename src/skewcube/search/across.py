@@ -41,8 +41,9 @@ class Across:
         tested = np.flatnonzero(~self._name_one(trials) & (log_p < 0))
         with np.errstate(all="ignore"):
             contrasts = self.measure.contrasts(trials.take(tested))
-        if not whole_only:  # The nearer parents' own trials cover what these would.
-            contrasts = Contrasts(*(own[~contrasts.borrowed] for own in contrasts))
+        # Else the nearer parents' own trials, or the units of both tables, cover what these would.
+        if not (self.units.grouping.period if self.measure.has_sides else whole_only):
+            contrasts = contrasts.take(~contrasts.borrowed)
         owners = tested[contrasts.trials]
         results = self._weigh(contrasts, log_p[owners], describing=False)
         lent = np.minimum(log_p[owners] / results[:, GAP_FACTOR], 0)
@@ -89,7 +90,6 @@ class Across:
                 np.array(contrasts.forms[part], np.float64, order="C"),
                 np.array(contrasts.terms[part], np.float64, order="C"),
                 self.units.merged,
-                self.measure.has_sides,
                 describing,
                 np.empty(4 * sums.shape[2]),
                 results[part],

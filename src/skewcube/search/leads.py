@@ -12,13 +12,14 @@ from skewcube.kernels.interpret import on_arrays
 from skewcube.kernels.judge.scores import score_left
 from skewcube.kernels.measures.rule import TOLERANCE, Rule, excess_of, exposure_of
 from skewcube.runtime.progress import stage
+from skewcube.search.causes import widened
 from skewcube.search.ledger import Ledger
 from skewcube.search.reference_sample import reference_sample
 from skewcube.search.sharpening import Cube, Sharpener
 from skewcube.search.singles import fine_rule
 
-# Of a group and its mirror image, the higher is the lead unless the lower is this much stronger.
-_HIGHER_FIRST = 2.0
+# Of a group and its mirror image, the favoured one leads unless the other is this much stronger.
+_FAVOUR = 2.0
 # The leads that are sharpened, and those among them that may swap a condition for another.
 _SHARPENED, _SWAPPING = 12, 4
 
@@ -131,7 +132,8 @@ def _against(rule: Rule, sums: np.ndarray) -> Rule:
     exposure = float(on_arrays(exposure_of)(rule, sums))
     if rule.anchored:
         return rule
-    return rule._replace(rate=float(sums[rule.observed]) / exposure if exposure > 0 else inf)
+    excess = float(on_arrays(excess_of)(rule, sums))
+    return rule._replace(rate=rule.rate + excess / exposure if exposure > 0 else inf)
 
 
 def rank(ledger: Ledger, sharpening: bool) -> Ranking:
@@ -152,13 +154,14 @@ def rank(ledger: Ledger, sharpening: bool) -> Ranking:
     rule = fine_rule(ledger) if sharpening else space.rule
     sharpening &= sample is None and ledger.features.have_detail
     strengths: dict[int, float] = {}
+    favoured = space.encoded.measure.favoured
     while sides:
         offers = [
             (side.best(rule, sides[-1 - at].rest if len(sides) == 2 else space.encoded.whole), side)
             for at, side in enumerate(sides)
         ]
         (strength, seed, skewed), side = max(
-            offers, key=lambda own: own[0][0] * (_HIGHER_FIRST if own[1].sign > 0 else 1)
+            offers, key=lambda own: own[0][0] * (_FAVOUR if own[1].sign == favoured else 1)
         )
         if strength == -inf and strengths:
             break
@@ -174,6 +177,8 @@ def rank(ledger: Ledger, sharpening: bool) -> Ranking:
                 strength
             )
             lead, strength = (lead, strength) if sharper[0] in strengths else sharper
+        if space.encoded.measure.seeks_causes:
+            lead = widened(ledger, lead, side.sign, side.aside, strengths)
         strengths[lead] = strength
         side.set_aside(lead, seed)
     leads = sorted(strengths, key=lambda own: -strengths[own])

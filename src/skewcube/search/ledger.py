@@ -105,6 +105,13 @@ class Ledger:
             -1,
         )
 
+    def listed(self, cube: Sequence[Term], rule: Rule, sign: int) -> int:
+        """The place of a cube that is a finding, new or not, or else -1."""
+        cube = sorted(cube, key=lambda own: own.place)
+        if (known := self.place_of(cube)) >= 0:
+            return known
+        return int(self.admit([cube], [list(map(self.condition_of, cube))], rule, sign)[0])
+
     def admit(
         self,
         cubes: Sequence[Sequence[Term]],

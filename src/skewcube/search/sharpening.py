@@ -92,16 +92,9 @@ class Sharpener:
             else:
                 widely = True
         for cube, own_ratio in path[:0:-1][:3]:
-            if (place := self._listed(cube)) >= 0:
+            if (place := ledger.listed(cube, self._rule, self._sign)) >= 0:
                 return place, own_ratio
         return self._lead, ratio
-
-    def _listed(self, cube: Cube) -> int:
-        ledger, cube = self._ledger, tuple(sorted(cube, key=lambda own: own.place))
-        if (known := ledger.place_of(cube)) >= 0:
-            return known
-        conditions = [ledger.condition_of(own) for own in cube]
-        return int(ledger.admit([cube], [conditions], self._rule, self._sign)[0])
 
     def _worth(self, cube: Cube, ratio: float) -> float:
         length = self._ledger.features.log_multiplier(len(cube), sum(own.length for own in cube))

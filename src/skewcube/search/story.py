@@ -182,7 +182,7 @@ def _interactions(
 ) -> list[tuple[Columns, int, float]]:
     """Sets of three columns or more whose dependency no fewer of them account for."""
     entries = ledger.entries
-    scored: list[tuple[float, int, Columns, float]] = []
+    scored: list[tuple[float, float, Columns, int]] = []
     for size in sorted({len(own) for own in groups if len(own) > 2}):
         sets = [own for own in groups if len(own) == size]
         places = np.array([groups[own][0] for own in sets])

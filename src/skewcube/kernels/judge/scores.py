@@ -55,6 +55,9 @@ def score_left(
             both[place], leads[place] = cube[place] + others[place], whole[place] - rest[place]
             inside[place] = sums[index, place] - cube[place]
         skewed[index] = _stands_out(rule, cube, whole, True, sign, level)
+        # One share cannot rise unless others fall, and those are no further cause.
+        if rule.per_treated and not is_real(rule, cube, rest, False, sign, level):
+            continue
         if skewed[index]:
             if not may_mirror or _stands_out(beside_others, cube, both, False, sign, level):
                 strengths[index] = weigh(rule, cube, whole, True, 0)

@@ -13,6 +13,7 @@ from skewcube.kernels.judge.boxes import Grid, box_sums
 from skewcube.kernels.judge.hurdles import clears, could_hold, hurdle_of, is_notable, survives
 from skewcube.kernels.judge.runs import FREE, lanes_used, next_plan, spread_line
 from skewcube.kernels.judge.work import Work
+from skewcube.kernels.measures import arms
 from skewcube.kernels.measures.rule import NONE, Rule, is_product
 from skewcube.kernels.simd.intrinsics import pointer, short_loops, trailing_zeros
 from skewcube.kernels.simd.vectors import LANES, bits, lane, larger, load, repeat, store
@@ -107,11 +108,15 @@ def _list_live(rule: Rule, grid: Grid, work: Work, plane: Any, width: int, level
 
 
 @inline
-def _clear_row(rule: Rule, grid: Grid, work: Work, level: float, live: int, lanes: int) -> int:
+def _clear_row(
+    half: Any, rule: Rule, grid: Grid, work: Work, level: float, live: int, lanes: int
+) -> int:
     """List the live conditions for which some lane clears the parent with the second axis free.
 
     That parent is the same along a row, so it is the cheapest to try.
     """
+    if half is not None:
+        return _clear_arms(rule, grid, work, level, live, lanes)
     measures, row, width = rule.measures, work.row, grid.strides[2] // grid.strides[1]
     total, free = pointer(row, width * measures), rule.minimality == NONE
     hurdle, mass = hurdle_of(rule, total, level, 1.0), total[measures]
@@ -131,6 +136,29 @@ def _clear_row(rule: Rule, grid: Grid, work: Work, level: float, live: int, lane
             turned = clears(mirror, size - hits, size - base)
             cleared = (cleared & (2.0 * base <= size)) | (turned & (2.0 * base > size))
         passing = lanes if free else np.int64(bits(cleared)) & lanes
+        work.survivors[listed] = (condition << LANES) | passing
+        listed += passing != 0
+    return listed
+
+
+@inline
+def _clear_arms(rule: Rule, grid: Grid, work: Work, level: float, live: int, lanes: int) -> int:
+    """The same for two arms."""
+    measures, row, half = rule.measures, work.row, rule.half
+    total, listed = pointer(row, grid.strides[2] // grid.strides[1] * measures), 0
+    parent = arms.side_of(rule, total, total, 0.0)
+    spreads, bar = (
+        arms.spreads_of(rule, parent),
+        -1.0 if rule.minimality == NONE else level - rule.slack,
+    )
+    for entry in range(live):
+        condition = work.live[entry]
+        high = pointer(row, grid.highs[condition] * measures)
+        low = pointer(row, grid.lows[condition] * measures)
+        both = high[0] - low[0], high[1] - low[1]
+        treated = high[half] - low[half], high[half + 1] - low[half + 1]
+        cleared = arms.evidence(rule, parent, spreads, both[0], both[1], treated[0], treated[1])
+        passing = np.int64(bits(cleared >= bar)) & lanes
         work.survivors[listed] = (condition << LANES) | passing
         listed += passing != 0
     return listed
@@ -166,7 +194,8 @@ def _screen_plane(rule: Rule, grid: Grid, work: Work, level: float, count: int) 
         shares = load(signs, 0)
         _spread_plane(grid, work, plane, places, signs, work.row)
         work.row[(width + 1) * rule.measures] = shares * work.masses[2]
-        listed = _clear_row(rule, grid, work, level, live, lanes_used(first, work.ends[0]))
+        lanes = lanes_used(first, work.ends[0])
+        listed = _clear_row(rule.half, rule, grid, work, level, live, lanes)
         if rule.minimality != NONE:
             listed = _free_axis(rule, grid, work, level, listed, 0, shares)
             if listed and grid.size > 2:

@@ -6,10 +6,10 @@ Sums are numbers, or vectors that hold several cubes' sums side by side.
 from math import inf
 from typing import Any, NamedTuple
 
-from skewcube.kernels.jit import inline
+from skewcube.kernels.jit import inline, routine
 from skewcube.kernels.simd.vectors import larger, where
 
-SHARES, RATES, MEANS, CALIBRATION = range(4)
+SHARES, RATES, MEANS, CALIBRATION, ARMS = range(5)
 RELATIVE, FIXED, NONE = range(3)
 # A tie passes, so each comparison yields by this much to rounding.
 TOLERANCE = 1e-9
@@ -47,6 +47,18 @@ class Rule(NamedTuple):
     lower: bool = True
     slack: float = 0.0  # How far -log p can exceed Pearson's statistic.
     surprise: float = 1e300  # The most that one row adds to -log p under a product reference.
+    # With two arms, `rate` is the overall difference, and `half` is where the treated arm's sums
+    # start. Numba drops the branches that an argument of None rules out, so functions take it
+    # as one, and a search compiles either the code for two arms or the rest.
+    half: Any = None
+    paired: int = 0  # How many sums pair the arms.
+    moved: bool = False  # Whether a cube's own difference must lean its way too.
+    floor: float = -inf  # The ends of a value's range, from which a factor is taken.
+    ceiling: float = inf
+    per_treated: float = 0.0  # The share in one unit of each arm's base, if shares may move.
+    per_other: float = 0.0
+    treated_value: float = 0.0  # Over all rows, likewise.
+    other_value: float = 0.0
 
 
 @inline
@@ -66,16 +78,42 @@ def exposure_of(rule: Rule, sums: Any) -> Any:
     return sums[rule.base] - rule.overlap * sums[rule.observed]
 
 
+@routine
+def difference_of(rule: Rule, sums: Any) -> Any:
+    """Between a cube's arms.
+
+    Where shares may move, it is the difference that would change the whole table's as much as
+    leaving the cube out does. The two agree while its share stays.
+    """
+    treated, hits = sums[rule.half], sums[rule.half + 1]
+    base, other_hits = sums[0] - treated, sums[1] - hits
+    if rule.per_treated:
+        rest, other_rest = 1.0 - treated * rule.per_treated, 1.0 - base * rule.per_other
+        added = (hits - rule.treated_value * treated) * rule.per_treated / larger(rest, 1e-6)
+        added -= (other_hits - rule.other_value * base) * rule.per_other / larger(other_rest, 1e-6)
+        odds = (rest + other_rest) / larger(2.0 - rest - other_rest, 1e-12)
+        return rule.treated_value - rule.other_value + added * odds
+    return where(treated * base > 0.0, hits / treated - other_hits / base, rule.rate)
+
+
+@inline
+def _excess(half: Any, rule: Rule, sums: Any, exposure: Any) -> Any:
+    if half is None:
+        return sums[rule.observed] - rule.rate * exposure
+    return (difference_of(rule, sums) - rule.rate) * exposure
+
+
 @inline
 def excess_of(rule: Rule, sums: Any) -> Any:
     """The observed sum less the expected one."""
-    return sums[rule.observed] - rule.rate * exposure_of(rule, sums)
+    return _excess(rule.half, rule, sums, exposure_of(rule, sums))
 
 
 @inline
 def effect_of(rule: Rule, sums: Any) -> Any:
     """The gap between a cube's value and the expected one, on the measure's scale."""
-    excess, unit = excess_of(rule, sums), exposure_of(rule, sums)
+    unit = exposure_of(rule, sums)
+    excess = _excess(rule.half, rule, sums, unit)
     if rule.mirrored:
         unit = where(2.0 * unit > sums[rule.size], sums[rule.size] - unit, unit)
     endless = where(excess > 0.0, inf, where(excess < 0.0, -inf, 0.0))

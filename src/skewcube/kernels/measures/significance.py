@@ -3,8 +3,9 @@
 from typing import Any
 
 from skewcube.kernels.jit import inline, routine
-from skewcube.kernels.measures import calibration, means, rates, shares
+from skewcube.kernels.measures import arms, calibration, means, rates, shares
 from skewcube.kernels.measures.rule import (
+    ARMS,
     MEANS,
     NONE,
     RATES,
@@ -42,8 +43,10 @@ def least_pearson(rule: Rule, parent: Any, hits: Any, level: float) -> Any:
 
 
 @inline
-def _pearson(rule: Rule, cube: Any, parent: Any) -> tuple[Any, Any]:
+def _pearson(half: Any, rule: Rule, cube: Any, parent: Any) -> tuple[Any, Any]:
     """Pearson's statistic for a cube inside a parent, as a fraction."""
+    if half is not None:
+        return arms.pearson(rule, cube, parent), 1.0 + 0.0 * cube[0]
     if rule.test == MEANS and rule.uneven:
         return means.pearson(rule, cube, parent)
     hits, base = cube[rule.observed], cube[rule.base]
@@ -61,7 +64,7 @@ def _pearson(rule: Rule, cube: Any, parent: Any) -> tuple[Any, Any]:
 @inline
 def could_be_real(rule: Rule, cube: Any, parent: Any, whole: bool, level: float) -> Any:
     """Whether a cube's Pearson statistic allows it to reach `level`."""
-    above, below = _pearson(rule, cube, parent)
+    above, below = _pearson(rule.half, rule, cube, parent)
     bar = level - rule.slack
     return (above > bar * below) | ((bar <= 0.0) | (whole & rule.mirrored))
 
@@ -85,7 +88,31 @@ def is_hopeless(rule: Rule, parent: Any, level: float) -> bool:
 @inline
 def _is_exact(rule: Rule) -> bool:
     """Whether p-values are exact tails, which the likelihood ratio bounds on both sides."""
-    return rule.test != MEANS and not (rule.mirrored or rule.uneven)
+    return rule.test not in (MEANS, ARMS) and not (rule.mirrored or rule.uneven)
+
+
+@inline
+def _test(half: Any, rule: Rule, cube: Any, parent: Any, whole: bool, sign: int) -> float:
+    if half is not None:
+        if sign == 0:
+            return arms.log_likelihood(rule, cube, parent)
+        return arms.log_p(rule, cube, parent, sign)
+    if rule.test == MEANS:
+        if sign == 0:
+            spread = means.spread(rule, parent) / parent[rule.base]
+            return excess_of(rule, cube) ** 2 / max(2.0 * spread * cube[rule.base], 1e-200)
+        return means.log_welch(rule, cube, parent, whole, sign)
+    if rule.test == RATES:
+        a, b, c, d = rates.table(rule, cube, parent, sign)
+    elif rule.test == SHARES:
+        a, b, c, d = shares.table(rule, cube, parent, sign)
+    else:
+        a, b, c, d = calibration.table(rule, cube, parent, whole, sign)
+    if sign == 0:
+        return log_ratio(a, b, c, d, True)
+    if sign < 0:
+        a, b, c, d = b, a, d, c
+    return log_upper_tail(a, b, c, d, rule.test != RATES)
 
 
 @routine
@@ -96,27 +123,11 @@ def weigh(rule: Rule, cube: Any, parent: Any, whole: bool, sign: int) -> float:
     """
     if parent[rule.size] <= 0.0:
         return 0.0
-    if rule.test == MEANS:
-        if sign == 0:
-            spread = means.spread(rule, parent) / parent[rule.base]
-            return excess_of(rule, cube) ** 2 / max(2.0 * spread * cube[rule.base], 1e-200)
-        log_p = means.log_welch(rule, cube, parent, whole, sign)
-    else:
-        if rule.test == RATES:
-            a, b, c, d = rates.table(rule, cube, parent, sign)
-        elif rule.test == SHARES:
-            a, b, c, d = shares.table(rule, cube, parent, sign)
-        else:
-            a, b, c, d = calibration.table(rule, cube, parent, whole, sign)
-        if sign == 0:
-            return log_ratio(a, b, c, d, True)
-        if sign < 0:
-            a, b, c, d = b, a, d, c
-        log_p = log_upper_tail(a, b, c, d, rule.test != RATES)
-    if _is_exact(rule) or (whole and rule.mirrored):
+    log_p = _test(rule.half, rule, cube, parent, whole, sign)
+    if sign == 0 or _is_exact(rule) or (whole and rule.mirrored):
         return log_p
     # An approximation is held to the bound that the screen relies on.
-    above, below = _pearson(rule, cube, parent)
+    above, below = _pearson(rule.half, rule, cube, parent)
     return max(log_p, -above / max(below, 1e-300) - rule.slack)
 
 

@@ -18,8 +18,9 @@ from skewcube.kernels.simd.vectors import LANES, larger, load, repeat, root, sto
 
 # A contrast's terms: the direction; the rate that it is set against, or NaN for the rest's; the
 # variance for each unit of base in the parent, the cube and the rest; and the base of one row.
-# The variances are NaN where each row is a hit or not.
-SIGN, ANCHOR, POOLED, INSIDE, OUTSIDE, ROW = range(6)
+# The variances are NaN where each row is a hit or not. Last comes whether the two groups have
+# units of their own, so that their spread is taken inside each.
+SIGN, ANCHOR, POOLED, INSIDE, OUTSIDE, ROW, APART = range(7)
 # Its results: the log p-value, the factors on the variance of the gap and of the cube's own rate,
 # and the units that have some base, and some hits, in the cube.
 LOG_P, GAP_FACTOR, RATE_FACTOR, WITH_BASE, WITH_HITS = range(5)
@@ -242,7 +243,6 @@ def weigh_across_units(
     forms: np.ndarray,
     terms: np.ndarray,
     merged: bool,
-    apart: bool,
     describing: bool,
     spare: np.ndarray,
     results: np.ndarray,
@@ -250,8 +250,7 @@ def weigh_across_units(
     """Test contrasts, or describe their cubes. `results` holds the log p-values on rows at first.
 
     `sums` goes by cube, place and unit. For each contrast, `forms` gives the four arrays of
-    `Groups` as multiples of the sums of its `cubes`. With `merged`, units share slots. With
-    `apart`, the two groups have units of their own, and their spread is taken inside each.
+    `Groups` as multiples of the sums of its `cubes`. With `merged`, units share slots.
     """
     places, length = sums.shape[1], sums.shape[2]
     groups = Groups(
@@ -280,7 +279,7 @@ def weigh_across_units(
         if own[POOLED] != own[POOLED]:
             _fill_spreads(groups, own)
         if not describing:
-            out[LOG_P], out[GAP_FACTOR] = _log_p(groups, own, out[LOG_P], merged, apart)
+            out[LOG_P], out[GAP_FACTOR] = _log_p(groups, own, out[LOG_P], merged, own[APART] > 0.0)
             continue
         out[RATE_FACTOR], based, hit = _rate_factor(groups, own, merged), repeat(0.0), repeat(0.0)
         for unit in range(0, length, LANES):
