@@ -1,11 +1,14 @@
 """The sums of given cubes, counted block by block."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
 from skewcube.engine.block import Block
 from skewcube.engine.regions import Region
+from skewcube.engine.store import Store
 from skewcube.kernels.count.cube_counts import GATHERED, count_cubes
 from skewcube.kernels.simd.vectors import HAS_VECTOR_BITS
 from skewcube.runtime.scratch import scratch
@@ -42,3 +45,14 @@ class Cubes:
             scratch("states", (kinds + axes,), np.uint8),
         )
         return sums
+
+
+def region_sums(store: Store, regions: Sequence[Region], measures: int) -> np.ndarray:
+    """The sums of each of some regions, in one pass."""
+    runs, everything = np.zeros((0, 3), np.int64), np.full((1, 1), -1, np.int32)
+    requests = [Cubes(runs, everything, measures, own) for own in regions]
+    return store.total(partial(_count_each, requests))
+
+
+def _count_each(requests: Sequence[Cubes], block: Block) -> np.ndarray:
+    return np.concatenate([own.count(block) for own in requests])

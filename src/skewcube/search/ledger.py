@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from math import inf, log
+from typing import Any
 
 import numpy as np
 
@@ -71,6 +72,11 @@ class Ledger:
         """The -log p that each of these must reach."""
         alpha = self.space.options.alpha
         return penalties - (inf if alpha is None else log(alpha) + TOLERANCE)
+
+    def ratios(self, places: Any) -> np.ndarray:
+        """The log likelihood ratios of some findings, against the whole table."""
+        found = self.entries.found.take(places)
+        return found.trials(np.zeros(len(found.cubes), np.int64), True)[0].log_p(self.space.rule)
 
     def terms_of(self, place: int) -> tuple[Term, ...]:
         """The conditions of one finding."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skewcube.engine.cubes import Cubes
+from skewcube.engine.cubes import region_sums
 from skewcube.engine.regions import Members, Profiles, Region
 from skewcube.kernels.interpret import on_arrays
 from skewcube.kernels.judge import sharpen
@@ -21,6 +21,10 @@ _NAT, _CONDITION, _LEAST_GAIN = 0.001, 0.03, 0.005
 _MOST_STEPS = 10
 
 Cube = tuple[Term, ...]
+
+
+def members_of(cube: Cube) -> tuple[Members, ...]:
+    return tuple(own.members for own in cube)
 
 
 class Choices(NamedTuple):
@@ -79,7 +83,7 @@ class Sharpener:
     ) -> None:
         """With a `reshaping` of 1 it may drop or gain a condition, and with 2 swap one too."""
         self._ledger, self._lead, self._sign, self._reshaping = ledger, lead, sign, reshaping
-        self._aside = tuple(tuple(own.members for own in cube) for cube in aside)
+        self._aside = tuple(map(members_of, aside))
         self._listing, self._encoded = rule, ledger.space.encoded
         self._rule = _past_bias(rule, self._encoded.whole, sign)
         self._most = min(ledger.space.options.depth, MOST_CONDITIONS)
@@ -127,7 +131,7 @@ class Sharpener:
             tries.append((cube, unused))
         if not tries:
             return cube, -inf
-        regions = [Region(tuple(own.members for own in others), self._aside) for others, _ in tries]
+        regions = [Region(members_of(others), self._aside) for others, _ in tries]
         axes = [np.array([own.axis for own in chosen]) for _, chosen in tries]
         profiles = self._encoded.store.total(Profiles(regions, axes, rule.measures).count)
         contexts = [others for others, chosen in tries for _ in chosen]
@@ -151,9 +155,8 @@ class Sharpener:
             profiles[:, : masses.shape[1], -1] = masses * np.array(shares)[:, None]
 
     def _sums(self, cube: Cube) -> np.ndarray:
-        region, every = Region(tuple(own.members for own in cube), self._aside), np.int32([[-1]])
-        request = Cubes(self._ledger.space.runs, every, self._rule.measures, region)
-        return self._encoded.store.total(request.count)[0]
+        region = Region(members_of(cube), self._aside)
+        return region_sums(self._encoded.store, [region], self._rule.measures)[0]
 
     def _ratio(self, sums: np.ndarray) -> float:
         measure, none = self._encoded.measure, np.full((1, 1), -1, np.int32)

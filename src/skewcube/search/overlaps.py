@@ -1,0 +1,40 @@
+"""The sums of findings, on the grid and off it, inside any region of the rows."""
+
+import numpy as np
+
+from skewcube.engine.block import Block
+from skewcube.engine.cubes import Cubes
+from skewcube.engine.regions import Region, View
+from skewcube.search.ledger import Ledger
+
+
+class Overlaps:
+    """Some findings of a ledger. A product reference needs a `sample` of its rows."""
+
+    def __init__(self, ledger: Ledger, places: np.ndarray, sample: Block | None = None) -> None:
+        space, found = ledger.space, ledger.entries.found
+        self._space, self._sample, cubes = space, sample, found.cubes[places]
+        self._fine = cubes[:, 0] >= len(space.runs)
+        # The first cube has no condition, and so counts all of a region's rows.
+        self._cubes = np.vstack([np.full_like(cubes[:1], -1), cubes[~self._fine]])
+        members = [ledger.terms_of(own)[0].members for own in places[self._fine]]
+        self._view = View(space.encoded.store, members)
+        if sample is not None:
+            drawn = Cubes(space.runs, self._cubes, 1).count(sample)[:, 0]
+            expected = np.append(space.encoded.whole[-1], found.own[places, -1])
+            self._masses = expected / np.maximum(drawn, 1)
+
+    def inside(self, region: Region) -> tuple[np.ndarray, np.ndarray]:
+        """The region's own sums, and those of each finding's rows in it."""
+        space, measures = self._space, self._space.rule.measures
+        counted = space.encoded.store.total(Cubes(space.runs, self._cubes, measures, region).count)
+        if self._sample is not None:
+            drawn = Cubes(space.runs, self._cubes, 1, region).count(self._sample)[:, 0]
+            counted[:, -1] = drawn * self._masses
+        sums = np.empty((len(self._fine), measures + 1))
+        sums[~self._fine] = counted[1:]
+        if self._fine.any():
+            singles = np.arange(len(self._view.runs), dtype=np.int32)[:, None]
+            request = Cubes(self._view.runs, singles, measures, region)
+            sums[self._fine] = self._view.total(request.count)
+        return counted[0], sums
