@@ -9,14 +9,14 @@ import numpy as np
 from skewcube.engine.regions import Region
 from skewcube.kernels.interpret import on_arrays
 from skewcube.kernels.judge.scores import score_left
-from skewcube.kernels.measures.rule import TOLERANCE, Rule, excess_of, exposure_of
+from skewcube.kernels.measures.rule import TOLERANCE, Rule, excess_of
 from skewcube.runtime.progress import stage
 from skewcube.search.account import Account, is_additive
 from skewcube.search.causes import widened
 from skewcube.search.ledger import Ledger
 from skewcube.search.overlaps import Overlaps
 from skewcube.search.reference_sample import reference_sample
-from skewcube.search.sharpening import Cube, Sharpener, members_of
+from skewcube.search.sharpening import Cube, Sharpener, against, members_of
 from skewcube.search.singles import fine_rule
 
 # Of a group and its mirror image, the favoured one leads unless the other is this much stronger.
@@ -87,7 +87,10 @@ class _Side:
         """
         strengths, skewed = np.empty(len(self.places)), np.empty(len(self.places), np.bool_)
         whole, spare = self._ledger.space.encoded.whole, np.empty((3, len(others)))
-        rules = (rule, _against(rule, others), _against(rule, self.rest))
+        rules = [
+            rule,
+            *(rule if rule.anchored else against(rule, own) for own in (others, self.rest)),
+        ]
         sums = (np.array([whole, others, self.rest]), self._own, self._left)
         score_left(*rules, *sums, self.sign, self._levels, self._open, spare, strengths, skewed)
         if not self.aside and np.array_equal(others, whole):
@@ -98,6 +101,14 @@ class _Side:
             worths = np.where(strengths > -inf, beside[self.places], -inf)
         best = int(np.argmax(worths * (1 + TOLERANCE) >= worths.max()))
         return _Offer(float(worths[best]), float(strengths[best]), best, bool(skewed[best]), self)
+
+    def background(self) -> np.ndarray | None:
+        """The sums that a lead is sharpened against, where those are not the expected ones."""
+        rule, whole = self._ledger.space.rule, self._ledger.space.encoded.whole
+        if rule.anchored:
+            # Where all rows miss their forecast one way, more of them would always look stronger.
+            return whole if self.sign * on_arrays(excess_of)(rule, whole) > 0 else None
+        return self.rest if self.aside and is_additive(rule) else None
 
     def set_aside(self, lead: int, seed: int) -> None:
         """Take a lead's rows. `seed` is the position of the finding that it came from."""
@@ -117,15 +128,6 @@ class _Side:
         # Expected rows are not on a grid, and may not cancel.
         self._left[self._left[:, -1] < TOLERANCE * self._own[:, -1], -1] = 0
         self.aside.append(cube)
-
-
-def _against(rule: Rule, sums: np.ndarray) -> Rule:
-    """The rule, with the rate of these rows for the expected one."""
-    exposure = float(on_arrays(exposure_of)(rule, sums))
-    if rule.anchored:
-        return rule
-    excess = float(on_arrays(excess_of)(rule, sums))
-    return rule._replace(rate=rule.rate + excess / exposure if exposure > 0 else inf)
 
 
 def rank(ledger: Ledger, sharpening: bool) -> Ranking:
@@ -159,11 +161,11 @@ def rank(ledger: Ledger, sharpening: bool) -> Ranking:
             break
         side, strength = offer.side, offer.worth
         lead = seed = int(side.places[offer.seed])
-        if sharpening and offer.skewed and len(strengths) < _SHARPENED:
+        if sharpening and (offer.skewed or account) and len(strengths) < _SHARPENED:
             is_fine = len(ledger.terms_of(lead)) == 1 and ledger.entries.sharpened[lead]
-            reshaping = 1 + (len(strengths) < _SWAPPING)
+            listing, reshaping = rule if is_fine else space.rule, 1 + (len(strengths) < _SWAPPING)
             sharper, gained = Sharpener(
-                ledger, lead, side.sign, side.aside, rule if is_fine else space.rule, reshaping
+                ledger, lead, side.sign, side.aside, listing, reshaping, side.background()
             ).run(offer.ratio)
             if account and account.leads and sharper != lead:
                 # On the rows left, a lead may grow into the mirror image of the others.

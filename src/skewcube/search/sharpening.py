@@ -10,7 +10,7 @@ from skewcube.engine.cubes import region_sums
 from skewcube.engine.regions import Members, Profiles, Region
 from skewcube.kernels.interpret import on_arrays
 from skewcube.kernels.judge import sharpen
-from skewcube.kernels.measures.rule import Rule, excess_of
+from skewcube.kernels.measures.rule import Rule, excess_of, exposure_of
 from skewcube.measures.trials import Trials
 from skewcube.search.features import MOST_CONDITIONS, Feature, Term
 from skewcube.search.ledger import Ledger
@@ -62,11 +62,10 @@ def best_terms(
     return Choices._make([features, *choices.T, flags])
 
 
-def _past_bias(rule: Rule, whole: np.ndarray, sign: int) -> Rule:
-    """Where all rows miss their forecast one way, more of them would always look stronger."""
-    if rule.anchored and sign * on_arrays(excess_of)(rule, whole) > 0:
-        return rule._replace(rate=float(whole[rule.observed] / whole[rule.base]))
-    return rule
+def against(rule: Rule, sums: np.ndarray) -> Rule:
+    """The rule, with the rate of these rows for the expected one."""
+    exposure, excess = (float(on_arrays(own)(rule, sums)) for own in (exposure_of, excess_of))
+    return rule._replace(rate=rule.rate + excess / exposure if exposure > 0 else inf)
 
 
 class Sharpener:
@@ -80,21 +79,26 @@ class Sharpener:
         aside: Sequence[Cube],
         rule: Rule,
         reshaping: int,
+        rest: np.ndarray | None = None,
     ) -> None:
-        """With a `reshaping` of 1 it may drop or gain a condition, and with 2 swap one too."""
+        """With a `reshaping` of 1 it may drop or gain a condition, and with 2 swap one too.
+
+        Cubes are set against the rows with the sums `rest`, or else against what was expected.
+        """
         self._ledger, self._lead, self._sign, self._reshaping = ledger, lead, sign, reshaping
         self._aside = tuple(map(members_of, aside))
         self._listing, self._encoded = rule, ledger.space.encoded
-        self._rule = _past_bias(rule, self._encoded.whole, sign)
+        self._rule = rule if rest is None else against(rule, rest)
+        self._around = self._encoded.whole if rest is None else rest
         self._most = min(ledger.space.options.depth, MOST_CONDITIONS)
 
     def run(self, ratio: float) -> tuple[int, float]:
         """The place of the best cube that is a finding, and its log likelihood ratio."""
         ledger, cube = self._ledger, self._ledger.terms_of(self._lead)
-        if len(cube) > self._most or not ratio < inf:
-            return self._lead, ratio
         if self._rule is not self._listing:
             ratio = self._ratio(self._sums(cube))
+        if len(cube) > self._most or not 0 < ratio < inf:
+            return self._lead, ratio
         self._price = max(float(ledger.entries.factors[self._lead]), _NAT * ratio)
         self._toll = _CONDITION * ratio
         path, widely = [(cube, ratio)], False
@@ -137,7 +141,7 @@ class Sharpener:
         contexts = [others for others, chosen in tries for _ in chosen]
         self._expect(profiles, contexts, np.concatenate(axes))
         chosen = [own for _, some in tries for own in some]
-        best = best_terms(rule, self._encoded.whole, self._sign, self._price, profiles, chosen)
+        best = best_terms(rule, self._around, self._sign, self._price, profiles, chosen)
         steps, first = [], 0
         for others, some in tries:
             at = first + int(best.worths[first : first + len(some)].argmax())
@@ -159,8 +163,8 @@ class Sharpener:
         return region_sums(self._encoded.store, [region], self._rule.measures)[0]
 
     def _ratio(self, sums: np.ndarray) -> float:
-        measure, none = self._encoded.measure, np.full((1, 1), -1, np.int32)
-        if self._sign * measure.effects(sums) <= 0:
+        none = np.full((1, 1), -1, np.int32)
+        if self._sign * on_arrays(excess_of)(self._rule, sums) <= 0:
             return -inf
-        trial = Trials(none, none, sums[None], measure.whole[None], np.zeros(1, np.int64))
+        trial = Trials(none, none, sums[None], self._around[None], np.zeros(1, np.int64))
         return float(trial.log_p(self._rule)[0])
