@@ -159,7 +159,7 @@ def recovery(runs, _data):
         pl.col("x1") < 0.15,
     ]
     print(
-        "| Method | Recovered (overlap 0.8) | Runs with a false group | With nothing planted |\n|---|---|---|---|"
+        "| Method | Recovered | With a false group | With nothing planted |\n|---|---|---|---|"
     )
     for name in filter(find_spec, methods):
         counts = np.zeros(3, int)

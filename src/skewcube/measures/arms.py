@@ -59,7 +59,7 @@ class Arms(Measure):
         uneven, exact = self._half == len(PLACES), self._half <= DD
         noise = 0.0 if exact else 2 * max(self.steps[DD], self.steps[BB if uneven else DD])
         rule = Rule(ARMS, measures, B, D, B, ROWS if uneven else B, uneven, noise=noise)
-        floor, ceiling = self._single.value_range
+        floor, ceiling = self._single.factor_ends
         return rule._replace(half=self._half, floor=floor, ceiling=ceiling, least_size=1e-300)
 
     def _against(self, rule: Rule, whole: np.ndarray) -> Rule:

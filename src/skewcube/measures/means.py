@@ -118,8 +118,11 @@ class Mean(Plain):
         return self._centre, self._ratio_unit
 
     @property
-    def value_range(self) -> tuple[float, float]:
-        return -inf if self.signed else -self._centre / self._ratio_unit, inf
+    def factor_ends(self) -> tuple[float, float]:
+        # A factor means nothing for values that lie on both sides of 0 alike.
+        outcome = self._spreads["outcome"]
+        centred = self.signed and abs(outcome.mean) < outcome.deviation / 4
+        return -inf if centred else -self._centre / self._ratio_unit, inf
 
     @property
     def base_step(self) -> float:

@@ -277,8 +277,8 @@ class Plain(Measure):
         return 0.0, 1.0
 
     @property
-    def value_range(self) -> tuple[float, float]:
-        """The least and the most that this ratio can be."""
+    def factor_ends(self) -> tuple[float, float]:
+        """The ratios from which a change by one factor is measured."""
         return 0.0, 1.0
 
     @property

@@ -1,11 +1,11 @@
 """The plain words for a measure in two arms."""
 
-from skewcube.columns.spelling import spelled_value
+from skewcube.columns.spelling import Value, spelled_value
 from skewcube.measures.names import spoken_name
 from skewcube.report.figures import Saved, change_text, figures, measure_text, value_text
 
 
-def arm_words(arm: object, saved: Saved) -> str:
+def arm_words(arm: Value, saved: Saved) -> str:
     """An arm of an experiment, as in "variant = B". Empty text for other questions."""
     treatment = saved["question"].get("treatment")
     return f"{spoken_name(treatment)} = {spelled_value(arm)}" if treatment else ""

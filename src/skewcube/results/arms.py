@@ -69,11 +69,11 @@ def joined(results: Sequence[Result]) -> Result:
     count = len(results)
     headers: list[Any] = [header for header, _ in results]
     turns = zip_longest(*(enumerate(findings) for _, findings in results))
-    listed = [(arm, *own) for turn in turns for arm, own in enumerate(turn) if own]
+    listed: list[Any] = [(arm, *own) for turn in turns for arm, own in enumerate(turn) if own]
     listed.sort(key=lambda own: (not own[2].lead, own[2].lead and own[2].skew < 0))
     places = {own[:2]: place for place, own in enumerate(listed)}
     findings = [
-        replace(corrected(own, count), explained_by=places.get((arm, own.explained_by)))  # type: ignore[arg-type]
+        replace(corrected(own, count), explained_by=places.get((arm, own.explained_by)))
         for arm, _, own in listed
     ]
     arms = [header["arms"][0] for header in headers]

@@ -169,7 +169,7 @@ class Findings(Sequence[Finding]):
             for own in self
         ]
         if arms := self.header["arms"]:
-            added = {"baseline_value": pl.Float64, "difference": pl.Float64, "arm": None}
+            added: dict[str, Any] = {"baseline_value": pl.Float64, "difference": pl.Float64, "arm": None}
             added |= (
                 {"kind": pl.String, "contribution": pl.Float64} if "remainder" in arms[0] else {}
             )

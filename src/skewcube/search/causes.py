@@ -13,6 +13,8 @@ from skewcube.search.sharpening import Cube
 
 # Only a few parents are tried, so the rows that one adds need only be plain at this level.
 _LEVEL = -log(0.001)
+# And they must have moved by this part of the lead's move, as in large tables any move is plain.
+_LEAST_PART = 0.1
 
 
 def widened(
@@ -35,7 +37,10 @@ def widened(
         log_p = Trials(names, names, wider - own, others, signs).log_p(space.rule)
         wholes = np.tile(space.encoded.whole, (len(cube), 1))
         ratios = Trials(names, names - 1, wider, wholes, 0 * signs).log_p(space.rule)
-        moved = np.flatnonzero(log_p <= -_LEVEL * ledger.entries.factors[lead])
+        effects = space.encoded.measure.effects
+        outside = effects(others + own - wider)
+        far = sign * (effects(wider - own) - outside) >= _LEAST_PART * sign * (effects(own) - outside)
+        moved = np.flatnonzero(far & (log_p <= -_LEVEL * ledger.entries.factors[lead]))
         places = (
             ledger.listed(parents[at], space.rule, sign) for at in moved[np.argsort(-ratios[moved])]
         )

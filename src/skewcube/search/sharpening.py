@@ -16,6 +16,8 @@ from skewcube.search.ledger import Ledger
 # Beside its description, in parts of the lead's log likelihood ratio: what each nat of that costs
 # where it is more than 1, what each condition costs, and the least gain that is worth a change.
 _NAT, _CONDITION, _LEAST_GAIN = 0.001, 0.03, 0.005
+# Between two periods every segment moves a little, so a cause pays more for its detail.
+_CAUSE_NAT = 0.04
 _MOST_STEPS = 10
 
 Cube = tuple[Term, ...]
@@ -79,7 +81,8 @@ class Sharpener:
         ledger, cube = self._ledger, self._ledger.terms_of(self._lead)
         if len(cube) > self._most or not ratio < inf:
             return self._lead, ratio
-        self._price = max(float(ledger.entries.factors[self._lead]), _NAT * ratio)
+        nat = _CAUSE_NAT if self._encoded.measure.seeks_causes else _NAT
+        self._price = max(float(ledger.entries.factors[self._lead]), nat * ratio)
         self._toll = _CONDITION * ratio
         path, widely = [(cube, ratio)], False
         for _ in range(_MOST_STEPS):

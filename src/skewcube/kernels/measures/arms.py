@@ -146,13 +146,13 @@ def _score(rule: Rule, spreads: Any, sides: Any, gap: float, times: Any) -> floa
         wider = 1.0 if rule.paired else max((one[2] + other[2]) / usual, 1.0)
         pooled += wider * _pooled(spreads, one[0], other[0], near, far)
         variance = own_variance(side, near, far)
-        for arm, part in (
-            (one, own_variance(side, near, 0.0)),
-            (other, own_variance(side, 0.0, far)),
-        ):
-            if part > 0.0:
-                part = 0.7 * variance if rule.paired else part
-                doubt += part * part / max(arm[0] * arm[0] / arm[3] - 1.0, 0.01)
+        for arm, slopes in ((one, (near, 0.0)), (other, (0.0, far))):
+            if slopes[0] or slopes[1]:
+                rows = arm[0] * arm[0] / max(arm[3], _TINY)
+                # A few rows may agree by chance, so they are lent one that shows no gap.
+                part = 0.7 * variance if rule.paired else own_variance(side, slopes[0], slopes[1])
+                lent = gap * gap / max(rows * rows, 1.0)
+                own, doubt = own + lent, doubt + (part + lent) ** 2 / max(rows - 1.0, 0.01)
         own += variance
     score = gap / sqrt(max(pooled, _TINY))
     if doubt > 0.0:
@@ -195,7 +195,7 @@ def _factor_score(sizes: Any, events: Any, sign: float) -> float:
 @inline
 def scale_terms(cube: Side, rest: Side, end: float) -> tuple[Any, Any]:
     """The gap on the scale of a factor on the distance from `end`, and its slopes in the values."""
-    turn = where(cube[0][1] + cube[1][1] + rest[0][1] + rest[1][1] < 4.0 * end, -1.0, 1.0)
+    turn = where(rest[0][1] + rest[1][1] + 1e-6 * (cube[0][1] + cube[1][1] - 2.0 * end) < 2.0 * end, -1.0, 1.0)
     one, two = turn * (cube[0][1] - end), turn * (cube[1][1] - end)
     three, four = turn * (rest[0][1] - end), turn * (rest[1][1] - end)
     return turn * (one * four - two * three), (four, -three, -two, one)

@@ -53,7 +53,7 @@ class Rule(NamedTuple):
     half: Any = None
     paired: int = 0  # How many sums pair the arms.
     moved: bool = False  # Whether a cube's own difference must lean its way too.
-    floor: float = -inf  # The ends of a value's range, from which a factor is taken.
+    floor: float = -inf  # The values from which a factor is taken: none, and all.
     ceiling: float = inf
     per_treated: float = 0.0  # The share in one unit of each arm's base, if shares may move.
     per_other: float = 0.0
