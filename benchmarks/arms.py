@@ -158,9 +158,7 @@ def recovery(runs, _data):
         (pl.col("c0") == "1") & (pl.col("c3") == "2"),
         pl.col("x1") < 0.15,
     ]
-    print(
-        "| Method | Recovered | With a false group | With nothing planted |\n|---|---|---|---|"
-    )
+    print("| Method | Recovered | With a false group | With nothing planted |\n|---|---|---|---|")
     for name in filter(find_spec, methods):
         counts = np.zeros(3, int)
         for seed in range(runs):

@@ -77,7 +77,9 @@ class Cells:
             series, weights, others = _without_rare(series, weights, least)
         dictionary = dictionary_of(self.table, name, series)
         tallies = dictionary.tally(weights)
-        if dictionary.size > _FEW_VALUES:
+        if dictionary.size <= _FEW_VALUES:
+            least = 0.0  # Keeping these costs less than a further pass to find them again.
+        else:
             rare = tallies[:-1] < least
             others += float(tallies[:-1][rare].sum())
             tallies[:-1][rare] = 0

@@ -7,8 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from skewcube.engine.cubes import Cubes
-from skewcube.engine.regions import Region
 from skewcube.errors import OptionError, choices
 from skewcube.measures.arms import Arms, Parts, Periods
 from skewcube.measures.catalogue import saved_question
@@ -24,14 +22,11 @@ Result = tuple[Header, Sequence[Finding]]
 
 def lead_parts(ledger: Ledger, leads: Sequence[int]) -> list[Parts]:
     """Each lead's part of the change. A row that several leads share counts toward the first."""
-    encoded, taken = ledger.space.encoded, []
+    encoded = ledger.space.encoded
     if not isinstance(measure := encoded.measure, Periods) or not leads:
         return []
-    cubes = [tuple(own.members for own in ledger.terms_of(lead)) for lead in leads]
-    for place, cube in enumerate(cubes):
-        everything, region = np.full((1, 1), -1, np.int32), Region(cube, tuple(cubes[:place]))
-        request = Cubes(ledger.space.runs, everything, measure.rule.measures, region)
-        taken.append(encoded.store.total(request.count)[0])
+    cubes = list(map(ledger.terms_of, leads))
+    taken = [ledger.sums_of(cube, cubes[:place]) for place, cube in enumerate(cubes)]
     whole = measure.parts(ledger.entries.found.own[list(leads)])
     left = measure.parts(np.array(taken), encoded.whole - np.sum(taken, axis=0))
     return [

@@ -1,12 +1,11 @@
 """Widening a lead to the cause of a change, of which it may be only the part that moved most."""
 
 from collections.abc import Collection, Sequence
+from functools import partial
 from math import log
 
 import numpy as np
 
-from skewcube.engine.cubes import Cubes
-from skewcube.engine.regions import Region
 from skewcube.measures.trials import Trials
 from skewcube.search.ledger import Ledger
 from skewcube.search.sharpening import Cube
@@ -21,14 +20,7 @@ def widened(
     ledger: Ledger, lead: int, sign: int, aside: Sequence[Cube], leads: Collection[int]
 ) -> int:
     """Drop conditions while the rows that they keep out moved too, and the parent is a finding."""
-    space, earlier = ledger.space, tuple(tuple(own.members for own in cube) for cube in aside)
-    everything = np.full((1, 1), -1, np.int32)
-
-    def sums_of(cube: Cube) -> np.ndarray:
-        region = Region(tuple(own.members for own in cube), earlier)
-        request = Cubes(space.runs, everything, space.rule.measures, region)
-        return space.encoded.store.total(request.count)[0]
-
+    space, sums_of = ledger.space, partial(ledger.sums_of, aside=aside)
     while len(cube := ledger.terms_of(lead)) > 1:
         parents = [cube[:at] + cube[at + 1 :] for at in range(len(cube))]
         own, wider = sums_of(cube), np.array([sums_of(parent) for parent in parents])
@@ -39,7 +31,9 @@ def widened(
         ratios = Trials(names, names - 1, wider, wholes, 0 * signs).log_p(space.rule)
         effects = space.encoded.measure.effects
         outside = effects(others + own - wider)
-        far = sign * (effects(wider - own) - outside) >= _LEAST_PART * sign * (effects(own) - outside)
+        far = sign * (effects(wider - own) - outside) >= _LEAST_PART * sign * (
+            effects(own) - outside
+        )
         moved = np.flatnonzero(far & (log_p <= -_LEVEL * ledger.entries.factors[lead]))
         places = (
             ledger.listed(parents[at], space.rule, sign) for at in moved[np.argsort(-ratios[moved])]

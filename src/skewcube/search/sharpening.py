@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from skewcube.engine.regions import Members, Profiles, Region
+from skewcube.kernels.interpret import on_arrays
 from skewcube.kernels.judge import sharpen
-from skewcube.kernels.measures.rule import Rule
+from skewcube.kernels.measures.rule import Rule, excess_of
 from skewcube.measures.trials import Trials
 from skewcube.search.features import MOST_CONDITIONS, Feature, Term
 from skewcube.search.ledger import Ledger
@@ -16,8 +17,8 @@ from skewcube.search.ledger import Ledger
 # Beside its description, in parts of the lead's log likelihood ratio: what each nat of that costs
 # where it is more than 1, what each condition costs, and the least gain that is worth a change.
 _NAT, _CONDITION, _LEAST_GAIN = 0.001, 0.03, 0.005
-# Between two periods every segment moves a little, so a cause pays more for its detail.
-_CAUSE_NAT = 0.04
+# Between two periods every segment moves a little, so a cause pays more for a set of values.
+_SET_NAT = 0.08
 _MOST_STEPS = 10
 
 Cube = tuple[Term, ...]
@@ -58,6 +59,13 @@ def best_terms(
     return Choices._make([features, *choices.T, flags])
 
 
+def _past_bias(rule: Rule, whole: np.ndarray, sign: int) -> Rule:
+    """Where all rows miss their forecast one way, more of them would always look stronger."""
+    if rule.anchored and sign * on_arrays(excess_of)(rule, whole) > 0:
+        return rule._replace(rate=float(whole[rule.observed] / whole[rule.base]))
+    return rule
+
+
 class Sharpener:
     """It climbs from one lead, a condition at a time, on the rows that earlier leads left."""
 
@@ -72,8 +80,10 @@ class Sharpener:
     ) -> None:
         """With a `reshaping` of 1 it may drop or gain a condition, and with 2 swap one too."""
         self._ledger, self._lead, self._sign, self._reshaping = ledger, lead, sign, reshaping
+        self._earlier = aside
         self._aside = tuple(tuple(own.members for own in cube) for cube in aside)
-        self._rule, self._encoded = rule, ledger.space.encoded
+        self._listing, self._encoded = rule, ledger.space.encoded
+        self._rule = _past_bias(rule, self._encoded.whole, sign)
         self._most = min(ledger.space.options.depth, MOST_CONDITIONS)
 
     def run(self, ratio: float) -> tuple[int, float]:
@@ -81,8 +91,10 @@ class Sharpener:
         ledger, cube = self._ledger, self._ledger.terms_of(self._lead)
         if len(cube) > self._most or not ratio < inf:
             return self._lead, ratio
-        nat = _CAUSE_NAT if self._encoded.measure.seeks_causes else _NAT
-        self._price = max(float(ledger.entries.factors[self._lead]), nat * ratio)
+        if self._rule is not self._listing:
+            ratio = self._ratio(ledger.sums_of(cube, self._earlier))
+        self._price = max(float(ledger.entries.factors[self._lead]), _NAT * ratio)
+        self._set_price = _SET_NAT * ratio * self._encoded.measure.seeks_causes
         self._toll = _CONDITION * ratio
         path, widely = [(cube, ratio)], False
         for _ in range(_MOST_STEPS):
@@ -95,13 +107,14 @@ class Sharpener:
             else:
                 widely = True
         for cube, own_ratio in path[:0:-1][:3]:
-            if (place := ledger.listed(cube, self._rule, self._sign)) >= 0:
+            if (place := ledger.listed(cube, self._listing, self._sign)) >= 0:
                 return place, own_ratio
         return self._lead, ratio
 
     def _worth(self, cube: Cube, ratio: float) -> float:
         length = self._ledger.features.log_multiplier(len(cube), sum(own.length for own in cube))
-        return ratio - self._price * length - self._toll * len(cube)
+        sets = sum(own.length for own in cube if own.form in (sharpen.ONE_OF, sharpen.EXCEPT))
+        return ratio - self._price * length - self._set_price * sets - self._toll * len(cube)
 
     def _step(self, cube: Cube, widely: bool) -> tuple[Cube, float]:
         """The best cube that differs in one condition."""

@@ -195,7 +195,11 @@ def _factor_score(sizes: Any, events: Any, sign: float) -> float:
 @inline
 def scale_terms(cube: Side, rest: Side, end: float) -> tuple[Any, Any]:
     """The gap on the scale of a factor on the distance from `end`, and its slopes in the values."""
-    turn = where(rest[0][1] + rest[1][1] + 1e-6 * (cube[0][1] + cube[1][1] - 2.0 * end) < 2.0 * end, -1.0, 1.0)
+    turn = where(
+        rest[0][1] + rest[1][1] + 1e-6 * (cube[0][1] + cube[1][1] - 2.0 * end) < 2.0 * end,
+        -1.0,
+        1.0,
+    )
     one, two = turn * (cube[0][1] - end), turn * (cube[1][1] - end)
     three, four = turn * (rest[0][1] - end), turn * (rest[1][1] - end)
     return turn * (one * four - two * three), (four, -three, -two, one)
@@ -338,6 +342,8 @@ def log_likelihood(rule: Rule, cube: Any, parent: Any) -> float:
                 max(around[0][1], around[1][1]),
             )
             usual = min(max(usual, 1e-9), 1.0 - 1e-9)
+            rest = rows * (1.0 - share) / max(share, _TINY)
             hits = rows * min(max(usual + gap, 0.0), 1.0)
-            return log_ratio(hits, rows - hits, usual, 1.0 - usual, True)
+            others = min(max((rows + rest) * usual - hits, 0.0), rest)
+            return log_ratio(hits, rows - hits, others, rest - others, False)
     return 0.5 * gap * gap / max(_pooled(spreads_of(rule, around), treated, base, 1.0, -1.0), _TINY)
