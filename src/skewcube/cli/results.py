@@ -1,7 +1,7 @@
 """Delivering findings: the flags, the output and the exit status."""
 
 import argparse
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from skewcube.cli.output import add_output_arguments, csv_text, emit, note, output_format
 
@@ -43,4 +43,19 @@ def deliver(findings: "Findings", args: argparse.Namespace) -> int:
     if not findings.complete:
         return _INCOMPLETE
     standing = header["check"]["holding"] if "check" in header else len(findings)
-    return _FINDINGS if args.fail_on_findings and standing else 0
+    return _FINDINGS if args.fail_on_findings and (standing or _leans_overall(header)) else 0
+
+
+def _leans_overall(header: Any) -> bool:
+    """A gate on one side of two models must stop one that is as far that way in every subgroup."""
+    options = header["options"]
+    sign = {"higher": 1, "lower": -1}.get(options["direction"], 0)
+    return (
+        header["question"]["kind"] == "rivals"
+        and "check" not in header
+        and any(
+            sign * own["difference"] >= options["min_skew"] * header["scale"]
+            and min(sign * end for end in own["interval"]) > 0
+            for own in header["arms"]
+        )
+    )

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skewcube.engine.cubes import region_sums
 from skewcube.engine.regions import Members, Profiles, Region
 from skewcube.kernels.interpret import on_arrays
 from skewcube.kernels.judge import sharpen
@@ -18,6 +17,8 @@ from skewcube.search.ledger import Ledger
 # Beside its description, in parts of the lead's log likelihood ratio: what each nat of that costs
 # where it is more than 1, what each condition costs, and the least gain that is worth a change.
 _NAT, _CONDITION, _LEAST_GAIN = 0.001, 0.03, 0.005
+# Between two periods every segment moves a little, so a cause pays more for a set of values.
+_SET_NAT = 0.08
 _MOST_STEPS = 10
 
 Cube = tuple[Term, ...]
@@ -86,7 +87,7 @@ class Sharpener:
         Cubes are set against the rows with the sums `rest`, or else against what was expected.
         """
         self._ledger, self._lead, self._sign, self._reshaping = ledger, lead, sign, reshaping
-        self._aside = tuple(map(members_of, aside))
+        self._earlier, self._aside = aside, tuple(map(members_of, aside))
         self._listing, self._encoded = rule, ledger.space.encoded
         self._rule = rule if rest is None else against(rule, rest)
         self._around = self._encoded.whole if rest is None else rest
@@ -96,10 +97,11 @@ class Sharpener:
         """The place of the best cube that is a finding, and its log likelihood ratio."""
         ledger, cube = self._ledger, self._ledger.terms_of(self._lead)
         if self._rule is not self._listing:
-            ratio = self._ratio(self._sums(cube))
+            ratio = self._ratio(ledger.sums_of(cube, self._earlier))
         if len(cube) > self._most or not 0 < ratio < inf:
             return self._lead, ratio
         self._price = max(float(ledger.entries.factors[self._lead]), _NAT * ratio)
+        self._set_price = _SET_NAT * ratio * self._encoded.measure.seeks_causes
         self._toll = _CONDITION * ratio
         path, widely = [(cube, ratio)], False
         for _ in range(_MOST_STEPS):
@@ -118,7 +120,8 @@ class Sharpener:
 
     def _worth(self, cube: Cube, ratio: float) -> float:
         length = self._ledger.features.log_multiplier(len(cube), sum(own.length for own in cube))
-        return ratio - self._price * length - self._toll * len(cube)
+        sets = sum(own.length for own in cube if own.form in (sharpen.ONE_OF, sharpen.EXCEPT))
+        return ratio - self._price * length - self._set_price * sets - self._toll * len(cube)
 
     def _step(self, cube: Cube, widely: bool) -> tuple[Cube, float]:
         """The best cube that differs in one condition."""
@@ -157,10 +160,6 @@ class Sharpener:
             shares = [prod(map(self._ledger.features.share, own)) for own in contexts]
             masses = np.diff(self._encoded.running[axes, :, -1], axis=1)
             profiles[:, : masses.shape[1], -1] = masses * np.array(shares)[:, None]
-
-    def _sums(self, cube: Cube) -> np.ndarray:
-        region = Region(members_of(cube), self._aside)
-        return region_sums(self._encoded.store, [region], self._rule.measures)[0]
 
     def _ratio(self, sums: np.ndarray) -> float:
         none = np.full((1, 1), -1, np.int32)
