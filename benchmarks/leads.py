@@ -160,7 +160,9 @@ def false_alarms(args):
         "rate of 10%": lambda table, draw: skewcube.find(table, draw < 0.1, True),
         "rate of 1%": lambda table, draw: skewcube.find(table, draw < 0.01, True),
         "skewed mean": lambda table, draw: skewcube.find(table, np.log(draw) ** 2),
-        "compare": lambda table, draw: skewcube.compare(*map(table.filter, (draw < 0.3, draw > 0.3))),
+        "compare": lambda table, draw: skewcube.compare(
+            *map(table.filter, (draw < 0.3, draw > 0.3))
+        ),
         "no target": lambda table, _: skewcube.find(table),
     }
     results = []
@@ -238,7 +240,9 @@ def forecasts(args):
         named = set().union(*map(causes_of, leads))
         right += len(named & {frozenset(own.items()) for own in causes})
         listed, wanted = listed + len(named), wanted + len(causes)
-    show(["Causes", "Named", "Right", "F1"], [[wanted, listed, right, 2 * right / (wanted + listed)]])
+    show(
+        ["Causes", "Named", "Right", "F1"], [[wanted, listed, right, 2 * right / (wanted + listed)]]
+    )
 
 
 def main():

@@ -71,6 +71,9 @@ QUESTIONS = {
     "no target": _find(),
     "counts": _find(target="late", counts="times"),
     "weights": _find(target="late", weights="weight"),
+    "per": _find(target="cost", per="weight"),
+    "expected": _find(target="cost", expected="weight"),
+    "units": _find(target="late", unit=["day", "age"]),
     "audit": _audit,
     "compare": _compare,
     "check": _check,
@@ -81,4 +84,5 @@ QUESTIONS = {
 def in_memory(question):
     findings = QUESTIONS[question](table(0), table(1))
     assert len(findings) > 0
+    assert question != "units" or (findings.header["units"] and findings.leads[0].sharpened)
     return findings.to_dict()

@@ -11,6 +11,7 @@ from skewcube.engine.covers import Covering
 from skewcube.engine.cubes import Cubes
 from skewcube.engine.regions import Members, Region
 from skewcube.engine.tables import Tables, set_products
+from skewcube.engine.units import MOST_SLOTS, Slots
 
 WIDTHS = np.array([2, 5, 3, 40, 2, 16, 255])
 _SETS = sorted(own for size in (1, 3, 4) for own in combinations(range(len(WIDTHS)), size))[::2]
@@ -26,12 +27,12 @@ def assert_tables(request, block, adds):
         assert np.array_equal(sums[start : start + expected.size], expected.ravel())
 
 
-def random_block(rows, measures):
+def random_block(rows, measures, keyed=0):
     """A block, and what each row adds. Some axes are even and some nearly constant."""
     random = np.random.default_rng(rows)
     events = random.random(rows) < 0.3
     values = random.integers(100, size=(rows, 4)) / 8 if measures == 4 else None
-    block = Block.blank(WIDTHS, rows, events if measures == 2 else None, values)
+    block = Block.blank(WIDTHS, rows, events if measures == 2 else None, values, keyed)
     for codes, width, even in zip(block.codes, WIDTHS, [1, 0.2, 1, 0.5, 0.05, 1, 1], strict=True):
         codes[:rows] = np.where(random.random(rows) < even, random.integers(width, size=rows), 1)
     return block, np.column_stack([np.ones(rows), events])[
@@ -81,3 +82,23 @@ def test_cubes_inside_one_and_outside_others(rows, measures, compressing, monkey
     left = mask(inside) & ~mask(cubes[0]) & ~mask(cubes[1])
     sums = Cubes(runs, cubes[2:], measures, region).count(block)
     assert np.array_equal(sums[:, :-1], [adds[left & mask(cube)].sum(axis=0) for cube in cubes[2:]])
+
+
+@pytest.mark.parametrize("units", [1, 37, 5000])
+@pytest.mark.parametrize("measures", [1, 2, 4])
+@pytest.mark.parametrize("rows", [1, 513, 40_001])
+def test_cubes_by_unit(rows, measures, units):
+    block, adds = random_block(rows, measures, keyed=1)
+    block.keys[0] = (np.random.default_rng(0).random(rows) ** 3 * units).astype(int) * 7
+    known = np.unique(block.keys[0]) if units < MOST_SLOTS else None
+    slots = block.keys[0] % MOST_SLOTS if known is None else known.searchsorted(block.keys[0])
+    runs = np.array([[3, 0, 20], [0, 1, 2], [1, 1, 4], [6, 100, 255], [5, 3, 3]])
+    cubes = np.array([[-1] * 4, [2, -1, -1, -1], [0, 3, -1, -1], [4, -1, -1, -1], [0, 1, 2, 3]])
+    places = np.array([0, 3, 1]) if measures == 4 else np.arange(measures)
+    sums = Slots(0, known).sums(runs, cubes, places, block)
+    for cube, own in zip(cubes, sums, strict=True):
+        held = np.ones(rows, bool)
+        for axis, low, high in runs[cube[cube >= 0]]:
+            held &= (block.codes[axis, :rows] >= low) & (block.codes[axis, :rows] < high)
+        expected = [np.bincount(slots, held * adds[:, at], own.shape[1]) for at in places]
+        assert np.array_equal(own, expected)

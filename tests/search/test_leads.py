@@ -1,57 +1,54 @@
-"""Leads equal the rule applied to masks, one step at a time."""
+"""Leads account for the other findings, and each adds to the rest."""
 
 import numpy as np
-import pytest
 from naive import GRID
-from scipy import special, stats
 
 import skewcube
+from skewcube import find
 
 
-def naive_leads(findings, table, events, sign):
-    """The leads of one sign, and the lead that took most of each finding's excess."""
-    own = [one for one in findings if one.skew * sign > 0]
-    masks, rate, left = [one.mask(table) for one in own], events.mean(), np.ones(len(events), bool)
-    cubes = findings.header["search"]["cubes_by_depth"]
-    leads, taken = [], []
-
-    def ratio(one, mask):
-        rows, hits = (mask & left).sum(), (mask & left & events).sum()
-        tail = stats.hypergeom(len(events), events.sum(), rows)
-        p = tail.sf(hits - 1) if sign > 0 else tail.cdf(hits)
-        if (
-            not rows
-            or sign * (hits / rows / rate - 1) < 0.2
-            or p * 6 * cubes[len(one.conditions) - 1] > 0.05
-        ):
-            return -1
-        return special.rel_entr([hits, rows - hits], [rows * rate, rows * (1 - rate)]).sum()
-
-    while max(ratios := [ratio(*pair) for pair in zip(own, masks, strict=True)]) > 0:
-        best = int(np.argmax(ratios))
-        parts = [mask & masks[best] & left for mask in masks]
-        taken.append(
-            [sign * (events[part] - rate).sum() if part.any() else -np.inf for part in parts]
-        )
-        leads.append(own[best])
-        left &= ~masks[best]
-    return leads, {
-        one: leads[best] for one, best in zip(own, np.argmax(taken, axis=0), strict=True)
-    }
+def texts(findings):
+    return [str(own) for own in findings.leads]
 
 
-@pytest.mark.parametrize(("sign", "direction"), [(1, "higher"), (-1, "lower")])
-def test_leads_of_the_flights(sign, direction):
+def test_leads_equal_least_squares_on_masks():
     flights = skewcube.datasets.flights()
-    findings = skewcube.find(flights, "late", direction=direction, **GRID)
-    leads, explained = naive_leads(findings, flights, flights["late"].to_numpy(), sign)
-    assert findings.leads[0] == leads[0]
-    assert all(one.lead or findings[one.explained_by].lead for one in explained)
+    findings, late = find(flights, "late", **GRID), flights["late"].to_numpy()
+    leads, centred = findings.leads, lambda own: (mask := own.mask(flights)) - mask.mean()
+    design = np.column_stack([centred(own) for own in leads])
+    amounts = np.linalg.lstsq(design, late - late.mean())[0]
+    assert len(leads) > 3
+    assert all(amount * own.skew > 0 for amount, own in zip(amounts, leads, strict=True))
+    others = [own for own in findings if not own.lead]
+    owners = [(np.sign(own.skew) * (centred(own) @ design) * amounts).argmax() for own in others]
+    assert [own.explained_by for own in others] == owners
 
 
-def test_copies_of_one_dependency_share_their_leads():
+def test_two_overlapping_groups_give_two_leads_and_no_mirror():
     random = np.random.default_rng(0)
-    cause = random.random(5000) < 0.5
-    findings = skewcube.find(dict.fromkeys("abcd", cause), depth=2)
-    assert [own["of"] for own in findings.header["story"]["copies"]] == ["a"] * 3
-    assert len(findings.leads) == 3
+    table = {name: random.choice(list("wxyz"), 30_000) for name in "abc"}
+    rate = 0.1 + 0.3 * (table["a"] == "w") + 0.2 * (table["b"] == "x")
+    findings = find(table, random.random(30_000) < rate, True)
+    assert texts(findings) == ["a = w", "b = x"]
+    assert all(str(findings[own.explained_by])[0] == str(own)[0] for own in findings[2:8])
+
+
+def test_a_group_that_is_truly_low_leads_beside_a_high_one():
+    random = np.random.default_rng(0)
+    group = random.choice(list("abcdefgh"), 30_000)
+    rate = 0.2 + 0.3 * (group == "a") - 0.15 * (group == "h")
+    assert texts(find({"g": group}, random.random(30_000) < rate, True)) == ["g = a", "g = h"]
+
+
+def test_a_gap_that_holds_inside_and_outside_a_lead_is_a_lead_too(compas):
+    leads = skewcube.audit(compas, "class", "predicted", "false_positive_rate").leads
+    assert "race = Afr-Am" in [str(own) for own in leads if own.skew > 0]
+
+
+def test_a_proxy_goes_under_its_cause():
+    random = np.random.default_rng(0)
+    cause = random.random(20_000) < 0.3
+    table = {"cause": cause, "proxy": cause ^ (random.random(20_000) < 0.1)}
+    findings = find(table, random.random(20_000) < 0.1 + 0.3 * cause, True)
+    assert texts(findings) == ["cause = True"]
+    assert "proxy = True" in map(str, findings)

@@ -1,7 +1,7 @@
 """A target's sum, against the sum of its forecasts as they are given."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from skewcube.measures.means import Mean
 from skewcube.measures.measure import Measure, in_proportion
 from skewcube.measures.names import spoken_name
 from skewcube.measures.pieces import Piece, Totals
+from skewcube.measures.proportional import InProportion, are_proportional, scaled_misses
 from skewcube.measures.ratios import Summed
 from skewcube.measures.spread import Spread
 from skewcube.measures.values import reals
@@ -35,9 +36,21 @@ class Forecast(Summed):
         base = reals(piece.cells, self.expected, "a forecast")
         return [piece.holding(outcome=outcome, base=base, miss=outcome - base)]
 
+    def summarise(self, piece: Piece, masses: Any) -> dict[str, Any]:
+        scaled = scaled_misses(piece.values["outcome"], piece.values["base"])
+        more = replace(piece, values=scaled).summarised(masses)
+        return super().summarise(piece, masses) | more
+
     def measure(self, sides: Sequence[Totals]) -> Measure:
         text = f"Where does {self.subject} differ from {spoken_name(self.expected)}?"
-        return AgainstForecast(self, sides, f"mean {self.subject}", text)
+        summaries = sides[0].summaries
+        own = {name: summaries[name] for name in ("outcome", "base", "miss")}
+        plain = AgainstForecast(
+            self, [sides[0]._replace(summaries=own)], f"mean {self.subject}", text
+        )
+        if plain.signed or not are_proportional(summaries):
+            return plain
+        return InProportion(plain, summaries["share"])
 
 
 class AgainstForecast(Mean):

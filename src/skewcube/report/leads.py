@@ -47,6 +47,11 @@ def side_of(score: Saved) -> str:
     return "higher" if is_higher(score) else "lower"
 
 
+def has_side(saved: Saved, side: str) -> bool:
+    """Whether any finding, lead or not, has this direction."""
+    return side in map(side_of, saved["findings"])
+
+
 def ratio_of(score: Saved) -> float:
     """Observed over expected."""
     return inf if score["skew"] is None else float(1 + score["skew"])

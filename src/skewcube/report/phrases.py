@@ -107,7 +107,13 @@ def baseline_rows(score: Saved, saved: Saved) -> int | None:
 def units_words(score: Saved, saved: Saved) -> str:
     """The units that a score rests on: "in 31 days". Empty text if rows are independent."""
     pairs = zip(saved["units"], score.get("units", []), strict=False)
-    counts = [_unit_count(unit, count) for unit, count in pairs if count]
+    counts = [
+        f"one {unit['noun'].removeprefix('values of ')}"
+        if count == 1 and unit["noun"].startswith("values of ")
+        else _unit_count(unit, count)
+        for unit, count in pairs
+        if count
+    ]
     return f"in {_listed(counts)}" if counts else ""
 
 
@@ -144,9 +150,10 @@ def searched_phrase(saved: Saved) -> str:
         rows += f" (against {saved['baseline_rows']:,.0f} in the baseline)"
     elif saved["question"].get("population", []) != []:
         rows += f" (those that the {saved['question']['measure']} covers)"
+    depth = min(saved["options"]["depth"], max(len(search["columns"]), 1))
     return (
         f"{opening} {rows} and {counted(len(search['columns']), 'column')}{route}: "
-        f"{counted(search['cubes'], 'subgroup')} of {_depth_words(saved['options']['depth'])}."
+        f"{counted(search['cubes'], 'subgroup')} of {_depth_words(depth)}."
     )
 
 

@@ -10,6 +10,7 @@ from skewcube.report.figures import Saved, figures, value_text
 from skewcube.report.phrases import (
     check_phrase,
     counted,
+    dependency_words,
     empty_phrase,
     incomplete_phrase,
     is_higher,
@@ -34,7 +35,14 @@ def findings_text(
     lines += _wrapped(searched_phrase(header) if total else empty_phrase(header))
     lines += _wrapped(units_phrase(header))
     lines += _wrapped(check_phrase({**header, "findings": range(total)}))
+    # The story's dependencies and rules are its leads, so a summary gives them once.
+    as_story = bool(header["story"]) and most is not None and not header.get("check")
+    printed = 0
     for heading, sentences in story_parts(header).items():
+        if as_story and heading == "Dependencies":
+            lines += (told := _dependency_lines(header, shown, most))
+            printed += len(told[2:]) // 2
+            continue
         more = len(sentences) - len(some := sentences[:most])
         lines += [
             "",
@@ -45,8 +53,7 @@ def findings_text(
     under = defaultdict(list)
     for finding in shown:
         under[finding["explained_by"]].append(finding)
-    printed = 0
-    for side, higher in (("Higher", True), ("Lower", False)):
+    for side, higher in () if as_story else (("Higher", True), ("Lower", False)):
         leads = [
             (at, own) for at, own in enumerate(shown) if own["lead"] and is_higher(own) == higher
         ]
@@ -66,6 +73,20 @@ def findings_text(
     if unassessed := _unassessed(header):
         lines += ["", *_wrapped(unassessed)]
     return "\n".join(map(printable, lines))
+
+
+def _dependency_lines(header: Saved, shown: Sequence[Saved], most: int | None) -> list[str]:
+    """Each dependency's most telling cube, in two lines. Copies have been named already."""
+    story = header["story"]
+    copies = [{own["column"], own["of"]} for own in story["copies"] if own["mutual"]]
+    others = [own for own in story["dependencies"] if set(own["columns"]) not in copies]
+    part = f"first {most} of {len(others):,}, " * (len(others[:most]) < len(others))
+    lines = ["", f"Dependencies ({part}each by its most telling subgroup)"] * bool(others)
+    for number, dependency in enumerate(others[:most], start=1):
+        (columns, strength), lead = dependency_words(dependency), shown[dependency["finding"]]
+        lines.append(f"{number:>3}. {columns}, strength {strength}: {_words(lead)}")
+        lines.append(f"     {score_phrase(lead, header, interval=True)}")
+    return lines
 
 
 def caveats(header: Saved, total: int) -> list[str]:

@@ -1,6 +1,6 @@
 """The numbers of any subgroup, and why it was or was not reported."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from math import exp, isclose, isnan, log
 from typing import Any
@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from skewcube.columns.conditions import (
-    Condition,
     Equals,
     lies_within,
     overlap,
     subject,
 )
 from skewcube.columns.parsing import mentions
+from skewcube.columns.repeats import LEAST_ROWS
 from skewcube.columns.written import written_conditions
 from skewcube.kernels.interpret import on_arrays
 from skewcube.kernels.measures.rule import TOLERANCE, is_minimal, is_skewed, least_effect
@@ -95,10 +95,10 @@ def explain_subgroup(
         reason = f"It is finding {place + 1} of {len(findings):,}."
     else:
         reason = (
-            _failed_rule([own, *others], sums, rescored, options)
+            _failed_rule([own, *others], sums, rescored, header)
             or _by_chance(p_adjusted, on_rows, units, header)
-            or _outside_search(cube, header)
-            or _restated(own, findings)
+            or _outside_search(own, findings, header)
+            or _restated(own, findings, header, not large(rescored.rule, sums[0]))
         )
     tested = (intervals_of(measure, sums[:1], factors)[0], p_adjusted, units, tuple(others))
     if place is not None and (own.rows, own.observed) == (
@@ -130,10 +130,10 @@ def _failed_rule(
     subgroups: list[Subgroup],
     sums: np.ndarray,
     rescored: Rescored,
-    options: Mapping[str, Any],
+    header: Header,
 ) -> str | None:
     """The subgroup comes first, and then its parents."""
-    (own, *parents), rule = subgroups, rescored.rule
+    (own, *parents), rule, options = subgroups, rescored.rule, header["options"]
     (effect, *inherited), size = rescored.measure.effects(sums), sums[0, rule.size]
     if isnan(own.skew):
         for one in (own, *parents):
@@ -141,8 +141,14 @@ def _failed_rule(
                 case (Equals(value=str()),) if not one.rows:
                     return f"It has no rows that the question covers: none has {one}, as spelt."
         return "It has no rows that the question covers."
+    may_be_rare = len(own.conditions) == 1 and header["search"].get("lists_rare_values")
     if not large(rule, sums[0]):
-        return f"It is too small: its support is under min_support ({options['min_support']:g})."
+        if not may_be_rare:
+            return (
+                f"It is too small: its support is under min_support ({options['min_support']:g})."
+            )
+        if sums[0, rule.rows] < LEAST_ROWS:
+            return f"It is too small: a single condition needs {LEAST_ROWS} rows."
     if abs(effect) < (least := on_arrays(least_effect)(rule, size)) * (1 - TOLERANCE):
         if isclose(effect, own.skew) and least == rule.min_skew:
             return f"Its skew, {own.skew:+.3g}, is smaller than min_skew ({rule.min_skew:g})."
@@ -181,21 +187,42 @@ def _by_chance(
     )
 
 
-def _outside_search(cube: tuple[Condition, ...], header: Mapping[str, Any]) -> str | None:
+def _outside_search(own: Subgroup, findings: Sequence[Finding], header: Header) -> str | None:
+    cube, columns = own.conditions, header["search"]["columns"]
     if len(cube) > header["depth_finished"]:
         depth = header["depth_finished"]
         return f"It has {len(cube)} conditions, and the search went to depth {depth}."
-    reasons = (off_grid_reason(own, header["search"]["columns"]) for own in cube)
-    return next(filter(None, reasons), None)
+    reason = next(filter(None, (off_grid_reason(one, columns) for one in cube)), None)
+    searched = {one["column"] for one in columns} >= {one.column for one in cube}
+    if not (reason and searched and header["options"]["sharpen"]):
+        return reason
+    nearest = _overlapping(own, findings)
+    return (
+        f"{reason} Off that grid only single values, each column's strongest ranges and sharpened "
+        "leads are listed, under a stricter test than this one."
+        + (f" The nearest finding is {nearest}." if nearest else "")
+    )
 
 
-def _restated(own: Subgroup, findings: Sequence[Finding]) -> str:
+def _overlapping(own: Subgroup, findings: Sequence[Finding]) -> Finding | None:
+    """The first finding on the same columns and side that may share rows with a subgroup."""
     mine = {subject(condition): condition for condition in own.conditions}
     for one in findings:
         same_side = (one.skew > 0) == (own.skew > 0)
         alike = same_side and set(map(subject, one.conditions)) == mine.keys()
         if alike and all(overlap(c, mine[subject(c)]) for c in one.conditions):
-            return f"It restates a stronger finding on the same columns: {one}."
+            return one
+    return None
+
+
+def _restated(own: Subgroup, findings: Sequence[Finding], header: Header, rare: bool) -> str:
+    if stronger := _overlapping(own, findings):
+        return f"It restates a stronger finding on the same columns: {stronger}."
+    if rare:
+        return (
+            f"It could be chance: under min_support ({header['options']['min_support']:g}) a "
+            "condition faces a stricter test than this one."
+        )
     return (
         "It passes every rule on these rows, so they are not the rows that were searched, or an "
         "earlier release searched them."

@@ -124,7 +124,7 @@ class Finding(Tested):
 
     lead: bool
     explained_by: int | None
-    """The place in the list of the lead that explains most of this finding; None for a lead."""
+    """The place in the list of the lead with the largest part in its gap; None for a lead."""
     sharpened: bool
     """Whether it lies off the grid: one rare value, an exact cut, or a set of values."""
     check: Check | None = None

@@ -43,6 +43,7 @@ class Listing(Sequence[Finding]):
         ledger, sharpening = Ledger.of(space, outcome), space.options.sharpen and not outcome.stop
         if sharpening and question.has_outcome:
             add_singles(ledger)
+        self._lists_rare_values = sharpening and question.has_outcome and not space.support_is_given
         self._story = None
         if question.tells_story:
             self._ranking, story = tell(ledger, sharpening)
@@ -183,6 +184,7 @@ class Listing(Sequence[Finding]):
             | {
                 "cubes": sum(self._cubes[1:]),
                 "allows_for_picking": True,
+                "lists_rare_values": self._lists_rare_values,
                 "cubes_by_depth": self._cubes[1:],
                 "columns": [own for own in columns if own["conditions"]],
             },

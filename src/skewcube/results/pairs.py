@@ -61,9 +61,10 @@ def _heat_map(
         shares.append(singles[:, -1] / max(singles[:, -1].sum(), 1e-300))
     sums = np.dstack([table, rule.total * np.outer(*shares)])[np.ix_(*codes)]
     rows, _, _, skew, *_ = measure.scores(sums)
+    fields = [layout.columns[layout.owners[axis]].field for axis in axes]
     shown = large(rule, sums) & ((rows == 0) | (rows >= _LEAST_ROWS))
     return {
-        "columns": [layout.columns[layout.owners[axis]].field.name for axis in axes],
+        "columns": [own.label if own.is_derived else own.name for own in fields],
         "cells": [
             [layout.condition(axis, code, code + 1).to_dict() for code in own.tolist()]
             for axis, own in zip(axes, codes, strict=True)

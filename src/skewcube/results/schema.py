@@ -122,6 +122,7 @@ class SavedSearch(TypedDict):
     miss_probability: Size
     cubes: int | float
     allows_for_picking: bool
+    lists_rare_values: NotRequired[bool]
     cubes_by_depth: list[int | float]
     columns: list[SavedColumn]
 

@@ -129,10 +129,12 @@ def _best_set(
             order[listed - 1], keys[top] = top, -inf
             _add(sums, sums, way, pointer(cells, top * wide), wide)
             ratio, length = _ratio(rule, sums, whole, sign), set_length(values, listed)
-            if ratio - price * length > strongest:
-                strongest = ratio - price * length
+            # Where evidence is plentiful, each value that a reader must take in costs too.
+            cost = price + (price - 1.0) * listed / length
+            if ratio - cost * length > strongest:
+                strongest = ratio - cost * length
                 turned = 0.5 * excess_of(rule, sums) / max(sums[rule.base], 1e-300)
-            if _offer(best, ratio, length, price, ONE_OF if way > 0 else EXCEPT):
+            if _offer(best, ratio, length, cost, ONE_OF if way > 0 else EXCEPT):
                 for code in range(256):
                     flags[code] = way < 0 and code < shape[CODES] and code != shape[MISSING]
                 for place in range(listed):

@@ -55,7 +55,7 @@ class Detail {
       title: cubeNodes(finding),
       lead: lead
         ? ["Listed under the lead ", findingLink(lead), "."]
-        : [related ? `This lead accounts for ${counted(related, "other finding")}.` : ""],
+        : [related ? `Listed under this lead: ${counted(related, "other finding")}.` : ""],
       value: [score.value],
       interval: [finding.interval && `95% interval ${finding.interval}`],
       expected: [score.expected],
@@ -68,6 +68,11 @@ class Detail {
     };
     for (const [id, nodes] of Object.entries(contents)) byId(`detail-${id}`).replaceChildren(...nodes);
     byId("detail-sharpened").hidden = !finding.sharpened;
+    // A sharpened finding need not clear its parents by the margin.
+    if (byId("detail-sharpened-parents")) {
+      byId("detail-sharpened-parents").hidden = !finding.sharpened;
+      byId("detail-minimal").hidden = finding.sharpened;
+    }
     byId("link").textContent = location.href;
     byId("link").hidden = true;
     byId("copy-link").textContent = "Copy link";

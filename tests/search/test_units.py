@@ -1,0 +1,95 @@
+"""Findings hold across the units that rows come from."""
+
+from itertools import product
+
+import numpy as np
+import polars as pl
+import pytest
+
+import skewcube
+from skewcube import find
+
+TRAITS = ("plan", "region", "channel", "tier")
+
+
+def people(random, rates=None, count=400, each=10):
+    """Four random traits and a rate for each person. The traits are the same in every call."""
+    traits = np.random.default_rng(count).choice(list("abc"), (4, count))
+    rates = random.beta(1, 2, count) if rates is None else rates
+    who = np.repeat(np.arange(count), each)
+    table = {"id": who, **{name: own[who] for name, own in zip(TRAITS, traits, strict=True)}}
+    return pl.DataFrame(table | {"y": random.random(len(who)) < rates[who]})
+
+
+def names(findings, columns):
+    return any(own.column in columns for finding in findings for own in finding.conditions)
+
+
+def test_random_traits_of_people_raise_few_alarms():
+    tables = [people(np.random.default_rng(seed)) for seed in range(40)]
+    assert sum(names(find(own, "y"), TRAITS) for own in tables) <= 2
+    assert sum(names(find(own, "y", unit=None), TRAITS) for own in tables[:10]) >= 6
+
+
+def test_a_random_letter_for_each_day_is_no_finding():
+    flights = skewcube.datasets.flights()
+    letters = np.random.default_rng(0).choice(list("abcd"), 367)
+    table = flights.with_columns(letter=letters[flights["date"].dt.ordinal_day().to_numpy()])
+    findings = find(table, "late")
+    assert not names(findings, ["letter"]) and "Thursday" not in " ".join(map(str, findings))
+    assert names(findings, ["hour"]) and names(findings, ["carrier"])
+    assert names(find(table, "late", unit=None), ["letter"])
+
+
+def test_explain_says_when_a_gap_rests_on_a_few_units():
+    random, day = np.random.default_rng(0), np.repeat(np.arange(70), 300)
+    table = {"day": day, "group": np.array(list("abcdefg"))[day % 7]}
+    table["y"] = random.random(len(day)) < np.where(np.isin(day, [0, 7]), 0.9, 0.1)
+    findings = find(table, "y", columns="group", unit="day")
+    assert "group = a" in map(str, find(table, "y", columns="group", unit=None))
+    assert "rests on too few of its 10 values of day" in findings.explain("group = a", table).reason
+
+
+def test_check_says_when_the_units_are_the_same():
+    random = np.random.default_rng(0)
+    rates = np.where(people(random)["plan"].to_numpy()[::10] == "a", 0.7, 0.2)
+    findings, later = find(people(random, rates), "y"), people(random, rates)
+    assert str(findings[0]) == "plan = a"
+    assert "no fresh evidence" in findings.check(later).header["check"]["notes"][0]
+    assert not findings.check(later.with_columns(pl.col("id") + 400)).header["check"]["notes"]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_findings_equal_confirming_each_candidate_and_then_dropping_restatements(seed):
+    """`explain` confirms one cube at a time, and knows nothing of the search's rounds."""
+    random, who = np.random.default_rng(seed), np.repeat(np.arange(60), 100)
+    size, kind = random.integers(5, size=60)[who], random.choice(["a", "b"], len(who))
+    level = 0.5 * size + (kind == "a") * (size > 2) + random.normal(0, 0.8, 60)[who] - 2
+    table = pl.DataFrame({"who": who, "size": size, "kind": kind})
+    table = table.with_columns(y=level + random.logistic(size=len(who)) > 0)
+    findings = find(table, "y", exclude="who", unit="who", sharpen=False)
+    runs = [f"{low} <= size <= {high}" for low in range(5) for high in range(low, 5)]
+    runs.remove("0 <= size <= 4")
+    kinds = ["kind = a", "kind = b"]
+    cubes = [*runs, *kinds, *map(" and ".join, product(runs, kinds))]
+    told = [findings.explain(own, table) for own in cubes]
+    passing = [own for own in told if own.reported or "restates" in own.reason]
+    assert not any("passes every rule" in own.reason for own in told)
+    assert sum(own.reported for own in told) == len(findings) > 0
+
+    def strength(own):
+        seen = np.array([own.observed, own.rows - own.observed])
+        return seen @ np.log(seen / [own.expected, own.rows - own.expected])
+
+    kept = []
+    for own in sorted(passing, key=strength, reverse=True):
+        alike = (one for one in kept if one.skew * own.skew > 0)
+        columns, rows = [one.column for one in own.conditions], own.mask(table)
+        rivals = [one.mask(table) for one in alike if [c.column for c in one.conditions] == columns]
+        if not any((rows & one).any() for one in rivals):
+            kept.append(own)
+            assert own.reported
+        elif any((rows & one).any() and (rows & ~one).any() for one in rivals):
+            assert not own.reported
+        elif own.reported:  # Inside a stronger one, from which it stands out.
+            kept.append(own)
