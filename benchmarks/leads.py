@@ -201,7 +201,7 @@ def explained(columns, outcome, is_train):
 
 
 def variance(args):
-    """The k leads of greatest likelihood ratio, against a tree of k + 1 leaves, on held-out rows."""
+    """The k leads that are strongest alone, against a tree of k + 1 leaves, on held-out rows."""
     rows, ratios, sizes = [], [], (3, 5, 10)
     for name in OUTCOMES if HAS_TREES else ():
         features, outcome = real_table(args.data, name)

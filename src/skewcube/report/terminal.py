@@ -83,8 +83,8 @@ def _dependency_lines(header: Saved, shown: Sequence[Saved], most: int | None) -
     part = f"first {most} of {len(others):,}, " * (len(others[:most]) < len(others))
     lines = ["", f"Dependencies ({part}each by its most telling subgroup)"] * bool(others)
     for number, dependency in enumerate(others[:most], start=1):
-        (columns, strength), lead = dependency_words(dependency), shown[dependency["finding"]]
-        lines.append(f"{number:>3}. {columns}, strength {strength}: {_words(lead)}")
+        strength, lead = dependency_words(dependency)[1], shown[dependency["finding"]]
+        lines.append(f"{number:>3}. {_words(lead)} (strength {strength})")
         lines.append(f"     {score_phrase(lead, header, interval=True)}")
     return lines
 
