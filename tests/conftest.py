@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 import pytest
+from scale_tables import LOOPBACK
 
 from skewcube.cli.main import main
 from skewcube.search import exhaustive, growth, requests
@@ -139,3 +140,13 @@ def force(monkeypatch):
             monkeypatch.setattr(growth, "KEPT_VECTORS", 3)
 
     return take
+
+
+@pytest.fixture(scope="module")
+def client():
+    distributed = pytest.importorskip("distributed")
+    with (
+        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **LOOPBACK) as cluster,
+        distributed.Client(cluster, set_as_default=False) as client,
+    ):
+        yield client

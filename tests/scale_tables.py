@@ -82,3 +82,8 @@ def in_memory(question):
     findings = QUESTIONS[question](table(0), table(1))
     assert len(findings) > 0
     return findings.to_dict()
+
+
+LOOPBACK = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+# Without this, the scheduler's status pages take a fixed port.
+LOOPBACK["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}

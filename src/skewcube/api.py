@@ -47,6 +47,7 @@ from skewcube.options import (
 from skewcube.results.arms import joined
 from skewcube.results.listing import Listing
 from skewcube.results.result import Findings
+from skewcube.runtime.display import progress_for_people
 from skewcube.search.run import search
 from skewcube.search.space import Space
 
@@ -203,7 +204,7 @@ def _plan(
     selection = Selection.of(**vars(ColumnOptions.among(given)), parts=parts)
     inputs = (tables, question, arrays, selection.includes, Resources.among(given))
     narrowed = bool(selection.exclude) or selection.columns is not None
-    with opened(*inputs, narrowed) as (question, feed):
+    with progress_for_people(), opened(*inputs, narrowed) as (question, feed):
         yield options, question, lambda own: plan_search(feed, own, selection, options.min_support)
 
 
@@ -224,7 +225,9 @@ def _ask(
             encoded = Encoded.of(surveyed, with_detail(surveyed, layout) if sharpens else layout)
             require_several(encoded.units)
             space = Space.of(encoded, options, "min_support" in given)
-            listings.append(Listing(surveyed, space, search(space, started), skipped))
+            listings.append(
+                Listing(surveyed, space, search(space, started, "depth" in given), skipped)
+            )
     expressions = {role: own for role, own in roles.items() if isinstance(own, pl.Expr)}
     if len(listings) == 1:
         return Findings(listings[0].header, listings[0], expressions)

@@ -96,7 +96,13 @@ class ColumnOptions(_Group):
 class Options(_Group):
     """What is reported, and how it is looked for."""
 
-    depth: int = _option(3, "the most conditions in a subgroup", _count(1), type=int, metavar="N")
+    depth: int = _option(
+        3,
+        "the most conditions in a subgroup; if none is given, 2 where 3 would take long",
+        _count(1),
+        type=int,
+        metavar="N",
+    )
     min_skew: float = _option(
         0.2,
         "the least gap from what is expected, as a share of the measure's scale",

@@ -7,7 +7,7 @@ import time
 import numpy as np
 import polars as pl
 import pytest
-from scale_tables import FEATURES, QUESTIONS, folder_of, in_memory, pieces, table
+from scale_tables import FEATURES, LOOPBACK, QUESTIONS, folder_of, in_memory, pieces, table
 
 import skewcube
 from skewcube.cli.main import main
@@ -18,19 +18,6 @@ distributed = pytest.importorskip("distributed")
 dd = pytest.importorskip("dask.dataframe")
 pd = pytest.importorskip("pandas")
 delayed = pytest.importorskip("dask").delayed
-
-LOOPBACK = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
-# Without this, the scheduler's status pages take a fixed port.
-LOOPBACK["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
-
-
-@pytest.fixture(scope="module")
-def client():
-    with (
-        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **LOOPBACK) as cluster,
-        distributed.Client(cluster, set_as_default=False) as client,
-    ):
-        yield client
 
 
 @pytest.fixture

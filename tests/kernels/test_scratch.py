@@ -69,7 +69,7 @@ def test_a_set_that_outgrows_its_room_is_judged_again(monkeypatch):
 
     def cramped(*sizes):
         asked.append(sizes[-2])
-        return work_for(*sizes[:-2], sizes[-2] >> 10, sizes[-1])
+        return work_for(*sizes[:-3], sizes[-3] >> 10, *sizes[-2:])
 
     monkeypatch.setattr(judging, "work_for", cramped)
     monkeypatch.setattr(judging, "MAX_CANDIDATES", 1 << 28)

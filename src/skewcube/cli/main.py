@@ -9,8 +9,8 @@ from typing import NoReturn
 
 from skewcube.cli.interrupt import INTERRUPTED, prompt_interrupt
 from skewcube.cli.output import INPUTS, check_destinations, emit, note
-from skewcube.cli.progress import shown_progress
 from skewcube.errors import SkewcubeError
+from skewcube.runtime.display import shown_progress
 from skewcube.runtime.secrets import Address, is_address, public_address
 
 COMMANDS = (

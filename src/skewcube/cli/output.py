@@ -9,8 +9,8 @@ import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-from skewcube.cli.progress import end_progress
 from skewcube.errors import InputError, OptionError
+from skewcube.runtime.display import end_progress
 from skewcube.runtime.files import write_whole
 from skewcube.runtime.text import printable, spreadsheet_text
 
@@ -31,7 +31,7 @@ def add_output_arguments(parser: argparse.ArgumentParser) -> argparse._ArgumentG
 def check_destinations(args: argparse.Namespace) -> None:
     """Before any work, refuse a file that cannot be written or that the run itself uses."""
     inputs = (getattr(args, name, None) for name in INPUTS)
-    taken = {_resolved(given): "an input" for given in inputs if given}
+    taken = {_resolved(given): "an input" for given in inputs if isinstance(given, str)}
     for flag in ("output", "scores", "report"):
         if (given := getattr(args, flag, None)) is None:
             continue

@@ -2,6 +2,7 @@
 
 import re
 from datetime import date, datetime, time, timedelta
+from functools import lru_cache
 
 from skewcube.columns.parts import PARTS
 from skewcube.runtime.text import printable
@@ -32,6 +33,7 @@ def spelled_value(value: Value) -> str:
     return _guarded(value, _MISLEADING_VALUE) if isinstance(value, str) else show(value)
 
 
+@lru_cache(4096)
 def spelled_name(column: str, part: str | None = None) -> str:
     """A column, or a part of it, inside a condition."""
     name = _guarded(column, _MISLEADING_NAME)

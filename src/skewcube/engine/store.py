@@ -35,7 +35,8 @@ class Job(Protocol, Generic[Verdict]):
     def work(self) -> float:
         """Rough nanoseconds for one block, by which progress is measured."""
 
-    def judge(self, sums: np.ndarray) -> Verdict: ...
+    def judge(self, sums: np.ndarray, advance: Advance | None = None) -> Verdict:
+        """Long work passes 0 to `advance` now and then, so that a limit can stop it."""
 
 
 class Store(ABC):
@@ -62,7 +63,7 @@ class Store(ABC):
             tables, work = [job.tables for job in group], sum(job.work for job in group)
             sums = self.total(partial(count_all, tables), partial(_scaled, advance, work))
             parts = with_sums(group, sums)
-            parallel_map(lambda part: keep(part[0].judge(part[1])), parts, self.threads)
+            parallel_map(lambda part: keep(part[0].judge(part[1], advance)), parts, self.threads)
 
 
 def _scaled(advance: Advance, work: float, share: float) -> None:
@@ -152,7 +153,7 @@ class LocalStore(Store):
                 sums.fill(0)
                 for block in blocks:
                     sums += job.tables.count_in_scratch(block)
-            keep(job.judge(sums))
+            keep(job.judge(sums, advance))
             advance(job.work)
 
         parallel_map(settle, jobs, self.threads)

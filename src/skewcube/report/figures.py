@@ -1,6 +1,7 @@
 """Numbers as text, with the digits that a reader needs and no more."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from math import floor, inf, isclose, isfinite, log10
 from typing import Any, NamedTuple
 
@@ -125,12 +126,17 @@ def estimate_text(count: float) -> str:
 
 def _significant(number: float, digits: int, apart: float = inf) -> str:
     """At least `digits` significant digits, with an exponent only at the extremes."""
+    return _with_digits(number, digits, _size(apart) if apart < inf else None)
+
+
+@lru_cache(1 << 16)  # Shares of one table recur.
+def _with_digits(number: float, digits: int, last: int | None) -> str:
     number = _trusted(number)
     if number == 0 or not isfinite(number):
         return f"{number:zg}"
     size = _size(float(f"{number:.{digits}g}"))
-    if apart < inf:
-        digits = min(max(digits, 1 + size - _size(apart)), _TRUSTED_DIGITS)
+    if last is not None:
+        digits = min(max(digits, 1 + size - last), _TRUSTED_DIGITS)
     if not 1e-7 <= abs(number) < 1e15:
         return f"{number:.{digits}g}"
     return f"{number:,.{max(0, digits - 1 - size)}f}"

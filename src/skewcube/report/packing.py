@@ -16,6 +16,7 @@ from skewcube.report.filters import DIALECTS, column_types
 from skewcube.report.leads import ratio_of
 from skewcube.report.phrases import baseline_rows, p_text, score_phrase, units_words
 from skewcube.report.scales import Scale, linear_scale, log_scale, ratio_scale
+from skewcube.runtime.bulk import once_each
 from skewcube.runtime.text import printable
 
 
@@ -35,6 +36,9 @@ class _Packer:
         self.condition_ids: dict[str, int] = {}
         self.cubes: list[list[Any]] = []
         self.cube_ids: dict[tuple[int, ...], int] = {}
+        self._parent = once_each(lambda parent: self._cube(parent, self.finest))
+        self._figures = once_each(lambda score: figures(score, saved))
+        self._numbered = once_each(self._condition)
 
     def pack(self) -> dict[str, Any]:
         findings = self.saved["findings"]
@@ -68,12 +72,12 @@ class _Packer:
         """In the order in which static/data.js reads it."""
         saved, check = self.saved, finding.get("check")
         return [
-            [self._cube(parent, self.finest) for parent in finding["parents"]],
+            list(map(self._parent, finding["parents"])),
             finding["lead"],
             finding["explained_by"],
             finding["sharpened"],
             p_text(finding["p_adjusted"]),
-            figures(finding, saved).interval,
+            self._figures(finding).interval,
             printable(units_words(finding, saved)),
             check
             and [
@@ -84,14 +88,16 @@ class _Packer:
         ]
 
     def _cube(self, score: Saved, finest: float = 0.0) -> int:
-        conditions = tuple(map(self._condition, score["conditions"]))
+        conditions = tuple(map(self._numbered, score["conditions"]))
         if conditions not in self.cube_ids:
             self.cube_ids[conditions] = len(self.cubes)
             self.cubes.append([conditions, self._score(score, finest)])
         return self.cube_ids[conditions]
 
     def _score(self, score: Saved, finest: float = 0.0) -> list[Any]:
-        value, expected, gap, _ = figures(score, self.saved, finest)
+        value, expected, gap, _ = (
+            figures(score, self.saved, finest) if finest else self._figures(score)
+        )
         before = baseline_rows(score, self.saved)
         return [round(score["rows"]), _rounded(score["skew"]), value, expected, gap, before]
 

@@ -139,6 +139,7 @@ def searched_phrase(saved: Saved) -> str:
     search = saved["search"]
     route = ", by Fourier screening" if search["method"] == "fourier" else ", exhaustively"
     opening = "Searched" if saved["complete"] else "Set out to search"
+    depth = saved["depth_finished"] if saved["complete"] else saved["options"]["depth"]
     rows = counted(saved["rows"], "row")
     if "baseline_rows" in saved:
         rows += f" (against {saved['baseline_rows']:,.0f} in the baseline)"
@@ -146,7 +147,7 @@ def searched_phrase(saved: Saved) -> str:
         rows += f" (those that the {saved['question']['measure']} covers)"
     return (
         f"{opening} {rows} and {counted(len(search['columns']), 'column')}{route}: "
-        f"{counted(search['cubes'], 'subgroup')} of {_depth_words(saved['options']['depth'])}."
+        f"{counted(search['cubes'], 'subgroup')} of {_depth_words(depth)}."
     )
 
 
@@ -194,8 +195,8 @@ def empty_parts(saved: Saved) -> dict[str, str]:
         *([f"lower min_support (now {options['min_support']:g})"] * (options["min_support"] > 0)),
         *([f"raise alpha (now {options['alpha']:g})"] if tested else []),
     ]
-    if options["depth"] < len(saved["search"]["columns"]):
-        loosen.append(f"raise depth (now {options['depth']})")
+    if depth < len(saved["search"]["columns"]):
+        loosen.append(f"raise depth (now {depth})")
     return {
         "Ruled out": f"No subgroup of {_depth_words(depth)} that {_size_words(saved)} is "
         f"{_threshold_words(saved)}{unexplained}.{_chance_of_miss(saved)}{caveat}",
@@ -205,10 +206,14 @@ def empty_parts(saved: Saved) -> dict[str, str]:
 
 
 def incomplete_phrase(saved: Saved) -> str:
-    """What a search that a limit stopped did finish. Empty text for a complete search."""
-    if saved["complete"]:
-        return ""
+    """What a search that fell short of its depth did finish. Empty text for any other."""
     depth, asked = saved["depth_finished"], saved["options"]["depth"]
+    if saved["complete"]:
+        sharpened = ", and sharpened the leads from there" * saved["options"]["sharpen"]
+        return (depth < asked) * (
+            f"Depth {asked} would take long on this table, so the search covered all subgroups of "
+            f"{_depth_words(depth)}{sharpened}. To cover more, give depth={asked} (--depth)."
+        )
     finished = (
         f"It finished subgroups of {_depth_words(depth)}, of the {asked} asked for, "
         "so findings with more conditions may be missing."
@@ -325,7 +330,7 @@ def _absence_words(score: Saved, saved: Saved) -> str:
 
 
 def _depth_covered(saved: Saved) -> int:
-    return int(saved["options"]["depth"] if saved["complete"] else saved["depth_finished"])
+    return int(saved["depth_finished"])
 
 
 def _depth_words(depth: int) -> str:

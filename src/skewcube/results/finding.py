@@ -1,10 +1,11 @@
 """A subgroup with its numbers, and a finding."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import combinations
 from math import factorial, inf, isfinite, nan
+from operator import attrgetter, methodcaller
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,8 @@ from skewcube.measures.arms import Parts
 SCORE_KEYS = ("rows", "observed", "expected", "skew", "value", "expected_value")
 Score = tuple[int, float, float, float, float, float]
 Ends = tuple[float, float]
+_as_dict = methodcaller("to_dict")
+_score: Any = attrgetter(*SCORE_KEYS)
 
 
 @dataclass(frozen=True)
@@ -56,13 +59,12 @@ class Subgroup:
 
     def score(self) -> dict[str, Any]:
         """The numbers as they are saved, with null for what is not finite."""
-        return {key: own if isfinite(own := getattr(self, key)) else None for key in SCORE_KEYS}
+        if not isfinite(sum(numbers := _score(self))):
+            numbers = [own if isfinite(own) else None for own in numbers]
+        return dict(zip(SCORE_KEYS, numbers, strict=True))
 
     def to_dict(self) -> dict[str, Any]:
-        return {
-            "conditions": [condition.to_dict() for condition in self.conditions],
-            **self.score(),
-        }
+        return {"conditions": list(map(_as_dict, self.conditions)), **self.score()}
 
 
 @dataclass(frozen=True)
@@ -143,15 +145,18 @@ class Finding(Tested):
         """Its part of the change in a metric. The leads' and a remainder add up to that change."""
         return None if self.parts is None else self.parts.rate + self.parts.mix
 
-    def to_dict(self) -> dict[str, Any]:
-        saved = super().to_dict() | {
+    def to_dict(self, shared: Callable[[Any], Any] = _as_dict) -> dict[str, Any]:
+        """`shared` gives the form of a condition or a parent, which many findings have."""
+        saved = {
+            "conditions": list(map(shared, self.conditions)),
+            **self.score(),
             "p_adjusted": self.p_adjusted,
             "units": list(self.units),
             "lead": self.lead,
             "explained_by": self.explained_by,
             "sharpened": self.sharpened,
             "interval": self.interval and list(self.interval),
-            "parents": [parent.to_dict() for parent in self.parents],
+            "parents": list(map(shared, self.parents)),
         }
         if self.arm is not None:
             gap = self.difference if isfinite(self.difference) else None

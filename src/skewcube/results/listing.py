@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
-from functools import cached_property
-from math import exp, log
+from itertools import chain, pairwise, repeat
+from math import log
 from typing import Any
 
 import numpy as np
@@ -14,15 +14,16 @@ from skewcube.engine.prepare import Surveyed
 from skewcube.engine.unassessed import unassessed
 from skewcube.measures.arms import Periods
 from skewcube.measures.intervals import Z95, picked_reach
+from skewcube.measures.trials import distinct_cubes
 from skewcube.results.arms import lead_parts, overall_arms
-from skewcube.results.finding import Finding, Score, Subgroup, parent_subsets
+from skewcube.results.finding import Finding, Subgroup, parent_subsets
 from skewcube.results.numbers import intervals_of, scores_of
 from skewcube.results.pairs import HeatMaps
 from skewcube.results.schema import FORMAT, Header
 from skewcube.results.story import saved_story
 from skewcube.results.units import saved_units
 from skewcube.search.examiner import worst_on_sums
-from skewcube.search.found import Found, spans
+from skewcube.search.found import Found
 from skewcube.search.leads import rank
 from skewcube.search.ledger import Ledger
 from skewcube.search.run import Outcome
@@ -30,7 +31,7 @@ from skewcube.search.singles import add_singles
 from skewcube.search.space import Space
 from skewcube.search.story import tell
 
-_BUILT_AT_ONCE = 64
+_FIRST_BUILT = 32
 
 
 class Listing(Sequence[Finding]):
@@ -58,6 +59,8 @@ class Listing(Sequence[Finding]):
         self._layout, self._runs, self._options = encoded.layout, space.runs, space.options
         self._measure, self._rule = encoded.measure, encoded.measure.rule_for(space.options)
         self._cubes, self._column_conditions = space.cubes, space.column_conditions
+        is_short = outcome.stop or outcome.depth < space.depth
+        self._depth = outcome.depth if is_short else space.options.depth
         self._running = encoded.running
         self._skipped, self._notes = skipped, surveyed.notes
         self._unassessed = unassessed(surveyed, encoded.layout, space.options.min_support)
@@ -68,9 +71,8 @@ class Listing(Sequence[Finding]):
         if len(set(map(str.lower, names))) == len(names):
             names = [name for name in question.to_dict()["required"] if name in sample.dtypes]
         self._dtypes = {name: _type_name(Field.of(sample, name)) for name in names}
-        self._built: dict[int, list[Finding]] = {}
+        self._built: list[Finding] = []
         self._conditions = dict(enumerate(ledger.conditions, len(space.runs)))
-        self._parents: dict[tuple[int, ...], Subgroup] = {}
 
     def __len__(self) -> int:
         return len(self._ranking.order)
@@ -79,70 +81,71 @@ class Listing(Sequence[Finding]):
         places = range(len(self))[index]
         if isinstance(places, range):
             return [self[place] for place in places]
-        page, place = divmod(places, _BUILT_AT_ONCE)
-        if page not in self._built:
-            self._built[page] = list(self._build(page * _BUILT_AT_ONCE))
-        return self._built[page][place]
+        while len(self._built) <= places:
+            first = len(self._built)
+            self._built[first:] = list(self._build(first, max(4 * first, _FIRST_BUILT)))
+        return self._built[places]
 
-    @cached_property
-    def _ends(self) -> np.ndarray:
-        return self._entries.found.ends
+    def __iter__(self) -> Iterator[Finding]:
+        place = 0
+        while place < len(self):
+            self[place]
+            yield from (built := self._built[place:])
+            place += len(built)
 
-    def _build(self, first: int) -> Iterator[Finding]:
-        found, options, ranking = self._entries.found, self._options, self._ranking
-        chosen = ranking.order[first : first + _BUILT_AT_ONCE]
-        cubes = [tuple(name for name in cube if name >= 0) for cube in found.cubes[chosen].tolist()]
-        subsets = 1 << (found.cubes[chosen] >= 0).sum(axis=1)
-        page = Found(found.cubes[chosen], found.sums[spans(self._ends[chosen] - subsets, subsets)])
-        measure, entries, sums = self._measure, self._entries, page.own
-        signs, log_ps = measure.signs(sums), entries.log_p[chosen]
+    def _build(self, first: int, end: int) -> Iterator[Finding]:
+        options, ranking, measure = self._options, self._ranking, self._measure
+        entries = self._entries.take(ranking.order[first:end])
+        found, log_ps, count = entries.found, entries.log_p, len(entries)
+        sums, leads = found.own, min(max(ranking.leads - first, 0), count)
+        signs, near = measure.signs(sums), np.full(count, Z95)
         if np.isnan(log_ps).any():
-            log_ps = np.where(np.isnan(log_ps), worst_on_sums(self._rule, page, signs), log_ps)
-        penalties, near = entries.penalties[chosen], np.full(len(chosen), Z95)
+            log_ps = np.where(np.isnan(log_ps), worst_on_sums(self._rule, found, signs), log_ps)
+        adjusted = [None] * count
         if options.alpha is not None:
-            leads = slice(max(ranking.leads - first, 0))
-            near[leads] = picked_reach(log_ps[leads], log(options.alpha) - penalties[leads])
-        factors, units = entries.factors[chosen], entries.units[chosen].tolist()
-        intervals = intervals_of(measure, sums, factors, signs * near)
-        scores, start, log_ps = scores_of(measure, page.sums), 0, (log_ps + penalties).tolist()
-        parts: list[Any] = (
-            measure.parts(sums) if isinstance(measure, Periods) else [None] * len(sums)
+            bars = log(options.alpha) - entries.penalties[:leads]
+            near[:leads] = picked_reach(log_ps[:leads], bars)
+            adjusted = (
+                np.exp((log_ps + entries.penalties).clip(max=0)).clip(max=options.alpha).tolist()
+            )
+        parts: list[Any] = measure.parts(sums) if isinstance(measure, Periods) else [None] * count
+        parts[: len(self._lead_parts[first:end])] = self._lead_parts[first:end]
+        return map(
+            Finding,
+            map(self._named, found.cubes.tolist()),
+            *(own.tolist() for own in measure.scores(sums)),
+            intervals_of(measure, sums, entries.factors, signs * near),
+            adjusted,
+            map(tuple, entries.units.tolist()),
+            self._parents_of(found),
+            (np.arange(count) < leads).tolist(),
+            [None] * leads + ranking.explained_by[first + leads : end].tolist(),
+            entries.sharpened.tolist(),
+            repeat(None),
+            repeat(measure.question.arm_name),
+            parts,
         )
-        of_leads = self._lead_parts[first : first + len(sums)]
-        parts[: len(of_leads)] = of_leads
-        for offset, (cube, log_p) in enumerate(zip(cubes, log_ps, strict=True)):
-            size, place = len(cube), first + offset
-            parents = tuple(
-                self._parent(cube, kept, scores[start + kept]) for kept in parent_subsets(size)
-            )
-            start += 1 << size
-            p_adjusted = options.alpha and min(exp(min(log_p, 0.0)), options.alpha)
-            is_lead = place < ranking.leads
-            explained_by = None if is_lead else int(ranking.explained_by[place])
-            numbers = (
-                *scores[start - 1],
-                intervals[offset],
-                p_adjusted,
-                tuple(units[offset]),
-                parents,
-                is_lead,
-                explained_by,
-                bool(entries.sharpened[chosen[offset]]),
-            )
-            arm = measure.question.arm_name
-            yield Finding(self._named(cube), *numbers, arm=arm, parts=parts[offset])
 
-    def _parent(self, cube: tuple[int, ...], kept: int, score: Score) -> Subgroup:
-        names = tuple(name for position, name in enumerate(cube) if kept >> position & 1)
-        if names not in self._parents:
-            self._parents[names] = Subgroup(self._named(names), *score)
-        return self._parents[names]
+    def _parents_of(self, found: Found) -> Iterator[tuple[Subgroup, ...]]:
+        """Findings share most of their parents, so each is made once."""
+        trials, starts = found.trials(np.zeros(len(found.cubes), np.int64), False)
+        firsts, sources = distinct_cubes(trials.parents)
+        scores = (own.tolist() for own in self._measure.scores(trials.around[firsts]))
+        made = np.empty(len(firsts), object)
+        made[:] = list(map(Subgroup, map(self._named, trials.parents[firsts].tolist()), *scores))
+        nearest = [parent_subsets(size) for size in found.sizes.tolist()]
+        lengths = np.diff(starts, append=len(sources))
+        every = made[
+            sources[np.repeat(starts, lengths) + list(chain.from_iterable(nearest))]
+        ].tolist()
+        return (tuple(every[start:end]) for start, end in pairwise([*starts.tolist(), len(every)]))
 
-    def _named(self, cube: tuple[int, ...]) -> tuple[Condition, ...]:
-        for name in cube:
-            if name not in self._conditions:
-                self._conditions[name] = self._layout.condition(*self._runs[name].tolist())
-        return tuple(self._conditions[name] for name in cube)
+    def _named(self, cube: list[int]) -> tuple[Condition, ...]:
+        known = self._conditions
+        return tuple([known.get(name) or self._condition(name) for name in cube if name >= 0])
+
+    def _condition(self, name: int) -> Condition:
+        return self._conditions.setdefault(name, self._layout.condition(*self._runs[name].tolist()))
 
     def header(self) -> Header:
         """All that is saved but the findings themselves."""
@@ -171,7 +174,7 @@ class Listing(Sequence[Finding]):
             "format": FORMAT,
             **dict(zip(("rows", "baseline_rows"), self._rows, strict=False)),
             "complete": outcome.stop is None,
-            "depth_finished": outcome.depth if outcome.stop else options.depth,
+            "depth_finished": self._depth,
             "question": measure.to_dict(options.min_skew) | {"dtypes": self._dtypes},
             "overall": overall,
             "arms": self._arms,
@@ -181,7 +184,7 @@ class Listing(Sequence[Finding]):
             "options": asdict(options),
             "search": outcome.route
             | {
-                "cubes": sum(self._cubes[1:]),
+                "cubes": sum(self._cubes[1 : None if outcome.stop else self._depth + 1]),
                 "allows_for_picking": True,
                 "cubes_by_depth": self._cubes[1:],
                 "columns": [own for own in columns if own["conditions"]],

@@ -1,5 +1,6 @@
 """From cubes' sums to the numbers of a finding."""
 
+from math import isfinite
 from typing import Any
 
 import numpy as np
@@ -26,4 +27,4 @@ def intervals_of(
         if near is not None:
             wider = measure.intervals(sums, np.abs(near) * np.sqrt(factors))
             ends = np.where(np.column_stack([near > 0, near < 0]), wider, ends)
-    return [(low, high) if np.isfinite(low + high) else None for low, high in ends.tolist()]
+    return [(low, high) if isfinite(low + high) else None for low, high in ends.tolist()]

@@ -7,9 +7,10 @@ from copy import deepcopy
 from dataclasses import replace
 from functools import cached_property
 from itertools import takewhile
-from math import isnan
+from operator import attrgetter, methodcaller
 from typing import Any, overload
 
+import msgspec
 import polars as pl
 
 from skewcube.columns.conditions import condition_from_dict, describe
@@ -19,13 +20,10 @@ from skewcube.report.terminal import findings_text, remarks
 from skewcube.results.arms import corrected, of_arm
 from skewcube.results.finding import SCORE_KEYS, Finding, Subgroup, restored_score
 from skewcube.results.schema import Header
+from skewcube.runtime.bulk import in_bulk, once_each
 from skewcube.runtime.files import write_whole
 from skewcube.runtime.optional import require
 from skewcube.runtime.text import printable
-
-_NUMBERS = dict.fromkeys((*SCORE_KEYS, "low", "high", "p_adjusted"), pl.Float64) | {
-    "rows": pl.Int64
-}
 
 
 class Findings(Sequence[Finding]):
@@ -59,7 +57,7 @@ class Findings(Sequence[Finding]):
         return self._findings[index]
 
     def __iter__(self) -> Iterator[Finding]:
-        return (self._findings[index] for index in range(len(self)))
+        return iter(self._findings)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Findings) and self.to_dict() == other.to_dict()
@@ -74,7 +72,7 @@ class Findings(Sequence[Finding]):
     def _repr_html_(self) -> str:
         from skewcube.report.notebook import notebook_html
 
-        return notebook_html(self.to_dict())
+        return notebook_html(self._shown())
 
     @property
     def leads(self) -> list[Finding]:
@@ -132,77 +130,79 @@ class Findings(Sequence[Finding]):
     def _saved(findings: Sequence[Finding]) -> list[dict[str, Any]]:
         return [finding.to_dict() for finding in findings]
 
+    @in_bulk()
     def to_dict(self) -> dict[str, Any]:
         """Everything, as strict JSON data."""
         return {**deepcopy(self.header)} | {"findings": self._saved(self)}
 
+    @in_bulk()
     def to_json(self) -> str:
         """Everything, as the text that `save` writes: one key, or one finding, to a line."""
         write = json.JSONEncoder(allow_nan=False).encode
         header = "".join(f" {write(key)}: {write(value)},\n" for key, value in self.header.items())
-        findings = ",".join(f"\n  {write(finding.to_dict())}" for finding in self)
-        return f'{{\n{header} "findings": [{findings}\n ]\n}}\n'
+        shared: Any = once_each(lambda own: msgspec.Raw(write(own.to_dict())))
+        quick: Any = msgspec.json.encode
+        if self.header["arms"]:  # An arm's name is users' text, which only `write` keeps to ASCII.
+            shared, quick = once_each(methodcaller("to_dict")), lambda own: write(own).encode()
+        findings = b",\n  ".join([quick(own.to_dict(shared)) for own in self]).decode()
+        return f'{{\n{header} "findings": [\n  {findings}\n ]\n}}\n'
+
+    def _shown(self) -> dict[str, Any]:
+        """As `to_dict`, for readers that change nothing: equal parts are one object."""
+        shared = once_each(methodcaller("to_dict"))
+        return {**self.header, "findings": [own.to_dict(shared) for own in self]}
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a file that `skewcube.load` reads."""
         write_whole(path, self.to_json())
 
+    @in_bulk()
     def to_polars(self) -> pl.DataFrame:
         """One row for each finding. After a check, the `new_` columns describe the new rows."""
-        schema: dict[str, Any] = {
-            "subgroup": pl.String,
-            "depth": pl.Int64,
-            **_NUMBERS,
+        findings, spelt = list(self), once_each(str)
+        listed: dict[str, Any] = {
             "lead": pl.Boolean,
             "explained_by": pl.Int64,
             "sharpened": pl.Boolean,
         }
-        rows = [
-            [
-                str(own),
-                len(own.conditions),
-                *_numbers(own),
-                own.lead,
-                own.explained_by,
-                own.sharpened,
-            ]
-            for own in self
-        ]
         if arms := self.header["arms"]:
-            added: dict[str, Any] = {
-                "baseline_value": pl.Float64,
-                "difference": pl.Float64,
-                "arm": None,
-            }
-            added |= (
+            listed |= {"baseline_value": pl.Float64, "difference": pl.Float64, "arm": None}
+            listed |= (
                 {"kind": pl.String, "contribution": pl.Float64} if "remainder" in arms[0] else {}
             )
-            schema |= added
-            for row, own in zip(rows, self, strict=True):
-                row += [None if (cell := getattr(own, name)) != cell else cell for name in added]
+        columns = [
+            pl.Series(
+                "subgroup",
+                [" and ".join(map(spelt, own.conditions)) for own in findings],
+                pl.String,
+            ),
+            pl.Series("depth", [len(own.conditions) for own in findings], pl.Int64),
+            *_number_columns(findings),
+            *_columns(findings, listed),
+        ]
         if "check" in self.header:
-            schema |= {f"new_{name}": dtype for name, dtype in _NUMBERS.items()}
-            schema |= {"holds": pl.Boolean, "verdict": pl.String}
-            for row, check in zip(rows, (own.check for own in self if own.check), strict=True):
-                row += [*_numbers(check), check.holds, check.verdict]
-        return pl.DataFrame(rows, schema, orient="row")
+            checks = [own.check for own in findings]
+            columns += [own.alias(f"new_{own.name}") for own in _number_columns(checks)]
+            columns += _columns(checks, {"holds": pl.Boolean, "verdict": pl.String})
+        return pl.DataFrame(columns)
 
     def to_pandas(self) -> Any:
         """The table of `to_polars`, as a pandas DataFrame."""
         pandas, table = require("pandas", "pandas"), self.to_polars()
         return pandas.DataFrame({column.name: column.to_numpy() for column in table})
 
+    @in_bulk()
     def to_html(self, path: str | os.PathLike[str]) -> None:
         """Write the report: one page that works offline and holds no rows."""
         from skewcube.report.html import report_html
 
-        write_whole(path, report_html(self.to_dict()))
+        write_whole(path, report_html(self._shown()))
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the leads, observed against expected, and return the Matplotlib axes."""
         from skewcube.report.plots import plot_leads
 
-        return plot_leads(self.to_dict(), ax)
+        return plot_leads(self._shown(), ax)
 
     def filter_code(self, finding: Subgroup, dialect: str = "pandas") -> str:
         """Code that selects, from a table named `df`, the rows that a finding counts.
@@ -252,9 +252,21 @@ class Findings(Sequence[Finding]):
         return explained if listed else corrected(explained, len(arms))
 
 
-def _numbers(tested: Any) -> list[Any]:
-    score = [None if isnan(own := getattr(tested, key)) else own for key in SCORE_KEYS]
-    return [*score, *(tested.interval or (None, None)), tested.p_adjusted]
+def _columns(objects: Sequence[Any], types: Mapping[str, Any]) -> list[pl.Series]:
+    """A column for each of these attributes, with null for NaN."""
+    columns = (
+        pl.Series(name, list(map(attrgetter(name), objects)), own) for name, own in types.items()
+    )
+    return [own.fill_nan(None) if own.dtype.is_float() else own for own in columns]
+
+
+def _number_columns(tested: Sequence[Any]) -> list[pl.Series]:
+    ends = (
+        pl.Series(name, [own.interval and own.interval[place] for own in tested], pl.Float64)
+        for place, name in enumerate(("low", "high"))
+    )
+    scores = _columns(tested, dict.fromkeys(SCORE_KEYS, pl.Float64) | {"rows": pl.Int64})
+    return [*scores, *ends, *_columns(tested, {"p_adjusted": pl.Float64})]
 
 
 def load(path: str | os.PathLike[str]) -> Findings:

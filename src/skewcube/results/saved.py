@@ -3,7 +3,10 @@
 import json
 import os
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from itertools import chain, combinations
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -24,13 +27,15 @@ from skewcube.measures.catalogue import saved_question
 from skewcube.options import Options
 from skewcube.results.finding import Check, Finding, Subgroup, restored_score
 from skewcube.results.migrations import MIGRATIONS
-from skewcube.results.schema import FORMAT, Header, SavedFinding, SavedFindings
+from skewcube.results.schema import FORMAT, Header, SavedCondition, SavedFinding, SavedSubgroup
+from skewcube.runtime.bulk import in_bulk, once_each
 
 
+@in_bulk()
 def read_saved(path: str | os.PathLike[str]) -> tuple[Header, list[Finding]]:
     """The header and the findings of a saved file."""
     try:
-        saved = json.loads(Path(os.path.expanduser(path)).read_bytes())
+        saved = _parsed(Path(os.path.expanduser(path)).read_bytes())
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     except (ValueError, TypeError, RecursionError) as error:
@@ -50,12 +55,15 @@ def read_saved(path: str | os.PathLike[str]) -> tuple[Header, list[Finding]]:
         for earlier in range(version, FORMAT):
             MIGRATIONS[earlier](saved)
         saved["format"] = FORMAT
-        msgspec.convert(saved, SavedFindings)
-        _check_header(saved)
-        listed = saved.pop("findings")
-        findings = [_finding(own, listed, "check" in saved) for own in listed]
-        _check_bounds(saved, findings)
-        _check_signs(saved, findings)
+        text = saved.pop("findings")
+        text = text if isinstance(text, msgspec.Raw) else json.dumps(text)
+        listed = msgspec.json.decode(text, type=list[SavedFinding])
+        msgspec.convert(saved, Header)
+        _check_header(saved, listed)
+        shared = _Shared()
+        findings = [_finding(own, listed, "check" in saved, shared) for own in listed]
+        _check_bounds(saved, shared.conditions.values())
+        _check_signs(saved, findings, shared.parents.values())
         counted = {len(own.units) for own in findings}
         _require(counted <= {len(saved["units"])}, "a finding's units are wrong")
         return saved, findings
@@ -71,12 +79,50 @@ def read_saved(path: str | os.PathLike[str]) -> tuple[Header, list[Finding]]:
         raise InputError(f"The saved findings in {path} are damaged: {reason}.") from error
 
 
+def _parsed(content: bytes) -> Any:
+    """The file's JSON. Findings that need no migration are left as text, for a quicker reader."""
+    with suppress(msgspec.MsgspecError):
+        parts = msgspec.json.decode(content, type=dict[str, msgspec.Raw])
+        if bytes(parts.get("format", b"")) == b"%d" % FORMAT:
+            return {
+                k: own if k == "findings" else json.loads(bytes(own)) for k, own in parts.items()
+            }
+    return json.loads(content)
+
+
+class _Shared:
+    """The conditions and parents read so far, by their text."""
+
+    def __init__(self) -> None:
+        self.conditions: dict[bytes, Condition] = {}
+        self.parents: dict[bytes, Subgroup] = {}
+        self.subject = once_each(subject)
+
+    def cube(self, saved: list[msgspec.Raw]) -> tuple[Condition, ...]:
+        return tuple(
+            [self.conditions.get(own) or self._condition(own) for own in map(bytes, saved)]
+        )
+
+    def parents_of(self, saved: list[msgspec.Raw]) -> tuple[Subgroup, ...]:
+        return tuple([self.parents.get(own) or self._parent(own) for own in map(bytes, saved)])
+
+    def _condition(self, text: bytes) -> Condition:
+        saved = json.loads(text)
+        msgspec.convert(saved, SavedCondition)
+        return self.conditions.setdefault(text, condition_from_dict(saved))
+
+    def _parent(self, text: bytes) -> Subgroup:
+        saved = msgspec.json.decode(text, type=SavedSubgroup)
+        own = Subgroup(self.cube(saved["conditions"]), *restored_score(saved))
+        return self.parents.setdefault(text, own)
+
+
 def _require(holds: object, what: str) -> None:
     if not holds:
         raise ValueError(what)
 
 
-def _check_header(saved: dict[str, Any]) -> None:
+def _check_header(saved: dict[str, Any], listed: list[SavedFinding]) -> None:
     json.dumps(saved, allow_nan=False, ensure_ascii=False).encode()
     options, question = Options(**saved["options"]), saved_question(saved["question"])
     _require(saved["options"].keys() == vars(options).keys(), "an option is missing")
@@ -88,7 +134,7 @@ def _check_header(saved: dict[str, Any]) -> None:
     arms = [own.arm_name for own in question.searches() if own.arm_name is not None]
     _require([own["arm"] for own in saved["arms"]] == arms, "the arms are wrong")
     _require(bool(arms) == (saved["question"]["comparison"] == "arms"), "the comparison is wrong")
-    named = {own.get("arm") for own in saved["findings"]}
+    named = {own.get("arm") for own in listed}
     _require(named <= set(arms or [None]), "a finding's arm is wrong")
     _require(saved["scale"] or not is_signed, "the scale is missing")
     for conditions in (
@@ -103,7 +149,7 @@ def _check_header(saved: dict[str, Any]) -> None:
         )
     places = [own["finding"] for own in story["dependencies"]]
     _require(
-        all(own < len(saved["findings"]) and saved["findings"][own]["lead"] for own in places),
+        all(own < len(listed) and listed[own]["lead"] for own in places),
         "a dependency names no lead",
     )
     for pair in saved["pairs"]:
@@ -112,10 +158,10 @@ def _check_header(saved: dict[str, Any]) -> None:
         _require(shapes == [[across] * down] * 2, "a heat map is misshapen")
 
 
-def _check_bounds(header: dict[str, Any], findings: list[Finding]) -> None:
+def _check_bounds(header: dict[str, Any], conditions: Iterable[Condition]) -> None:
     """Reports set a column's bounds and values against each other, so they must be of one kind."""
     cells = [cell for pair in header["pairs"] for side in pair["cells"] for cell in side]
-    used = {*_conditions(cells), *(own for finding in findings for own in finding.conditions)}
+    used = {*_conditions(cells), *conditions}
     kinds: dict[str, set[Any]] = defaultdict(set)
     for own in used:
         if isinstance(own, Interval):
@@ -129,15 +175,17 @@ def _check_bounds(header: dict[str, Any], findings: list[Finding]) -> None:
         _require(len(seen) <= 1, f"the bounds of {column!r} differ in type")
 
 
-def _check_signs(header: dict[str, Any], findings: list[Finding]) -> None:
+def _check_signs(
+    header: dict[str, Any], findings: list[Finding], parents: Iterable[Subgroup]
+) -> None:
     """Reports take logarithms of ratios."""
     if header["question"]["comparison"] == "ratio":
         cells = (skew for pair in header["pairs"] for line in pair["skew"] for skew in line)
-        scores = [own for one in findings for own in (one, one.check, *one.parents) if own]
-        numbers = [(own.observed, own.expected, own.value, own.expected_value) for own in scores]
-        numbers += [(*(own.interval or ()),) for own in findings]
-        skews = [*filter(None, cells), *(own.skew for own in scores)]
-        negative = any(skew < -1 for skew in skews) or any(n < 0 for own in numbers for n in own)
+        scores = [*findings, *filter(None, (own.check for own in findings)), *parents]
+        numbers = map(attrgetter("observed", "expected", "value", "expected_value"), scores)
+        ends = (own.interval or () for own in findings)
+        negative = any(skew < -1 for skew in (*filter(None, cells), *(own.skew for own in scores)))
+        negative |= any(own < 0 for own in chain(*numbers, *ends))
         _require(not negative, "a ratio is negative")
 
 
@@ -153,15 +201,15 @@ def _interval(saved: Mapping[str, Any]) -> Any:
     return saved["interval"] and tuple(saved["interval"])
 
 
-def _finding(saved: SavedFinding, listed: list[SavedFinding], checked: bool) -> Finding:
-    conditions, lead = _conditions(saved["conditions"]), saved["explained_by"]
-    parents = tuple(
-        Subgroup(_conditions(own["conditions"]), *restored_score(own)) for own in saved["parents"]
-    )
-    kept = {frozenset(parent.conditions) for parent in parents}
-    whole = len(parents) == len(kept) == 2 ** len(set(map(subject, conditions))) - 1 > 0
-    _require(whole and len(parents) == 2 ** len(conditions) - 1, "a finding lacks parents")
-    _require(all(own < set(conditions) for own in kept), "a finding has another's parent")
+def _finding(
+    saved: SavedFinding, listed: list[SavedFinding], checked: bool, shared: _Shared
+) -> Finding:
+    conditions, lead = shared.cube(saved["conditions"]), saved["explained_by"]
+    parents, size = shared.parents_of(saved["parents"]), len(conditions)
+    whole = len(parents) == 2 ** len(set(map(shared.subject, conditions))) - 1 == 2**size - 1 > 0
+    _require(whole, "a finding lacks parents")
+    expected = [own for count in range(size)[::-1] for own in combinations(conditions, count)]
+    _require([own.conditions for own in parents] == expected, "a finding has another's parent")
     given: Any = saved
     parts = Parts(*(given[key] for key in Parts._fields)) if "kind" in saved else None
     # A segment that is new, or has vanished, has a value in one table only.

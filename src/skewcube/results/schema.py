@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, NotRequired, Required, TypedDict
 
-from msgspec import Meta
+from msgspec import Meta, Raw
 
 FORMAT = 2
 
@@ -43,7 +43,7 @@ class SavedScore(TypedDict):
 
 
 class SavedSubgroup(SavedScore):
-    conditions: list[SavedCondition]
+    conditions: list[Raw]  # Each a `SavedCondition`.
 
 
 class SavedTest(SavedScore):
@@ -56,11 +56,14 @@ class SavedCheck(SavedTest):
     verdict: str
 
 
-class SavedFinding(SavedSubgroup, SavedTest):
+class SavedFinding(SavedTest):
+    """Findings share their conditions and parents, so each of those is read once."""
+
+    conditions: list[Raw]
     lead: bool
     explained_by: Count | None
     sharpened: bool
-    parents: list[SavedSubgroup]
+    parents: list[Raw]  # Each a `SavedSubgroup`.
     check: NotRequired[SavedCheck]
     arm: NotRequired[Value]
     kind: NotRequired[Literal["rate", "mix"]]
@@ -213,7 +216,3 @@ class Header(TypedDict):
     unassessed: list[SavedGroup]
     pairs: list[SavedHeatMap]
     check: NotRequired[SavedNewRows]
-
-
-class SavedFindings(Header):
-    findings: list[SavedFinding]

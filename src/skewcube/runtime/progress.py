@@ -1,4 +1,4 @@
-"""Progress of long work, passed to whoever listens. The library itself prints nothing."""
+"""Progress of long work, passed to whoever listens."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -25,6 +25,10 @@ _SILENT = Listener()
 def listener() -> Listener:
     """The listener of the current call."""
     return _listener.get(_SILENT)
+
+
+def is_heard() -> bool:
+    return listener() is not _SILENT
 
 
 @contextmanager

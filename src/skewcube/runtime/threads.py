@@ -6,16 +6,20 @@ after a fork, and Ctrl-C has to wait for them.
 
 import os
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextvars import ContextVar, copy_context
 from functools import cache
-from threading import Lock
+from threading import Event, Lock
 from typing import TypeVar
 
 from skewcube.runtime.arguments import whole
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_POLL_SECONDS = 0.05
+# Set once the map that this work belongs to has failed.
+_abandoned: ContextVar[Event | None] = ContextVar("abandoned", default=None)
 
 
 def thread_count(threads: int | None = None) -> int:
@@ -35,6 +39,26 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
+class _Abandoned(Exception):
+    pass
+
+
+def watched(
+    work: Callable[[], Result], poll: Callable[[], None], halt: Callable[[], None]
+) -> Result:
+    """Run a long kernel on a thread of its own, and `halt` it at Ctrl-C or when `poll` raises."""
+    with ThreadPoolExecutor(1) as pool:
+        running, abandoned = pool.submit(copy_context().run, work), _abandoned.get()
+        try:
+            while not wait([running], _POLL_SECONDS).done:
+                poll()
+                if abandoned and abandoned.is_set():
+                    raise _Abandoned
+        finally:
+            halt()
+        return running.result()
+
+
 def parallel_map(
     work: Callable[[Item], Result], items: Iterable[Item], threads: int | None = None
 ) -> list[Result]:
@@ -52,26 +76,33 @@ def parallel_map(
     queue = enumerate(items)
     lock = Lock()
     results: dict[int, Result] = {}
-    stopped = False
+    failed = Event()
 
     def drain() -> None:
-        nonlocal stopped
+        token = _abandoned.set(failed)
         try:
-            while not stopped:
+            while not failed.is_set():
                 with lock:
                     entry = next(queue, None)
                 if entry is None:
                     return
                 results[entry[0]] = work(entry[1])
+        except _Abandoned:
+            pass  # Another thread raises the cause.
+        except BaseException:
+            failed.set()
+            raise
         finally:
-            stopped = True
+            _abandoned.reset(token)
 
     workers = [_pool().submit(copy_context().run, drain) for _ in range(extra)]
     try:
         drain()
-    finally:
         # A worker that never started is cancelled; the others finish the item in hand.
         failures = [worker.exception() for worker in workers if not worker.cancel()]
+    finally:
+        failed.set()
+        wait([worker for worker in workers if not worker.cancel()])
     for failure in failures:
         if failure is not None:
             raise failure

@@ -13,6 +13,8 @@ from skewcube.search.space import Space, products_by_size
 
 # The most numbers in one set's table, and the most work.
 MAX_CELLS, MAX_WORK = 1 << 24, 2e12
+# With no depth given, the most work for depth 3: about ten seconds on two cores.
+PATIENCE = 2e10
 # An axis with this many unordered codes is wide.
 WIDE = 8
 # How much longer fans take without vector popcounts.

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
+from skewcube.engine.store import Advance
 from skewcube.engine.tables import Counted, set_products
 from skewcube.kernels.judge.sets import judge_sets
 from skewcube.kernels.judge.work import Verdicts, work_for
 from skewcube.kernels.measures.rule import Rule
+from skewcube.runtime.threads import watched
 from skewcube.search.costs import judging_work
 from skewcube.search.found import Found, Stopped, gathered
 from skewcube.search.requests import requests_for
@@ -17,6 +20,8 @@ from skewcube.search.space import Axes, Space
 # Overlapping cubes are held until the best of them have swept the rest away.
 MAX_CANDIDATES = 1 << 24
 _CANDIDATES_PER_FINDING = 8
+# Rough nanoseconds. Jobs are shorter unless they are one large set.
+_LONG_WORK = 5e7
 
 
 @dataclass(frozen=True)
@@ -30,7 +35,13 @@ class SetsJob:
     axes: Axes
     tried: Verdicts
 
-    def judge(self, sums: np.ndarray) -> list[Found]:
+    def judge(self, sums: np.ndarray, advance: Advance | None = None) -> list[Found]:
+        halt = np.zeros(1, np.int64)
+        if advance is None or self.work < _LONG_WORK:
+            return self._judge(sums, halt)
+        return watched(partial(self._judge, sums, halt), partial(advance, 0), partial(halt.fill, 1))
+
+    def _judge(self, sums: np.ndarray, halt: np.ndarray) -> list[Found]:
         sets, starts, rule = self.tables.sets, self.tables.starts, self.rule
         size, names = int((sets.max(axis=0) >= 0).sum()), self.axes.conditions[2]
         tables, done = self.tables.unfold(sums), 0
@@ -43,12 +54,14 @@ class SetsJob:
                     f"over {MAX_CANDIDATES:,} subgroups on one set of columns need a closer look; "
                     "lower bins"
                 )
-            work = work_for(size, names, rule.measures, self.tables.longest, capacity, self.tried)
+            work = work_for(
+                size, names, rule.measures, self.tables.longest, capacity, self.tried, halt
+            )
             judged, count, written = judge_sets(
                 rule, self.levels, tables, sets[done:], starts[done:], *self.axes, work, *outputs
             )
             done += judged
-            return done == len(sets), judged > 0, count, written
+            return done == len(sets) or bool(halt[0]), judged > 0, count, written
 
         return list(gathered(fill, sets.shape[1], size, rule.measures))
 

@@ -16,7 +16,7 @@ class _Job:
     tables: Counted
     work: float
 
-    def judge(self, sums: np.ndarray) -> tuple[Counted, np.ndarray]:
+    def judge(self, sums: np.ndarray, advance: object = None) -> tuple[Counted, np.ndarray]:
         return self.tables, self.tables.unfold(sums).copy()
 
 

@@ -14,7 +14,7 @@ from skewcube.engine.store import Advance, Keep
 from skewcube.errors import LimitError, OptionError
 from skewcube.runtime.progress import stage
 from skewcube.search.confirm import Confirmation
-from skewcube.search.costs import MAX_CELLS, require_affordable
+from skewcube.search.costs import MAX_CELLS, PATIENCE, require_affordable
 from skewcube.search.exhaustive import Exhaustive
 from skewcube.search.found import Found, Stopped
 from skewcube.search.routes import fourier_sets, prefers_fourier
@@ -40,7 +40,7 @@ class Outcome:
     stop: str | None = None  # The limit that ended it early, if one did.
 
 
-def search(space: Space, started: float) -> Outcome:
+def search(space: Space, started: float, depth_is_given: bool) -> Outcome:
     """Find every cube that passes. `started` is when the time limit began to run."""
     options = space.options
     if space.depth == 0:
@@ -57,6 +57,9 @@ def search(space: Space, started: float) -> Outcome:
         else:
             return _by_depth(space, *_walk_sets(space, sets), deadline, route)
     work = exhaustive.work
+    if deadline == inf and not depth_is_given and space.depth > 2 and sum(work) > PATIENCE:
+        require_affordable(replace(space, depth=2), work[:3])
+        return _by_depth(space, exhaustive.walk, work, deadline, _EXHAUSTIVE, 2)
     if deadline == inf:
         require_affordable(space, work)
     reachable = sum(own < inf for own in work[1:])
@@ -82,10 +85,15 @@ def _walk_sets(space: Space, sets: np.ndarray) -> tuple[Walk, list[float]]:
 
 
 def _by_depth(
-    space: Space, walk: Walk, work: list[float], deadline: float, route: dict[str, Any]
+    space: Space,
+    walk: Walk,
+    work: list[float],
+    deadline: float,
+    route: dict[str, Any],
+    deepest: int | None = None,
 ) -> Outcome:
     """Search all depths in one walk, or one at a time when a limit may end the search."""
-    depth, confirmation = space.depth, Confirmation(space)
+    depth, last, confirmation = space.depth, deepest or space.depth, Confirmation(space)
 
     def step(low: int, high: int, label: str, deadline: float, before: Found) -> Found:
         progress = stage(label, sum(work[low : high + 1]))
@@ -99,15 +107,15 @@ def _by_depth(
     found = Found.join([], depth, space.rule.measures)
     if deadline == inf:
         with suppress(Stopped):
-            return outcome(step(1, depth, "Searching", inf, found), depth)
-    for size in range(1, depth + 1):
+            return outcome(step(1, last, "Searching", inf, found), last)
+    for size in range(1, last + 1):
         try:
             found = step(
                 size, size, f"Searching depth {size}", deadline if size > 1 else inf, found
             )
         except Stopped as stop:
             return outcome(found, size - 1, str(stop))
-    return outcome(found, depth)
+    return outcome(found, last)
 
 
 def _within_limits(

@@ -207,6 +207,8 @@ def _screen_plane(rule: Rule, grid: Grid, work: Work, level: float, count: int) 
             _run_sums(grid, work.row, work.cube[1], shares * work.masses[2], work.own)
             count = _collect(rule, grid, work, level, work.survivors[entry], count)
         places, signs = next_plan(places, signs)
+        if work.halt[0]:
+            break
     return count
 
 
@@ -260,7 +262,7 @@ def screen(rule: Rule, grid: Grid, work: Work, level: float) -> int:
         count = _screen_plane(rule, grid, work, level, count)
     axis = max(size - 1, 2)
     cube[axis] = work.firsts[axis] - 1
-    while axis < size and count < work.capacity:
+    while axis < size and count < work.capacity and not work.halt[0]:
         cube[axis] += 1
         if cube[axis] == work.ends[axis]:
             axis += 1

@@ -107,14 +107,16 @@ def settle(
         own = pointer(work.candidate_sums, candidate * (rule.measures + 1))
         queue[standing] = candidate
         standing += work.known == 0 or _verdict(work, _key(grid, work, candidate)) >= 0
-        ratios[candidate] = weigh(rule, own, work.sums, True, 0) if overlapping else 0.0
+        ratios[candidate] = (
+            weigh(rule, own, work.sums, True, 0) if overlapping and not work.halt[0] else 0.0
+        )
     kept, count, tested, test_all = 0, standing, False, not overlapping
-    while kept < count:
+    while kept < count and not work.halt[0]:
         if test_all and not tested:
             passed = kept
             for place in range(kept, count):
                 candidate = queue[passed] = queue[place]
-                passed += _passes(rule, grid, work, candidate, level)
+                passed += not work.halt[0] and _passes(rule, grid, work, candidate, level)
             count, tested = passed, True
             continue
         if not overlapping:

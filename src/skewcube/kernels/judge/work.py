@@ -45,6 +45,7 @@ class Work(NamedTuple):
     ratios: Any
     queue: Any
     capacity: int
+    halt: Any  # Another thread sets its one number to end the work, whose result is then void.
     # What the rows have said so far, as `Verdicts` has it, with a tag for each condition here:
     tags: Any
     keys: Any
@@ -63,7 +64,13 @@ class Verdicts(NamedTuple):
 
 
 def work_for(
-    size: int, names: np.ndarray, measures: int, longest: int, capacity: int, tried: Verdicts
+    size: int,
+    names: np.ndarray,
+    measures: int,
+    longest: int,
+    capacity: int,
+    tried: Verdicts,
+    halt: np.ndarray,
 ) -> Work:
     """Room for sets of up to `size` axes, and tables of up to `longest` numbers."""
     conditions = len(names)
@@ -94,6 +101,7 @@ def work_for(
     }
     return Work(
         capacity=capacity,
+        halt=halt,
         tags=tried.tags[names] if len(tried.keys) else np.zeros(conditions, np.int64),
         keys=tried.keys,
         verdicts=tried.verdicts,

@@ -2,14 +2,15 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from threading import Event, Lock, Thread
 from time import monotonic
 from typing import Any
 
-from skewcube.runtime.progress import Listener, listener, listening
+from skewcube.runtime.progress import Listener, is_heard, listener, listening
 
-_QUIET_SECONDS = 0.5
+# How long a command, and a call from Python, run before they show a bar.
+_COMMAND_QUIET, _CALL_QUIET = 0.5, 2.0
 # Where there is no terminal to redraw, a line of text this often.
 _LOG_SECONDS = 30.0
 
@@ -17,11 +18,13 @@ _LOG_SECONDS = 30.0
 class _Display(Listener):
     """Workers only add to a number. A thread of its own draws it."""
 
-    def __init__(self) -> None:
+    def __init__(self, quiet: float) -> None:
+        self._quiet = quiet
         self._lock, self._closed = Lock(), Event()
         self._stage: tuple[str, float | None, float] = ("Starting", None, monotonic())
         self._done, self._told = 0.0, False
-        self._thread = Thread(target=self._draw if sys.stderr.isatty() else self._log, daemon=True)
+        show = self._rewrite if _in_notebook() else self._draw if _in_terminal() else self._log
+        self._thread = Thread(target=show, daemon=True)
         self._thread.start()
 
     def begin(self, label: str, total: float | None) -> None:
@@ -57,8 +60,18 @@ class _Display(Listener):
             label, _, words = self._status()
             print(f"{label}... {words}", file=sys.stderr)
 
+    def _rewrite(self) -> None:
+        """A notebook cannot move the cursor, but it can start a line again."""
+        line = ""
+        while not self._closed.wait(_COMMAND_QUIET if line else self._quiet):
+            label, _, words = self._status()
+            line = f"{label}... {words}".ljust(len(line))
+            print(line, end="\r", file=sys.stderr, flush=True)
+        if line:
+            print(" " * len(line), end="\r", file=sys.stderr, flush=True)
+
     def _draw(self) -> None:
-        if self._closed.wait(_QUIET_SECONDS):
+        if self._closed.wait(self._quiet):
             return
         from rich.console import Console
         from rich.live import Live
@@ -78,9 +91,23 @@ class _Display(Listener):
             self._closed.wait()
 
 
+def _in_notebook() -> bool:
+    return type(sys.stderr).__module__.startswith("ipykernel")
+
+
+def _in_terminal() -> bool:
+    return bool(getattr(sys.stderr, "isatty", bool)())
+
+
+def progress_for_people() -> AbstractContextManager[None]:
+    """Show a call's progress if someone is watching, and nothing else listens."""
+    watched = not is_heard() and (_in_notebook() or _in_terminal())
+    return shown_progress(_CALL_QUIET) if watched else nullcontext()
+
+
 @contextmanager
-def shown_progress() -> Iterator[None]:
-    display = _Display()
+def shown_progress(quiet: float = _COMMAND_QUIET) -> Iterator[None]:
+    display = _Display(quiet)
     try:
         with listening(display):
             yield
