@@ -15,7 +15,7 @@ def add_result_arguments(parser: argparse.ArgumentParser) -> None:
     add = add_output_arguments(parser).add_argument
     add("--all", action="store_true", help="show every finding, not only the leads")
     add("--report", metavar="FILE", help="also write an HTML report here")
-    add("--fail-on-findings", action="store_true", help="exit with status 1 if there are any")
+    add("--fail-on-findings", action="store_true", help="exit with status 1 on any finding or change")
 
 
 def deliver(findings: "Findings", args: argparse.Namespace) -> int:
@@ -43,4 +43,5 @@ def deliver(findings: "Findings", args: argparse.Namespace) -> int:
     if not findings.complete:
         return _INCOMPLETE
     standing = header["check"]["holding"] if "check" in header else len(findings)
+    standing += 0 if "check" in header else len(header["changes"])
     return _FINDINGS if args.fail_on_findings and standing else 0

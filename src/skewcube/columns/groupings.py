@@ -13,6 +13,13 @@ from skewcube.columns.times import time_numbers
 MICROSECONDS = {"day": 86_400_000_000, "hour": 3_600_000_000}
 # Of a timestamp written as ISO text.
 _CHARACTERS = {"day": 10, "hour": 13}
+# A number that tells the time counts from 1970 if it is this large.
+FIRST_EPOCH = 5e8
+
+
+def epoch_seconds(numbers: np.ndarray) -> np.ndarray:
+    """Times since 1970 in seconds. Their size tells seconds from milliseconds, and so on."""
+    return numbers / 1000.0 ** np.searchsorted([1e11, 1e14, 1e17], numbers)
 
 
 @dataclass(frozen=True)
@@ -29,8 +36,12 @@ class Grouping:
 
     def _coarse(self, series: pl.Series) -> pl.Series:
         dtype = series.dtype
-        if self.period is None or dtype.is_numeric() or dtype == pl.Date:
+        if self.period is None or dtype == pl.Date:
             return series
+        if dtype.is_numeric():
+            numbers = series.cast(pl.Float64).to_numpy()
+            periods = np.floor(epoch_seconds(numbers) * 1e6 / MICROSECONDS[self.period])
+            return pl.Series(np.where(numbers >= FIRST_EPOCH, periods, numbers))
         if not isinstance(dtype, pl.Datetime):
             return series.cast(pl.String).str.head(_CHARACTERS[self.period])
         local = series.dt.replace_time_zone(None) if dtype.time_zone else series

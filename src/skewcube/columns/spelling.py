@@ -52,3 +52,8 @@ def _guarded(text: str, misleading: re.Pattern[str]) -> str:
         if "'" not in text and ('"' in text or "\\" in text):
             return f"'{text}'"
     return '"' + printable(text.replace("\\", "\\\\").replace('"', '\\"')) + '"'
+
+
+def name_words(name: str) -> list[str]:
+    """The words of a column's name, as in userId or user_id."""
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]

@@ -39,6 +39,6 @@ def with_detail(surveyed: Surveyed, layout: Layout) -> Layout:
                 fine.append(finest := finer)
         if finest.holds_values and not getattr(finest, "has_rest", False):
             exact.add(column.field.label)
-    labels = places.keys() - exact if surveyed.question.has_outcome else set()
+    labels = places.keys() - exact - surveyed.moving if surveyed.question.has_outcome else set()
     repeated = map(RepeatedValues, repeated_columns(surveyed, labels).values())
     return Layout(layout.columns, [*layout.keyed, *repeated], fine)

@@ -6,13 +6,17 @@ from functools import partial, reduce
 from operator import call
 
 from skewcube.columns.fields import Field
+from skewcube.columns.groupings import Grouping
 from skewcube.columns.layout import Layout
 from skewcube.columns.plan import pool
 from skewcube.columns.precision import at_coarser_precision
 from skewcube.engine.block import Block
+from skewcube.engine.changes import Change
 from skewcube.engine.feed import Feed, merged
+from skewcube.engine.moving import is_named_as_period, moving_fields
 from skewcube.engine.selection import Selection
 from skewcube.engine.survey import Side, Survey, column_threads
+from skewcube.engine.timeline import Hours, Timeline, telling
 from skewcube.engine.unit_guess import Guess, guesses, hints_at_unit, named_guess
 from skewcube.errors import InputError
 from skewcube.io.load import Table
@@ -75,6 +79,8 @@ class Surveyed:
     survey: Survey
     guesses: Sequence[Guess] = ()  # Their keys come first in a block's.
     remarks: tuple[str, ...] = ()  # What planning the columns decided.
+    changes: Sequence[Change] = ()
+    moving: frozenset[str] = frozenset()  # The labels of the fields that must differ.
 
     @classmethod
     def of(
@@ -95,17 +101,36 @@ class Surveyed:
         """A field's summary for each side that has rows."""
         return [side.columns[index] for _, side in sorted(self.survey.sides.items())]
 
-    def unit_guesses(self) -> list[Guess]:
+    def timelines(self) -> list[Timeline]:
+        """Two tables on each clock that tells the time of most of their rows."""
+        if len(self.feed.sources) == 1:
+            return []
+        current, baseline = (self.survey.sides[side].hours for side in (0, 1))
+        return [
+            Timeline(clock, Hours(*own), Hours(*baseline[clock]))
+            for clock, own in current.items()
+            if all(rows.present > rows.missing for rows, _ in (own, baseline[clock]))
+        ]
+
+    def unit_guesses(self, timeline: Timeline | None, moving: Sequence[Field]) -> list[Guess]:
         """The groupings that were named, or those that may be units."""
         sides = self.survey.sides.values()
         summaries = {own.label: pool(self.summaries(at)) for at, own in enumerate(self.fields)}
         rows = sum(side.totals.rows for side in sides)
         if self.question.groupings is not None:
             return [
-                named_guess(own, self.fields, summaries, rows) for own in self.question.groupings
+                Guess(timeline.grouping)
+                if timeline and timeline.clock.columns == own.columns
+                else named_guess(own, self.fields, summaries, rows)
+                for own in self.question.groupings
             ]
         dated = [k for k in self.survey.sides[0].dated if all(s.dated.get(k, True) for s in sides)]
-        return guesses(self.fields, summaries, dated, rows)
+        found = guesses(self.fields, summaries, dated, rows)
+        if timeline:
+            return [Guess(timeline.grouping), *(own for own in found if not own.grouping.period)]
+        periods = [Grouping((own.name,)) for own in moving if is_named_as_period(own.name)]
+        others = [own for own in found if own.grouping not in periods]
+        return [*(Guess(own, is_period=True) for own in periods), *others]
 
     @property
     def notes(self) -> list[str]:
@@ -164,23 +189,30 @@ def plan_search(
 ) -> tuple[Surveyed, Layout, dict[str, str]]:
     """Settle the question and the columns. Also returns the skipped columns, with the reasons."""
     sample = own_columns(feed, question)
-    fields = selection.fields(question, feed.samples)
+    fields, changes = selection.fields(question, feed)
     question = question.prepared(feed.fold, sample)
     usable = [field for field in fields if field.kind is not None]
     unsearched = _unit_fields(feed, question, {field.name for field in fields})
     surveyed = Surveyed.of(feed, question, usable + unsearched, min_support)
-    guesses = surveyed.unit_guesses()
     question = question.settled(surveyed.totals[0], sample, selection.categorical)
     surveyed = replace(surveyed, question=question)
-    summaries = {field.label: surveyed.summaries(index) for index, field in enumerate(usable)}
+    summaries = {own.label: surveyed.summaries(at) for at, own in enumerate(surveyed.fields)}
+    timelines = surveyed.timelines()
+    timeline = telling(timelines)
+    moving = moving_fields(surveyed.fields, summaries, timelines) if len(feed.sources) == 2 else []
+    guesses = surveyed.unit_guesses(timeline, moving)
+    left_out = frozenset(own.label for own in moving if not selection.insists_on(own.name))
+    if timeline and question.groupings != ():
+        changes += timeline.row_changes()
     notes: list[str] = []
     for index, field in enumerate(fields if len(feed.sources) == 2 else []):
         fields[index], said = at_coarser_precision(field, summaries.get(field.label, []))
         notes += said
-    columns, skipped, said = selection.plan(fields, summaries, question, min_support)
+    columns, skipped, said = selection.plan(fields, summaries, question, min_support, left_out)
     usable = [field for field in fields if field.kind is not None]
+    surveyed = replace(surveyed, fields=usable, remarks=(*notes, *said), guesses=guesses)
     return (
-        replace(surveyed, fields=usable, remarks=(*notes, *said), guesses=guesses),
+        replace(surveyed, changes=changes, moving=left_out),
         Layout(columns, [own.grouping for own in guesses]),
         skipped,
     )

@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from skewcube.columns.clocks import Clock, clocks_among
 from skewcube.columns.fields import Field
+from skewcube.columns.summary import NumberSummary
 from skewcube.measures.pieces import Piece, Totals
 from skewcube.measures.question import Question
 from skewcube.runtime.threads import parallel_map
@@ -39,6 +41,7 @@ class Side(NamedTuple):
     totals: Totals
     columns: list[Any]  # A summary for each field.
     dated: dict[str, bool]  # For each column of text, whether its batches open with ISO dates.
+    hours: dict[Clock, list[NumberSummary]]  # In a comparison, the rows and their weight.
 
     @classmethod
     def of(
@@ -63,12 +66,18 @@ class Side(NamedTuple):
             for own in fields
             if own.dtype == pl.String and (first := _first_text(cells.series(own.name)))
         }
-        return cls(totals, parallel_map(summarise, list(fields), threads), dated)
+        clocks = clocks_among(fields) if len(question.table_names) == 2 else []
+        hours = {own: own.tally(cells, [piece.counts, masses]) for own in clocks}
+        return cls(totals, parallel_map(summarise, list(fields), threads), dated, hours)
 
     def merge(self, other: "Side") -> "Side":
         columns = [one.merge(two) for one, two in zip(self.columns, other.columns, strict=True)]
         dated = self.dated | {k: v and self.dated.get(k, True) for k, v in other.dated.items()}
-        return Side(self.totals.merge(other.totals), columns, dated)
+        hours = {
+            clock: list(map(NumberSummary.merge, own, other.hours[clock]))
+            for clock, own in self.hours.items()
+        }
+        return Side(self.totals.merge(other.totals), columns, dated, hours)
 
 
 @dataclass(frozen=True)

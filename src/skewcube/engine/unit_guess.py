@@ -1,14 +1,15 @@
 """Which columns might be units, going by their names and the survey."""
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
+from skewcube.columns.clocks import STAMP_WORDS, calendar_among
 from skewcube.columns.fields import Field
 from skewcube.columns.groupings import MICROSECONDS, Grouping
+from skewcube.columns.spelling import name_words
 from skewcube.columns.summary import NumberSummary
 
 LEAST_IDS, LEAST_PERIODS = 20, 8
@@ -26,7 +27,7 @@ _ID_WORDS = {
     *("session", "prompt", "rater", "annotator", "speaker", "cluster", "unit", "email"),
 }
 _ID_SUFFIXES = {"no", "nr", "num", "number", "name", "code", "idx", "index"}
-_TIME_WORDS = {"date", "datetime", "time", "timestamp", "ts", "dt", "at", "day", "month", "year"}
+_TIME_WORDS = {*STAMP_WORDS, "hour", "month", "year"}
 
 
 class Guess(NamedTuple):
@@ -35,14 +36,11 @@ class Guess(NamedTuple):
     grouping: Grouping
     needs_trait: bool = False  # Some coarser column must be constant within its units.
     numbers: np.ndarray | None = None  # Its values, if they may be amounts.
-
-
-def _words(name: str) -> list[str]:
-    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
+    is_period: bool = False  # Whether it numbers batches, of which fewer will do than of ids.
 
 
 def is_named_as_id(name: str) -> bool:
-    *others, last = _words(name) or [""]
+    *others, last = name_words(name) or [""]
     if last in _ID_SUFFIXES and others:
         *others, last = others
     return last in _ID_ENDINGS or (last in _ID_WORDS and not others)
@@ -50,7 +48,7 @@ def is_named_as_id(name: str) -> bool:
 
 def hints_at_unit(name: str) -> bool:
     """Whether a column is worth reading for its units, though it is not searched."""
-    return is_named_as_id(name) or not _TIME_WORDS.isdisjoint(_words(name))
+    return is_named_as_id(name) or not _TIME_WORDS.isdisjoint(name_words(name))
 
 
 def guesses(
@@ -63,9 +61,7 @@ def guesses(
         for own in fields
         if (period := period_of(own, summaries[own.label]))
     ]
-    numbers = {own.name.lower(): own.name for own in fields if own.dtype.is_numeric()}
-    if {"month", "day"} <= numbers.keys() and not times:
-        calendar = tuple(numbers[part] for part in ("year", "month", "day") if part in numbers)
+    if (calendar := calendar_among(fields)) and not times:
         times = [Guess(Grouping(calendar, "day"))]
     else:
         times += [Guess(Grouping((name,), "day")) for name in dated]

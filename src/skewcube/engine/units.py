@@ -139,7 +139,7 @@ def _is_borne_out(
     axes: np.ndarray,
     shares: np.ndarray,
 ) -> bool:
-    is_time = guess.grouping.period is not None
+    is_time = guess.is_period or guess.grouping.period is not None
     least_rows = LEAST_ROWS if is_time or guess.needs_trait else LEAST_NAMED_ROWS
     if not (LEAST_PERIODS if is_time else LEAST_IDS) <= census.count <= rows / least_rows:
         return False

@@ -214,6 +214,11 @@ def incomplete_phrase(saved: Saved) -> str:
     return f"Incomplete: the search stopped at a limit. {finished}"
 
 
+def change_sentences(saved: Saved) -> list[str]:
+    """How two tables differ as wholes. A check does not look at that again."""
+    return [] if saved.get("check") else [own["text"] for own in saved["changes"]]
+
+
 def check_phrase(saved: Saved) -> str:
     """How many findings held on new data. Empty text if they were not checked."""
     check = saved.get("check")

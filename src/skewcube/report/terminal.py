@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from skewcube.columns.conditions import condition_from_dict, describe
 from skewcube.report.figures import Saved, figures, value_text
 from skewcube.report.phrases import (
+    change_sentences,
     check_phrase,
     counted,
     empty_phrase,
@@ -29,6 +30,8 @@ def findings_text(
 ) -> str:
     """The question, up to `most` leads on each side, and any other findings under their leads."""
     lines = [header["question"]["text"], *_wrapped(incomplete_phrase(header))]
+    if changes := change_sentences(header):
+        lines += ["", "Changes", *(f"  {own}" for own in changes), ""]
     lines += _wrapped(searched_phrase(header) if total else empty_phrase(header))
     lines += _wrapped(units_phrase(header))
     lines += _wrapped(check_phrase({**header, "findings": range(total)}))
@@ -68,6 +71,7 @@ def caveats(header: Saved, total: int) -> list[str]:
     """What `findings_text` says that a bare list of findings would hide."""
     said = [
         incomplete_phrase(header),
+        *change_sentences(header),
         "" if total else empty_phrase(header),
         units_phrase(header),
         _unassessed(header),

@@ -56,6 +56,7 @@ class Listing(Sequence[Finding]):
         self._cubes, self._column_conditions = space.cubes, space.column_conditions
         self._running = encoded.running
         self._skipped, self._notes = skipped, surveyed.notes
+        self._changes = list(map(asdict, surveyed.changes))
         self._unassessed = unassessed(surveyed, encoded.layout, space.options.min_support)
         self._rows = [round(own.rows) for own in surveyed.totals]
         sample = surveyed.feed.samples[0]
@@ -175,6 +176,7 @@ class Listing(Sequence[Finding]):
                 "cubes_by_depth": self._cubes[1:],
                 "columns": [own for own in columns if own["conditions"]],
             },
+            "changes": self._changes,
             "skipped": [{"column": name, "reason": reason} for name, reason in skipped.items()],
             "notes": notes,
             "unassessed": self._unassessed,

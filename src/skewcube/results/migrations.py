@@ -14,7 +14,7 @@ def _from_format_1(saved: dict[str, Any]) -> None:
         "comparison": "ratio",
         "threshold": f"at least {saved['options']['min_skew'] * 100:g}% {{side}} {level}",
     }
-    saved |= {"scale": None, "units": [], "story": None}
+    saved |= {"scale": None, "units": [], "story": None, "changes": []}
     saved["options"]["sharpen"] = saved["search"]["allows_for_picking"] = False
     for finding in saved["findings"]:
         finding["sharpened"] = False

@@ -12,6 +12,7 @@ from typing import Any, overload
 import polars as pl
 
 from skewcube.columns.conditions import condition_from_dict, describe
+from skewcube.engine.changes import Change
 from skewcube.errors import OptionError
 from skewcube.report.terminal import findings_text, remarks
 from skewcube.results.finding import SCORE_KEYS, Finding, Subgroup, restored_score
@@ -106,6 +107,11 @@ class Findings(Sequence[Finding]):
     def miss_probability(self) -> float:
         """The most that the chance of a missed finding can be."""
         return self.header["search"]["miss_probability"]
+
+    @property
+    def changes(self) -> list[Change]:
+        """In a comparison: columns that came, went or changed type, and a row count far out."""
+        return [Change(own["kind"], own["column"], own["text"]) for own in self.header["changes"]]
 
     @property
     def skipped(self) -> dict[str, str]:

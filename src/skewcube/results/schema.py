@@ -114,6 +114,12 @@ class SavedSkip(TypedDict):
     reason: str
 
 
+class SavedChange(TypedDict):
+    kind: Literal["added", "removed", "retyped", "rows"]
+    column: str | None
+    text: str
+
+
 class SavedGroup(TypedDict):
     conditions: list[SavedCondition]
     rows: Size
@@ -190,6 +196,7 @@ class Header(TypedDict):
     story: SavedStory | None
     options: dict[str, Any]
     search: SavedSearch
+    changes: list[SavedChange]
     skipped: list[SavedSkip]
     notes: list[str]
     unassessed: list[SavedGroup]
