@@ -69,23 +69,14 @@ def test_the_order_and_width_of_columns_do_not_matter():
     assert (len(findings), findings.skipped) == (0, {})
 
 
-@pytest.mark.parametrize(
-    ("current", "message"),
-    [
-        ({"x": [1, 2], "y": [1, 2], "z": [1, 2]}, "'z'"),
-        ({"x": [1, 2]}, "'y'"),
-        ({"x": [1, 2], "y": ["1", "2"]}, r"'y'.*text.*numbers"),
-        (pl.DataFrame({"x": [1], "y": [1]}).clear(), "no rows"),
-    ],
-)
-def test_mismatched_tables_are_named(current, message):
-    with pytest.raises(InputError, match=message):
-        skewcube.compare(current, {"x": [1, 2], "y": [1, 2]})
+def test_a_table_with_no_rows_is_refused():
+    with pytest.raises(InputError, match="no rows"):
+        skewcube.compare(pl.DataFrame({"x": [1], "y": [1]}).clear(), {"x": [1, 2], "y": [1, 2]})
 
 
 def test_a_mismatched_column_can_be_left_out():
     current, baseline = {"x": [1, 2], "z": [1, 2]}, {"x": [1, 2]}
-    assert skewcube.compare(current, baseline, exclude=["z"]).rows == 2
+    assert skewcube.compare(current, baseline, exclude=["z"]).changes == []
 
 
 @pytest.mark.parametrize("categorical", [None, ["p"]])

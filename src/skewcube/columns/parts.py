@@ -41,7 +41,7 @@ def comes_twice(part: str, span: int, dtype: Any) -> bool:
 def part_series(series: pl.Series, part: str, dtype: Any) -> pl.Series:
     """A part of each row, in the zone of `dtype`. It is missing outside the years 1 to 9999."""
     if not series.dtype.is_temporal():  # A batch in which every value is missing may have no type.
-        return series.cast(pl.Int8)
+        return series.cast(pl.Int8, strict=False)
     numbers, per_day = time_numbers(series), _per_day(series.dtype)
     first, last = time_number(date.min) * per_day, (time_number(date.max) + 1) * per_day
     held = numbers.to_numpy()

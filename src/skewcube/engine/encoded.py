@@ -8,6 +8,7 @@ import numpy as np
 
 from skewcube.columns.layout import Layout
 from skewcube.engine.block import Block
+from skewcube.engine.clumping import with_clumping
 from skewcube.engine.prepare import Surveyed
 from skewcube.engine.store import Store
 from skewcube.engine.units import Units, units_of
@@ -40,6 +41,9 @@ class Encoded:
         units = units_of(
             store, layout, shares, surveyed.guesses, surveyed.question.groupings is None
         )
+        units = [
+            with_clumping(own, surveyed.guesses[own.line], store, layout, measure) for own in units
+        ]
         return cls(store, layout, measure, running, units)
 
     @property

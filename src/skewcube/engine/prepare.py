@@ -17,7 +17,7 @@ from skewcube.engine.moving import is_named_as_period, moving_fields
 from skewcube.engine.selection import Selection
 from skewcube.engine.survey import Side, Survey, column_threads
 from skewcube.engine.timeline import Hours, Timeline, telling
-from skewcube.engine.unit_guess import Guess, guesses, hints_at_unit, named_guess
+from skewcube.engine.unit_guess import LEAST_PERIODS, Guess, guesses, hints_at_unit, named_guess
 from skewcube.errors import InputError
 from skewcube.io.load import Table
 from skewcube.measures.measure import Measure
@@ -127,7 +127,8 @@ class Surveyed:
         dated = [k for k in self.survey.sides[0].dated if all(s.dated.get(k, True) for s in sides)]
         found = guesses(self.fields, summaries, dated, rows)
         if timeline:
-            return [Guess(timeline.grouping), *(own for own in found if not own.grouping.period)]
+            ids = (own for own in found if own.grouping.columns != timeline.clock.columns)
+            return [Guess(timeline.grouping), *(own for own in ids if not own.grouping.period)]
         periods = [Grouping((own.name,)) for own in moving if is_named_as_period(own.name)]
         others = [own for own in found if own.grouping not in periods]
         return [*(Guess(own, is_period=True) for own in periods), *others]
@@ -184,6 +185,18 @@ def _unit_fields(feed: Feed, question: Question, searched: Collection[str]) -> l
     return [own for own in fields if own.kind not in (None, "empty")]
 
 
+def _undated_notes(surveyed: Surveyed, guesses: Sequence[Guess]) -> list[str]:
+    """A baseline many times as large may well hold many days."""
+    current, baseline = (own.rows for own in surveyed.totals)
+    is_dated = any(own.grouping.period or own.is_period for own in guesses)
+    if is_dated or surveyed.question.groupings is not None or baseline < LEAST_PERIODS * current:
+        return []
+    return [
+        "No column of both tables tells a row's day. If the baseline spans many, add one or name "
+        "it as unit (--unit), or the usual differences between days will be findings."
+    ]
+
+
 def plan_search(
     feed: Feed, question: Question, selection: Selection, min_support: float
 ) -> tuple[Surveyed, Layout, dict[str, str]]:
@@ -208,7 +221,10 @@ def plan_search(
     for index, field in enumerate(fields if len(feed.sources) == 2 else []):
         fields[index], said = at_coarser_precision(field, summaries.get(field.label, []))
         notes += said
+    if len(feed.sources) == 2:
+        notes += _undated_notes(surveyed, guesses)
     columns, skipped, said = selection.plan(fields, summaries, question, min_support, left_out)
+    skipped |= {own.column: "the tables do not hold it alike" for own in changes if own.column}
     usable = [field for field in fields if field.kind is not None]
     surveyed = replace(surveyed, fields=usable, remarks=(*notes, *said), guesses=guesses)
     return (

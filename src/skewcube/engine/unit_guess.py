@@ -37,6 +37,7 @@ class Guess(NamedTuple):
     needs_trait: bool = False  # Some coarser column must be constant within its units.
     numbers: np.ndarray | None = None  # Its values, if they may be amounts.
     is_period: bool = False  # Whether it numbers batches, of which fewer will do than of ids.
+    clumping: Mapping[str, float] | None = None  # As a search saved it.
 
 
 def is_named_as_id(name: str) -> bool:

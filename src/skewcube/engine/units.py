@@ -1,6 +1,6 @@
 """The units of a search: those that were named, or those that the rows bear out."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
@@ -38,6 +38,8 @@ class Units:
     line: int
     census: UnitCensus
     chosen: bool  # Whether it was found, not named.
+    # Where a few current units are judged by a baseline's: the factor on each column's variance.
+    clumping: Mapping[str, float] | None = None
 
     @property
     def merged(self) -> bool:

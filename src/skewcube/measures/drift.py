@@ -77,6 +77,11 @@ class Drift(Rate):
         observed, expected, _ = super()._amounts(sums)
         return observed, expected, np.full(sums.shape[:-1], self.whole[1])
 
+    @property
+    def row_weight(self) -> float:
+        """The weight that counts as one row."""
+        return float(np.max(self._row_weights(self.whole[None])))
+
     def contrasts(self, trials: Trials) -> Contrasts:
         """A day is wholly current or not, so the gap is in the cube's share of each side."""
         terms = binary_terms(trials.signs, np.nan, self._row_weights(trials.around))

@@ -172,6 +172,12 @@ def _by_chance(
     above = f"its adjusted p-value, {p_adjusted:.2g}, is above alpha ({alpha:g})"
     if on_rows > alpha:
         return f"It could be chance, given how many subgroups were searched: {above}."
+    for own in header["units"]:
+        if "clumping" in own:
+            return (
+                f"The baseline's {own['noun']} vary too much among themselves: against that, "
+                f"{above}. On independent rows it would be {on_rows:.2g}."
+            )
     counts = (
         f"{count:,} {own['noun']}" for count, own in zip(units, header["units"], strict=False)
     )

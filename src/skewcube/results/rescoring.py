@@ -17,7 +17,6 @@ from skewcube.engine.encoded import Encoded
 from skewcube.engine.feed import Feed, merged
 from skewcube.engine.inputs import named_roles, opened
 from skewcube.engine.prepare import Surveyed, own_columns
-from skewcube.engine.unit_guess import Guess
 from skewcube.errors import InputError, OptionError
 from skewcube.kernels.measures.rule import Rule
 from skewcube.measures.catalogue import saved_question
@@ -26,7 +25,7 @@ from skewcube.measures.names import Columns, is_array
 from skewcube.measures.question import Question
 from skewcube.options import Options, Resources, RowOptions, declared
 from skewcube.results.schema import Header
-from skewcube.results.units import saved_groupings
+from skewcube.results.units import saved_groupings, saved_guesses
 from skewcube.search.examiner import Examiner
 from skewcube.search.found import Found
 
@@ -162,7 +161,7 @@ def rescore(
     }
     groupings = question.groupings or ()
     layout = Layout([shared.get(id(own), own) for own in layout.columns], groupings)
-    encoded = Encoded.of(replace(surveyed, guesses=list(map(Guess, groupings))), layout)
+    encoded = Encoded.of(replace(surveyed, guesses=saved_guesses(header, groupings)), layout)
     listed = np.full((len(places), max(1, *map(len, places))), -1, np.int32)
     for cube, place in places.items():
         listed[place, : len(cube)] = [numbers[condition] for condition in cube]

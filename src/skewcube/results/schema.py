@@ -139,6 +139,7 @@ class SavedUnits(TypedDict):
     count: Count
     exact: bool
     chosen: bool
+    clumping: NotRequired[dict[str, Annotated[float, Meta(ge=1, le=100)]]]
     sieve: Annotated[str, Meta(pattern="^([0-9a-f]{2})+$")]
     sieve_top: Annotated[int, Meta(ge=0, lt=2**32)]
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from skewcube.columns.groupings import Grouping
+from skewcube.engine.unit_guess import Guess
 from skewcube.engine.units import Units
 from skewcube.errors import OptionError
 from skewcube.measures.names import is_array
@@ -21,7 +22,7 @@ def saved_units(units: Units) -> SavedUnits:
     sieve = np.zeros(-(-len(keys) // 4) * 8, np.bool_)
     sieve[keys % len(sieve)] = True
     noun = f"values of {' and '.join(grouping.columns)}"
-    return {
+    saved: SavedUnits = {
         "columns": list(grouping.columns),
         "period": grouping.period,  # type: ignore[typeddict-item]
         "noun": f"{grouping.period}s"
@@ -35,6 +36,15 @@ def saved_units(units: Units) -> SavedUnits:
         "sieve": np.packbits(sieve).tobytes().hex(),
         "sieve_top": int(keys[-1]) if len(keys) == _SIEVED_UNITS else 2**32 - 1,
     }
+    if units.clumping is not None:
+        saved["clumping"] = dict(units.clumping)
+    return saved
+
+
+def saved_guesses(header: Header, groupings: Sequence[Grouping]) -> list[Guess]:
+    """The groupings, with what only a search of every column could learn of them."""
+    known = {tuple(own["columns"]): own.get("clumping") for own in header["units"]}
+    return [Guess(own, clumping=known.get(own.columns)) for own in groupings]
 
 
 def saved_groupings(header: Header) -> tuple[Grouping, ...]:
@@ -50,6 +60,8 @@ def freshness_notes(header: Header, new: Sequence[Units]) -> list[str]:
     for saved, units in (
         zip(header["units"], new, strict=True) if len(new) == len(header["units"]) else ()
     ):
+        if units.clumping is not None:
+            continue  # Nearly all of these units are the baseline's.
         keys, noun = units.census.keys, saved["noun"]
         if (share := _known_share(saved, keys[keys <= saved["sieve_top"]])) > 0:
             part = "They come" if share == 1 else f"About {round(share, 1):.0%} of them come"

@@ -1,6 +1,6 @@
 """Holding cubes to a test across units, and telling how many units they rest on."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -12,6 +12,7 @@ from skewcube.kernels.measures.units import (
     GAP_FACTOR,
     LOG_P,
     RATE_FACTOR,
+    ROW,
     WITH_BASE,
     WITH_HITS,
     weigh_across_units,
@@ -19,10 +20,13 @@ from skewcube.kernels.measures.units import (
 from skewcube.measures.contrasts import Contrasts
 from skewcube.measures.measure import Measure
 from skewcube.measures.trials import Trials, distinct_cubes
+from skewcube.measures.usual import by_side, log_p_across
 from skewcube.runtime.threads import parallel_map, thread_count
 
 # The sums that one pass over the rows gives: in memory, where passes are cheap, and otherwise.
 _NEAR_NUMBERS, _FAR_NUMBERS = 1 << 20, 1 << 23
+# How many cubes' sums the arrays of one trial against the usual come to.
+_USUAL_ARRAYS = 8.0
 
 
 @dataclass(frozen=True)
@@ -109,6 +113,45 @@ class Across:
         step = max(256, int((_NEAR_NUMBERS if near else _FAR_NUMBERS) / numbers))
         threads = thread_count(self.store.threads) if near else 1
         return parallel_map(work, list(_even_parts(count, step, threads)), threads)
+
+
+@dataclass(frozen=True)
+class AgainstUsual(Across):
+    """A few current units, set against how the baseline's vary. `clumps` goes by condition."""
+
+    clumps: np.ndarray
+
+    @classmethod
+    def of(
+        cls,
+        store: Store,
+        measure: Measure,
+        runs: np.ndarray,
+        naming: np.ndarray,
+        units: Units,
+        columns: Sequence[str],
+    ) -> "AgainstUsual":
+        # An id that only today has is no statement about today.
+        naming = naming & [*(own in units.grouping.columns for own in columns), False]
+        clumps = np.array([*((units.clumping or {}).get(own, 1.0) for own in columns), 1.0])
+        return cls(store, measure, runs, naming, units, clumps)
+
+    def test(self, trials: Trials, log_p: np.ndarray, whole_only: bool) -> np.ndarray:
+        log_p, units = log_p.copy(), self.units
+        tested = np.flatnonzero(~self._name_one(trials) & (log_p < 0))
+        rows = self.measure.contrasts(trials).terms[:, ROW, None, None]
+        merged = max(units.census.count / units.slots.count, 1.0)
+
+        def weigh(part: slice) -> None:
+            some = tested[part]
+            cubes = np.concatenate([trials.cubes[some], trials.parents[some]])
+            firsts, sources = distinct_cubes(cubes)
+            own, around = self._sums(cubes[firsts])[sources.reshape(2, -1)] / rows[some]
+            on_rows = log_p[some] / self.clumps[trials.cubes[some]].max(axis=1)
+            log_p[some] = log_p_across(*by_side(own, around), trials.signs[some], on_rows, merged)
+
+        self._parts(len(tested), _USUAL_ARRAYS, weigh)
+        return log_p
 
 
 def _filled(sums: np.ndarray) -> np.ndarray:

@@ -17,7 +17,7 @@ from skewcube.kernels.measures.rule import NONE, Rule
 from skewcube.measures.measure import Measure
 from skewcube.measures.trials import Trials
 from skewcube.runtime.threads import parallel_map, thread_count
-from skewcube.search.across import Across
+from skewcube.search.across import Across, AgainstUsual
 from skewcube.search.found import Found
 
 # A p-value that a bound shows to be under e to the minus this is not worked out any further.
@@ -54,18 +54,21 @@ class Examiner:
     rule: Rule
     runs: np.ndarray  # The conditions.
     naming: np.ndarray  # Which of them are on a unit's own columns.
+    columns: Sequence[str]  # The column of each.
 
     @classmethod
     def of(cls, encoded: Encoded, runs: np.ndarray, rule: Rule) -> "Examiner":
         fields = [own.field for own in encoded.layout.every]
         named = _name_units(encoded.units, [None if own.is_derived else own.name for own in fields])
         naming = named[encoded.layout.owners[runs[:, 0]]]
-        return cls(encoded.store, encoded.measure, encoded.units, rule, runs, naming)
+        columns = [fields[own].name for own in encoded.layout.owners[runs[:, 0]].tolist()]
+        return cls(encoded.store, encoded.measure, encoded.units, rule, runs, naming, columns)
 
     def viewing(self, view: View, conditions: Sequence[Condition]) -> "Examiner":
         """The same, for the conditions of a view."""
-        columns = [None if part_of(own) else own.column for own in conditions]
-        return replace(self, store=view, runs=view.runs, naming=_name_units(self.units, columns))
+        naming = _name_units(self.units, [None if part_of(own) else own.column for own in conditions])
+        columns = [own.column for own in conditions]
+        return replace(self, store=view, runs=view.runs, naming=naming, columns=columns)
 
     @property
     def needs_rows(self) -> bool:
@@ -74,7 +77,11 @@ class Examiner:
     @cached_property
     def _across(self) -> list[Across]:
         naming = np.append(self.naming, False)
-        return [Across(self.store, self.measure, self.runs, naming, own) for own in self.units]
+        rows = self.store, self.measure, self.runs, naming
+        return [
+            Across(*rows, own) if own.clumping is None else AgainstUsual.of(*rows, own, self.columns)
+            for own in self.units
+        ]
 
     def worst(
         self, found: Found, signs: np.ndarray, levels: np.ndarray, exact: bool = False
