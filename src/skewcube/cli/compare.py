@@ -1,8 +1,13 @@
-"""List the subgroups that are more, or less, common in one table than in another."""
+"""List the subgroups that are more, or less, common than in a baseline, or that moved a metric."""
 
 import argparse
 
-from skewcube.cli.arguments import add_row_arguments, add_search_arguments, library_options
+from skewcube.cli.arguments import (
+    add_row_arguments,
+    add_search_arguments,
+    add_target_arguments,
+    library_options,
+)
 from skewcube.cli.results import add_result_arguments, deliver
 from skewcube.io.options import Query
 
@@ -13,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--baseline-query", metavar="SQL", help="the baseline's rows, if not those of --query"
     )
+    add_target_arguments(parser, "say why this metric moved")
     add_search_arguments(parser)
     add_result_arguments(parser)
     add_row_arguments(parser)
