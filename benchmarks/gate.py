@@ -6,7 +6,8 @@ Each day is set against its previous 56. A fault counts as caught only if the al
 Nothing is timed. docs/drift.md holds the results.
 """
 
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -90,6 +91,23 @@ def untouched(flights, step):
     print(f"{len(alarms)} of {days} untouched days alarm.\n")
 
 
+def other_spans(flights, step):
+    """Untouched weeks against 13, and hours against 14 days."""
+    hour, rows = DAY.cast(pl.Datetime) + pl.duration(hours="hour"), []
+    first = datetime(2013, 1, 1)
+    for name, length, history, stride in (("weeks", 168, 2184, 168), ("hours", 1, 336, 53)):
+        alarms = []
+        for start in range(history, 365 * 24 - length, stride * step):
+            ends = [first + timedelta(hours=start + own) for own in (-history, 0, length)]
+            baseline, current = (
+                flights.filter(hour.is_between(*own, closed="left")) for own in pairwise(ends)
+            )
+            if current.height:
+                alarms.append(bool(named(skewcube.compare(current, baseline))))
+        rows.append([name, f"{sum(alarms)} of {len(alarms)}"])
+    show(["Untouched", "Alarms"], rows)
+
+
 def planted(flights, step):
     random, rows = np.random.default_rng(0), []
     for name, plant in FAULTS.items():
@@ -109,3 +127,4 @@ if __name__ == "__main__":
     table = pl.read_parquet(args.data / "flights.parquet")
     untouched(table, 150 if args.quick else 1)
     planted(table, 310 if args.quick else 8)
+    other_spans(table, 50 if args.quick else 1)

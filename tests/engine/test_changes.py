@@ -103,6 +103,20 @@ def test_a_fault_does_not_pass_for_time(table, column, fault):
     assert [own.column for own in findings.leads[0].conditions] == [column]
 
 
+@pytest.mark.parametrize("dtype", [pl.Int64, pl.String])
+def test_an_id_that_stands_in_for_many(table, dtype):
+    current, baseline = parted(table.with_columns(order_id=(ROW + 1).cast(dtype)))
+    zeroed = pl.when(ROW % 25 > 0).then("order_id").otherwise(pl.lit(0).cast(dtype))
+    (lead,) = skewcube.compare(current.with_columns(zeroed), baseline).leads
+    assert (lead.conditions[0].column, str(lead.conditions[0].value)) == ("order_id", "0")
+
+
+def test_a_metric_shares_the_handling_of_columns(table):
+    current, baseline = parted(table)
+    findings = skewcube.compare(current.drop("age"), baseline, target="failed")
+    assert (kinds(findings), findings.skipped.keys()) == ([("removed", "age")], {"at", "age"})
+
+
 def test_dates_are_compared_if_they_overlap_or_are_asked_for(table):
     dated = table.select(AT.dt.date()).sample(fraction=1, shuffle=True, seed=0)
     holed = dated[:9000].filter(~AT.is_between(date(2024, 2, 1), date(2024, 2, 10)))
@@ -141,7 +155,10 @@ def test_files_give_what_frames_do(table, tmp_path, route):
     (tmp_path / "old").mkdir()
     for number, part in enumerate(baseline.iter_slices(7000)):
         part.write_parquet(tmp_path / "old" / f"{number}.parquet")
-    paths, expected = (tmp_path / "now.parquet", tmp_path / "old"), skewcube.compare(current, baseline)
+    paths, expected = (
+        (tmp_path / "now.parquet", tmp_path / "old"),
+        skewcube.compare(current, baseline),
+    )
     assert kinds(expected) == [("retyped", "age"), ("rows", None)]
     assert "pay is missing" in alarms(expected)
     if route == "streamed":

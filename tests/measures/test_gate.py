@@ -11,6 +11,7 @@ import skewcube
 from skewcube.measures.usual import Moments
 
 AT, ROW = pl.col("at"), pl.int_range(pl.len())
+WEEK = timedelta(days=7)
 FAULTS = {
     "price": lambda table: table.with_columns(
         price=pl.when(shop="web").then(pl.col("price") * 100).otherwise("price")
@@ -32,7 +33,7 @@ def named(findings):
     [
         (timedelta(days=1), 57, 600),
         (timedelta(days=1), 15, 3000),
-        (timedelta(days=7), 91, 300),
+        (WEEK, 91, 300),
         (timedelta(hours=1), 15, 5000),
     ],
 )
@@ -96,7 +97,8 @@ def test_explain_and_check_judge_as_the_search_did(tmp_path):
     damaged = FAULTS["pay"](current)
     skewcube.compare(damaged, baseline).save(tmp_path / "gate.json")
     findings = skewcube.load(tmp_path / "gate.json")
-    assert findings.header["units"][0]["clumping"].keys() == {"shop", "price", "failed"}
+    clumping = findings.header["units"][0]["clumping"]
+    assert 1 < clumping["pay"] < clumping["shop"]
     weekend = findings.explain("shop = office", damaged, baseline=baseline)
     assert "The baseline's days vary too much" in weekend.reason
     later = parted(orders(0, 59))[0]
@@ -104,6 +106,16 @@ def test_explain_and_check_judge_as_the_search_did(tmp_path):
     assert all(own.check.holds for own in checked.leads)
     assert checked.header["check"]["notes"] == []
     assert not any(own.check.holds for own in findings.check(later, baseline=baseline))
+
+
+def test_a_week_is_set_against_weeks(tmp_path):
+    table = orders(0, 98, 300)
+    current, baseline = parted(table[: table.height - parted(table, WEEK)[0].height], WEEK)
+    skewcube.compare(FAULTS["pay"](current), baseline).save(tmp_path / "gate.json")
+    findings = skewcube.load(tmp_path / "gate.json")
+    assert "Tested across 13 spans of 7 days" in repr(findings)
+    checked = findings.check(FAULTS["pay"](parted(table, WEEK)[0]), baseline=baseline)
+    assert (checked[0].check.holds, checked[0].check.units) == (True, (1,))
 
 
 def test_an_undated_baseline_says_what_it_lacks():

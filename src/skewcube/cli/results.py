@@ -15,7 +15,11 @@ def add_result_arguments(parser: argparse.ArgumentParser) -> None:
     add = add_output_arguments(parser).add_argument
     add("--all", action="store_true", help="show every finding, not only the leads")
     add("--report", metavar="FILE", help="also write an HTML report here")
-    add("--fail-on-findings", action="store_true", help="exit with status 1 on any finding or change")
+    add(
+        "--fail-on-findings",
+        action="store_true",
+        help="exit with status 1 on any finding or change",
+    )
 
 
 def deliver(findings: "Findings", args: argparse.Namespace) -> int:

@@ -1,24 +1,19 @@
 """The columns that tell a row's time, however it is written, and the rows in each hour."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
 
 import numpy as np
 import polars as pl
 
 from skewcube.columns.cells import Cells
 from skewcube.columns.fields import Field
-from skewcube.columns.groupings import FIRST_EPOCH, Grouping, epoch_seconds
+from skewcube.columns.groupings import Grouping
+from skewcube.columns.hours import hours_of
 from skewcube.columns.spelling import name_words
 from skewcube.columns.summary import NumberSummary, summarise_numbers
-from skewcube.columns.times import time_number
-from skewcube.columns.values import numbers_of
 
 STAMP_WORDS = {"date", "datetime", "time", "timestamp", "ts", "dt", "at", "day", "epoch"}
-_HOUR = 3_600_000_000
-_LAST_HOUR = time_number(datetime.max) // _HOUR
 
 
 @dataclass(frozen=True)
@@ -34,13 +29,9 @@ class Clock:
 
     def tally(self, cells: Cells, weights: Sequence[np.ndarray | None]) -> list[NumberSummary]:
         """Each of the weights by the hour since 1970, in the rows' own zone."""
-        with np.errstate(all="ignore"):
-            parts = [cells.series(name) for name in self.columns]
-            hours = _hours(*parts) if len(parts) == 1 else _calendar(*map(_floats, parts[::-1]))
-            if self.hour:
-                hours += np.nan_to_num(_floats(cells.series(self.hour))).clip(0, 23)
-            missing = ~(np.abs(hours) < _LAST_HOUR)
-        whole = np.floor(np.where(missing, 0, hours)).astype(np.int64)
+        parts = list(map(cells.series, self.grouping("hour").columns))
+        hours = hours_of(parts, self.hour is not None)
+        whole, missing = np.nan_to_num(hours).astype(np.int64), np.isnan(hours)
         return [summarise_numbers(whole, missing, own) for own in weights]
 
 
@@ -69,47 +60,3 @@ def calendar_among(fields: Sequence[Field]) -> tuple[str, ...]:
 
 def _numbers(fields: Sequence[Field]) -> dict[str, str]:
     return {own.name.lower(): own.name for own in fields if own.dtype.is_numeric()}
-
-
-def _floats(series: pl.Series) -> np.ndarray:
-    if not series.count():
-        return np.full(len(series), np.nan)
-    values, missing = numbers_of(series)
-    return np.where(False if missing is None else missing, np.nan, values.astype(np.float64))
-
-
-def _calendar(day: np.ndarray, month: np.ndarray, year: np.ndarray | int = 2000) -> np.ndarray:
-    valid = (day >= 1) & (day <= 31) & (month >= 1) & (month <= 12) & (year >= 1) & (year < 10_000)
-    months = np.where(valid, (year - 1970) * 12 + month - 1, 0).astype(np.int64).astype("M8[M]")
-    return np.where(valid, 24 * (months.astype("M8[D]").astype(np.int64) + day - 1), np.nan)
-
-
-def _hours(series: pl.Series) -> np.ndarray:
-    dtype = series.dtype
-    if isinstance(dtype, pl.Datetime):
-        return _floats(series.dt.replace_time_zone(None) if dtype.time_zone else series) / _HOUR
-    if dtype == pl.Date:
-        return 24 * _floats(series)
-    if not dtype.is_numeric():
-        return _written_hours(series)
-    numbers = _floats(series)  # Such as 1709251200, or 20240301.
-    dates = _calendar(numbers % 100, numbers // 100 % 100, numbers // 10_000)
-    dates[numbers < 19_000_000] = np.nan
-    return np.where(numbers >= FIRST_EPOCH, epoch_seconds(numbers) / 3600, dates)
-
-
-def _written_hours(series: pl.Series) -> np.ndarray:
-    """Of ISO text. A glance spares the columns of other text."""
-    glance = series.gather_every(-(-len(series) // 64)).to_list()
-    if np.isnan([_written_hour(own[:13]) for own in glance if isinstance(own, str)]).all():
-        return np.full(len(series), np.nan)
-    heads = series.cast(pl.String).str.head(13).to_list()
-    known = {own: _written_hour(own or "") for own in set(heads)}
-    return np.fromiter(map(known.__getitem__, heads), np.float64, len(heads))
-
-
-def _written_hour(text: str) -> float:
-    with suppress(ValueError, TypeError):
-        if text[4:5] == text[7:8] == "-":
-            return time_number(datetime.fromisoformat(text)) // _HOUR
-    return np.nan

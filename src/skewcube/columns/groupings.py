@@ -7,19 +7,13 @@ import numpy as np
 import polars as pl
 
 from skewcube.columns.cells import Cells
+from skewcube.columns.hours import FIRST_EPOCH, epoch_seconds, hours_of
 from skewcube.columns.keys import keys_of, mixed, words_of
 from skewcube.columns.times import time_numbers
 
 MICROSECONDS = {"day": 86_400_000_000, "hour": 3_600_000_000}
 # Of a timestamp written as ISO text.
 _CHARACTERS = {"day": 10, "hour": 13}
-# A number that tells the time counts from 1970 if it is this large.
-FIRST_EPOCH = 5e8
-
-
-def epoch_seconds(numbers: np.ndarray) -> np.ndarray:
-    """Times since 1970 in seconds. Their size tells seconds from milliseconds, and so on."""
-    return numbers / 1000.0 ** np.searchsorted([1e11, 1e14, 1e17], numbers)
 
 
 @dataclass(frozen=True)
@@ -28,9 +22,17 @@ class Grouping:
 
     columns: tuple[str, ...]
     period: str | None = None  # "day" or "hour", where the columns tell the time.
+    span: int = 1  # The days in a row that make one unit.
+    origin: int = 0  # The hour at which one such span starts.
 
     def encode(self, cells: Cells, out: np.ndarray) -> None:
         """Write each row's key."""
+        if self.span > 1:
+            hours = hours_of(list(map(cells.series, self.columns)), has_hour=False)
+            out[:] = keys_of(
+                words_of(pl.Series(np.floor((hours - self.origin) / (24 * self.span))))
+            )
+            return
         words = (words_of(self._coarse(cells.series(name))) for name in self.columns)
         out[:] = keys_of(reduce(lambda earlier, own: mixed(earlier) + own, words))
 

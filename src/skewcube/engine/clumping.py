@@ -42,5 +42,7 @@ def with_clumping(
     for name, own in codes.items():
         runs = np.array(own[:: -(-len(own) // _SAMPLED_CODES)])
         counted = sums(runs, np.arange(len(runs))[:, None])
-        factors[name] = clumping(by_side(counted / row, whole / row)[1])
-    return replace(units, clumping={name: own for name, own in factors.items() if own > 1})
+        factors[name] = clumping(by_side(counted / row, whole / row)[1], units.grouping.span)
+    # What a column has not yet shown, it may share with the table's others.
+    least = round(sum(factors.values()) / max(len(factors), 1), 2)
+    return replace(units, clumping={name: max(own, least) for name, own in factors.items()})

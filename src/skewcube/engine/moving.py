@@ -1,18 +1,23 @@
 """The columns that must differ between tables of different times: dates, their parts and ids."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from skewcube.columns.conditions import in_order
 from skewcube.columns.fields import Field
+from skewcube.columns.layout import CategoryColumn, Column
+from skewcube.columns.plan import by_value
+from skewcube.columns.repeats import LEAST_ROWS
 from skewcube.columns.spelling import name_words
-from skewcube.columns.summary import NumberSummary
+from skewcube.columns.summary import NumberSummary, ValueSummary
 from skewcube.engine.timeline import Timeline, telling
 from skewcube.engine.unit_guess import LEAST_IDS, is_named_as_id
 
 _CALENDAR_WORDS = {
-    *("year", "yr", "quarter", "season", "month", "week", "wk", "day", "date", "hour"),
+    *("year", "yr", "quarter", "season", "month", "week", "wk", "day", "date", "hour", "minute"),
     *("weekday", "weekend", "holiday", "dow", "doy", "dayofweek", "dayofyear", "weekofyear"),
     *("period", "batch", "run", "snapshot", "partition"),
 }
@@ -22,6 +27,8 @@ _RARE = 0.001
 # A counter has this many values for each row, and keeps its pace to within this factor.
 _DISTINCT, _PACE = 0.9, 4.0
 _LEAST_NEW = 5
+# An id stands in for many if it has this share of the rows, and this many times those of the next.
+_STAND_IN, _DWARFS = 0.01, 4.0
 
 
 def moving_fields(
@@ -49,6 +56,24 @@ def moving_fields(
         )
 
     return list(filter(moves, fields))
+
+
+def still_compared(field: Field, summaries: Sequence[Any]) -> list[Column]:
+    """What is left of a field that moves: its missing rows, and an id that stands in for many."""
+    if field.part is not None:
+        return []
+    values: list[Any] = []
+    for own in summaries if is_named_as_id(field.name) else ():
+        if isinstance(own, NumberSummary) and own.shift >= 0:
+            continue
+        least = _STAND_IN * own.present
+        common = by_value(field, own, least / _DWARFS) if isinstance(own, NumberSummary) else own
+        weights = Counter({value: n for value, n in common.counts.items() if value is not None})
+        (value, most), (_, second), *_ = *weights.most_common(2), (None, 0), (None, 0)
+        if max(least, _DWARFS * second, LEAST_ROWS) <= most < own.present / 2:
+            values.append(value)
+    values = [*in_order(set(values)), *[None] * any(own.missing for own in summaries)]
+    return [CategoryColumn(field, values, has_rest=True)] if values else []
 
 
 def is_named_as_period(name: str) -> bool:
@@ -112,7 +137,7 @@ def _is_calendar_part(field: Field, now: Any, before: Any, timeline: Timeline) -
     sides = timeline.current.weight, timeline.baseline.weight
     step = 1 if timeline.is_under_a_day else 24
     periods = len(np.unique(sides[0].lows // step))
-    if len(_weights(now)) > periods + 1 or getattr(now, "others", 0):
+    if len(_weights(now)) > periods + 1 or (isinstance(now, ValueSummary) and now.others):
         return False
     if is_named_as_period(field.name):
         return True

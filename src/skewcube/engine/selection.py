@@ -8,18 +8,19 @@ from typing import Any
 import numpy as np
 
 from skewcube.columns.fields import Field
-from skewcube.columns.layout import CategoryColumn, Column
+from skewcube.columns.layout import Column
 from skewcube.columns.parts import parts_of
 from skewcube.columns.plan import MAX_BINS, plan_column, plan_items, plan_part
 from skewcube.columns.spelling import spelled_name
 from skewcube.engine.changes import Change, shared_fields
 from skewcube.engine.feed import Feed
+from skewcube.engine.moving import still_compared
 from skewcube.errors import InputError, OptionError
 from skewcube.io.load import Table
 from skewcube.measures.question import Question
 
 DEFAULT_BINS = 8
-_MOVING = "time alone makes such values differ, so only missing ones are compared"
+_MOVING = "time alone makes such values differ, though missing ones still count"
 
 
 def _is_many(given: Any) -> bool:
@@ -98,7 +99,9 @@ class Selection:
         for field in fields:
             if field.name in self.own_bins and field.kind in ("category", "boolean", "list"):
                 raise OptionError(f"Column {field.name!r} is categorical, so it takes no bins.")
-        parted = [own.with_part(part) for own in fields for part in (None, *self._parts(own, first))]
+        parted = [
+            own.with_part(part) for own in fields for part in (None, *self._parts(own, first))
+        ]
         return parted, changes
 
     def insists_on(self, name: str) -> bool:
@@ -134,7 +137,7 @@ class Selection:
             if field.kind is None:
                 plan = f"its type, {field.dtype}, cannot be searched"
             elif field.label in moving:
-                plan = _only_missing(field, own)
+                plan = still_compared(field, own)
                 if field.part is None:
                     skipped[field.name] = _MOVING
             elif field.kind == "list":
@@ -151,9 +154,3 @@ class Selection:
             else:
                 columns += plan if isinstance(plan, list) else [plan]
         return columns, skipped, notes
-
-
-def _only_missing(field: Field, summaries: Sequence[Any]) -> list[Column]:
-    if field.part is not None or not any(own.missing for own in summaries):
-        return []
-    return [CategoryColumn(field, [None], has_rest=True)]

@@ -1,7 +1,7 @@
 """Where two tables lie in time, and whether the current one has the rows that such a span had."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import log, sqrt
 from typing import NamedTuple
 
@@ -71,7 +71,18 @@ class Timeline:
     def grouping(self) -> Grouping:
         few_days = self.current.days + self.baseline.days < LEAST_PERIODS
         by_hour = self.has_hours and (few_days or self.is_under_a_day)
-        return self.clock.grouping("hour" if by_hour else "day")
+        grouping = self.clock.grouping("hour" if by_hour else "day")
+        first, last = self.current.span
+        days, hours = (last - first) // _DAY + 1, self.current.rows.lows
+        # A week is set against weeks, if there are enough of them.
+        if by_hour or days == 1 or self.baseline.days < (LEAST_PERIODS - 1) * days:
+            return grouping
+        origin = int(hours[hours > first - _DAY][0])
+        return replace(
+            grouping,
+            span=days,
+            origin=origin if self.clock.hour is None else origin - origin % _DAY,
+        )
 
     def row_changes(self) -> list[Change]:
         """The change, if the current rows are far from those of the baseline's like spans."""
@@ -79,7 +90,7 @@ class Timeline:
         unit, noun = (1, "hour") if self.is_under_a_day else (_DAY, "day")
         periods, rows = (last - first) // unit + 1, self.current.rows.present
         counts, offsets = self._rows_in_spans(first, periods * unit, unit)
-        # Weekdays are set against the same weekday, and hours against the same hour, if they can be.
+        # Like spans start on the same weekday, or at the same hour, if enough do.
         for cycle in (_WEEK, _DAY, unit):
             phases = offsets % cycle
             if len(alike := counts[phases == 0]) >= _LEAST_ALIKE:

@@ -101,10 +101,11 @@ def _has_precedent(current: Moments, days: Moments, signs: np.ndarray) -> np.nda
     return (alike.sum(axis=-1, keepdims=True) >= _ALIKE) & (current.concentration > 0.5)
 
 
-def clumping(days: Moments) -> float:
+def clumping(days: Moments, span: int) -> float:
     """The factor on the variance of counts that some values of a column show among units.
 
-    A cube too rare to have varied in the baseline is given its columns' factor.
+    A cube too rare to have varied in the baseline is given its columns' factor. It may grow
+    with the `span` of days in a unit, as what is new on one day is still there on the next.
     """
     total = days.total()
     seen = (total.hits > 1) & (total.share < 1)
@@ -112,7 +113,7 @@ def clumping(days: Moments) -> float:
     if not freedom:
         return 1.0
     factor = float(total.pearson[seen].sum()) / freedom - _SURE * (2 / freedom) ** 0.5
-    return round(min(max(factor, 1.0), _MOST_CLUMPING), 2)
+    return round(min(max(factor, 1.0), _MOST_CLUMPING * span), 2)
 
 
 def _logit(own: Moments) -> np.ndarray:

@@ -156,7 +156,9 @@ class SavedUnits(TypedDict):
     count: Count
     exact: bool
     chosen: bool
-    clumping: NotRequired[dict[str, Annotated[float, Meta(ge=1, le=100)]]]
+    clumping: NotRequired[dict[str, Annotated[float, Meta(ge=1, le=1e7)]]]
+    span: NotRequired[Annotated[int, Meta(ge=1, le=10**7)]]
+    origin: NotRequired[Annotated[int, Meta(ge=-(10**9), le=10**9)]]
     sieve: Annotated[str, Meta(pattern="^([0-9a-f]{2})+$")]
     sieve_top: Annotated[int, Meta(ge=0, lt=2**32)]
 

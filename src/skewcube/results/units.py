@@ -36,6 +36,9 @@ def saved_units(units: Units) -> SavedUnits:
         "sieve": np.packbits(sieve).tobytes().hex(),
         "sieve_top": int(keys[-1]) if len(keys) == _SIEVED_UNITS else 2**32 - 1,
     }
+    if grouping.span > 1:
+        saved["span"], saved["origin"] = grouping.span, grouping.origin
+        saved["noun"] = f"spans of {grouping.span} days"
     if units.clumping is not None:
         saved["clumping"] = dict(units.clumping)
     return saved
@@ -48,7 +51,10 @@ def saved_guesses(header: Header, groupings: Sequence[Grouping]) -> list[Guess]:
 
 
 def saved_groupings(header: Header) -> tuple[Grouping, ...]:
-    groupings = tuple(Grouping(tuple(own["columns"]), own["period"]) for own in header["units"])
+    groupings = tuple(
+        Grouping(tuple(own["columns"]), own["period"], own.get("span", 1), own.get("origin", 0))
+        for own in header["units"]
+    )
     if any(is_array(own.columns[0]) for own in groupings):
         raise OptionError("The search took unit as an array, so give unit= for these rows too.")
     return groupings

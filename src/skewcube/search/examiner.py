@@ -66,7 +66,9 @@ class Examiner:
 
     def viewing(self, view: View, conditions: Sequence[Condition]) -> "Examiner":
         """The same, for the conditions of a view."""
-        naming = _name_units(self.units, [None if part_of(own) else own.column for own in conditions])
+        naming = _name_units(
+            self.units, [None if part_of(own) else own.column for own in conditions]
+        )
         columns = [own.column for own in conditions]
         return replace(self, store=view, runs=view.runs, naming=naming, columns=columns)
 
@@ -79,7 +81,9 @@ class Examiner:
         naming = np.append(self.naming, False)
         rows = self.store, self.measure, self.runs, naming
         return [
-            Across(*rows, own) if own.clumping is None else AgainstUsual.of(*rows, own, self.columns)
+            Across(*rows, own)
+            if own.clumping is None
+            else AgainstUsual.of(*rows, own, self.columns)
             for own in self.units
         ]
 
