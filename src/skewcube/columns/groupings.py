@@ -7,9 +7,8 @@ import numpy as np
 import polars as pl
 
 from skewcube.columns.cells import Cells
-from skewcube.columns.hours import FIRST_EPOCH, epoch_seconds, hours_of
+from skewcube.columns.hours import FIRST_EPOCH, epoch_seconds, hours_of, local_numbers, text_heads
 from skewcube.columns.keys import keys_of, mixed, words_of
-from skewcube.columns.times import time_numbers
 
 MICROSECONDS = {"day": 86_400_000_000, "hour": 3_600_000_000}
 # Of a timestamp written as ISO text.
@@ -45,6 +44,5 @@ class Grouping:
             periods = np.floor(epoch_seconds(numbers) * 1e6 / MICROSECONDS[self.period])
             return pl.Series(np.where(numbers >= FIRST_EPOCH, periods, numbers))
         if not isinstance(dtype, pl.Datetime):
-            return series.cast(pl.String).str.head(_CHARACTERS[self.period])
-        local = series.dt.replace_time_zone(None) if dtype.time_zone else series
-        return time_numbers(local) // MICROSECONDS[self.period]
+            return text_heads(series, _CHARACTERS[self.period])
+        return local_numbers(series) // MICROSECONDS[self.period]

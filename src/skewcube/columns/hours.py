@@ -7,8 +7,9 @@ from datetime import datetime
 import numpy as np
 import polars as pl
 
-from skewcube.columns.times import time_number
+from skewcube.columns.times import time_number, time_numbers
 from skewcube.columns.values import numbers_of
+from skewcube.runtime.forks import polars_is_stranded
 
 _HOUR = 3_600_000_000
 _LAST_HOUR = time_number(datetime.max) // _HOUR
@@ -31,6 +32,21 @@ def hours_of(parts: Sequence[pl.Series], has_hour: bool) -> np.ndarray:
         return np.where(np.abs(hours) < _LAST_HOUR, np.floor(hours), np.nan)
 
 
+def local_numbers(moments: pl.Series) -> pl.Series:
+    """Microseconds on the clock of the timestamps' own zone."""
+    # Dropping the zone would take Polars' threads, which a forked process lacks.
+    is_zoned = getattr(moments.dtype, "time_zone", None)
+    offsets = [moments.dt.base_utc_offset(), moments.dt.dst_offset()] if is_zoned else []
+    return sum(map(time_numbers, offsets), time_numbers(moments))
+
+
+def text_heads(series: pl.Series, length: int) -> pl.Series:
+    texts = series.cast(pl.String)
+    if polars_is_stranded():
+        return pl.Series([own and own[:length] for own in texts.to_list()], dtype=pl.String)
+    return texts.str.head(length)
+
+
 def _floats(series: pl.Series) -> np.ndarray:
     if not series.count():
         return np.full(len(series), np.nan)
@@ -47,7 +63,7 @@ def _calendar(day: np.ndarray, month: np.ndarray, year: np.ndarray | int = 2000)
 def _hours(series: pl.Series) -> np.ndarray:
     dtype = series.dtype
     if isinstance(dtype, pl.Datetime):
-        return _floats(series.dt.replace_time_zone(None) if dtype.time_zone else series) / _HOUR
+        return _floats(local_numbers(series)) / _HOUR
     if dtype == pl.Date:
         return 24 * _floats(series)
     if not dtype.is_numeric():
@@ -60,10 +76,10 @@ def _hours(series: pl.Series) -> np.ndarray:
 
 def _written_hours(series: pl.Series) -> np.ndarray:
     """Of ISO text. A glance spares the columns of other text."""
-    glance = series.gather_every(-(-len(series) // 64)).to_list()
+    glance = (series[at] for at in range(0, len(series), -(-len(series) // 64)))
     if np.isnan([_written_hour(own[:13]) for own in glance if isinstance(own, str)]).all():
         return np.full(len(series), np.nan)
-    heads = series.cast(pl.String).str.head(13).to_list()
+    heads = text_heads(series, 13).to_list()
     known = {own: _written_hour(own or "") for own in set(heads)}
     return np.fromiter(map(known.__getitem__, heads), np.float64, len(heads))
 
