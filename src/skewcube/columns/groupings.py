@@ -7,9 +7,8 @@ import numpy as np
 import polars as pl
 
 from skewcube.columns.cells import Cells
+from skewcube.columns.hours import FIRST_EPOCH, epoch_seconds, hours_of, local_numbers, text_heads
 from skewcube.columns.keys import keys_of, mixed, words_of
-from skewcube.columns.times import time_numbers
-from skewcube.runtime.forks import polars_is_stranded
 
 MICROSECONDS = {"day": 86_400_000_000, "hour": 3_600_000_000}
 # Of a timestamp written as ISO text.
@@ -22,25 +21,28 @@ class Grouping:
 
     columns: tuple[str, ...]
     period: str | None = None  # "day" or "hour", where the columns tell the time.
+    span: int = 1  # The days in a row that make one unit.
+    origin: int = 0  # The hour at which one such span starts.
 
     def encode(self, cells: Cells, out: np.ndarray) -> None:
         """Write each row's key."""
+        if self.span > 1:
+            hours = hours_of(list(map(cells.series, self.columns)), has_hour=False)
+            out[:] = keys_of(
+                words_of(pl.Series(np.floor((hours - self.origin) / (24 * self.span))))
+            )
+            return
         words = (words_of(self._coarse(cells.series(name))) for name in self.columns)
         out[:] = keys_of(reduce(lambda earlier, own: mixed(earlier) + own, words))
 
     def _coarse(self, series: pl.Series) -> pl.Series:
         dtype = series.dtype
-        if self.period is None or dtype.is_numeric() or dtype == pl.Date:
+        if self.period is None or dtype == pl.Date:
             return series
+        if dtype.is_numeric():
+            numbers = series.cast(pl.Float64).to_numpy()
+            periods = np.floor(epoch_seconds(numbers) * 1e6 / MICROSECONDS[self.period])
+            return pl.Series(np.where(numbers >= FIRST_EPOCH, periods, numbers))
         if not isinstance(dtype, pl.Datetime):
-            return _heads(series.cast(pl.String), _CHARACTERS[self.period])
-        # Dropping the zone would take Polars' threads, which a forked process lacks.
-        offsets = [series.dt.base_utc_offset(), series.dt.dst_offset()] if dtype.time_zone else []
-        local = sum(map(time_numbers, offsets), time_numbers(series))
-        return local // MICROSECONDS[self.period]
-
-
-def _heads(texts: pl.Series, length: int) -> pl.Series:
-    if polars_is_stranded():
-        return pl.Series([own and own[:length] for own in texts.to_list()], dtype=pl.String)
-    return texts.str.head(length)
+            return text_heads(series, _CHARACTERS[self.period])
+        return local_numbers(series) // MICROSECONDS[self.period]

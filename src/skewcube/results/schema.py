@@ -134,6 +134,12 @@ class SavedSkip(TypedDict):
     reason: str
 
 
+class SavedChange(TypedDict):
+    kind: Literal["added", "removed", "retyped", "rows"]
+    column: str | None
+    text: str
+
+
 class SavedGroup(TypedDict):
     conditions: list[SavedCondition]
     rows: Size
@@ -153,6 +159,9 @@ class SavedUnits(TypedDict):
     count: Count
     exact: bool
     chosen: bool
+    clumping: NotRequired[dict[str, Annotated[float, Meta(ge=1, le=1e7)]]]
+    span: NotRequired[Annotated[int, Meta(ge=1, le=10**7)]]
+    origin: NotRequired[Annotated[int, Meta(ge=-(10**9), le=10**9)]]
     sieve: Annotated[str, Meta(pattern="^([0-9a-f]{2})+$")]
     sieve_top: Annotated[int, Meta(ge=0, lt=2**32)]
 
@@ -211,6 +220,7 @@ class Header(TypedDict):
     story: SavedStory | None
     options: dict[str, Any]
     search: SavedSearch
+    changes: list[SavedChange]
     skipped: list[SavedSkip]
     notes: list[str]
     unassessed: list[SavedGroup]
