@@ -145,6 +145,7 @@ def searched_phrase(saved: Saved) -> str:
     search = saved["search"]
     route = ", by Fourier screening" if search["method"] == "fourier" else ", exhaustively"
     opening = "Searched" if saved["complete"] else "Set out to search"
+    depth = saved["depth_finished"] if saved["complete"] else saved["options"]["depth"]
     rows = counted(saved["rows"], "row")
     if "baseline_rows" in saved:
         rows += f" (against {saved['baseline_rows']:,.0f} in the baseline)"
@@ -201,8 +202,8 @@ def empty_parts(saved: Saved) -> dict[str, str]:
         *([f"lower min_support (now {options['min_support']:g})"] * (options["min_support"] > 0)),
         *([f"raise alpha (now {options['alpha']:g})"] if tested else []),
     ]
-    if options["depth"] < len(saved["search"]["columns"]):
-        loosen.append(f"raise depth (now {options['depth']})")
+    if depth < len(saved["search"]["columns"]):
+        loosen.append(f"raise depth (now {depth})")
     return {
         "Ruled out": f"No subgroup of {_depth_words(depth)} that {_size_words(saved)} is "
         f"{_threshold_words(saved)}{unexplained}.{_chance_of_miss(saved)}{caveat}",
@@ -212,10 +213,14 @@ def empty_parts(saved: Saved) -> dict[str, str]:
 
 
 def incomplete_phrase(saved: Saved) -> str:
-    """What a search that a limit stopped did finish. Empty text for a complete search."""
-    if saved["complete"]:
-        return ""
+    """What a search that fell short of its depth did finish. Empty text for any other."""
     depth, asked = saved["depth_finished"], saved["options"]["depth"]
+    if saved["complete"]:
+        sharpened = ", and sharpened the leads from there" * saved["options"]["sharpen"]
+        return (depth < asked) * (
+            f"Depth {asked} would take long on this table, so the search covered all subgroups of "
+            f"{_depth_words(depth)}{sharpened}. To cover more, give depth={asked} (--depth)."
+        )
     finished = (
         f"It finished subgroups of {_depth_words(depth)}, of the {asked} asked for, "
         "so findings with more conditions may be missing."
@@ -223,6 +228,11 @@ def incomplete_phrase(saved: Saved) -> str:
         else "It finished no depth, so any finding may be missing."
     )
     return f"Incomplete: the search stopped at a limit. {finished}"
+
+
+def change_sentences(saved: Saved) -> list[str]:
+    """How two tables differ as wholes. A check does not look at that again."""
+    return [] if saved.get("check") else [own["text"] for own in saved["changes"]]
 
 
 def check_phrase(saved: Saved) -> str:
@@ -332,7 +342,7 @@ def _absence_words(score: Saved, saved: Saved) -> str:
 
 
 def _depth_covered(saved: Saved) -> int:
-    return int(saved["options"]["depth"] if saved["complete"] else saved["depth_finished"])
+    return int(saved["depth_finished"])
 
 
 def _depth_words(depth: int) -> str:

@@ -8,6 +8,7 @@ from skewcube.columns.conditions import condition_from_dict, describe
 from skewcube.report.arm_phrases import cause_phrase, overall_phrases, remainder_phrase
 from skewcube.report.figures import Saved, figures, value_text
 from skewcube.report.phrases import (
+    change_sentences,
     check_phrase,
     counted,
     dependency_words,
@@ -32,6 +33,8 @@ def findings_text(
     """The question, up to `most` leads on each side, and any other findings under their leads."""
     lines = [header["question"]["text"], *_wrapped(incomplete_phrase(header))]
     lines += (line for own in overall_phrases(header) for line in _wrapped(own))
+    if changes := change_sentences(header):
+        lines += ["", "Changes", *(f"  {own}" for own in changes), ""]
     lines += _wrapped(searched_phrase(header) if total else empty_phrase(header))
     lines += _wrapped(units_phrase(header))
     lines += _wrapped(check_phrase({**header, "findings": range(total)}))
@@ -93,6 +96,7 @@ def caveats(header: Saved, total: int) -> list[str]:
     """What `findings_text` says that a bare list of findings would hide."""
     said = [
         incomplete_phrase(header),
+        *change_sentences(header),
         "" if total else empty_phrase(header),
         units_phrase(header),
         _unassessed(header),

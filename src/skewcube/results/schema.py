@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, NotRequired, Required, TypedDict
 
-from msgspec import Meta
+from msgspec import Meta, Raw
 
 FORMAT = 2
 
@@ -43,7 +43,7 @@ class SavedScore(TypedDict):
 
 
 class SavedSubgroup(SavedScore):
-    conditions: list[SavedCondition]
+    conditions: list[Raw]  # Each a `SavedCondition`.
 
 
 class SavedTest(SavedScore):
@@ -56,11 +56,14 @@ class SavedCheck(SavedTest):
     verdict: str
 
 
-class SavedFinding(SavedSubgroup, SavedTest):
+class SavedFinding(SavedTest):
+    """Findings share their conditions and parents, so each of those is read once."""
+
+    conditions: list[Raw]
     lead: bool
     explained_by: Count | None
     sharpened: bool
-    parents: list[SavedSubgroup]
+    parents: list[Raw]  # Each a `SavedSubgroup`.
     check: NotRequired[SavedCheck]
     arm: NotRequired[Value]
     kind: NotRequired[Literal["rate", "mix"]]
@@ -132,6 +135,12 @@ class SavedSkip(TypedDict):
     reason: str
 
 
+class SavedChange(TypedDict):
+    kind: Literal["added", "removed", "retyped", "rows"]
+    column: str | None
+    text: str
+
+
 class SavedGroup(TypedDict):
     conditions: list[SavedCondition]
     rows: Size
@@ -151,6 +160,9 @@ class SavedUnits(TypedDict):
     count: Count
     exact: bool
     chosen: bool
+    clumping: NotRequired[dict[str, Annotated[float, Meta(ge=1, le=1e7)]]]
+    span: NotRequired[Annotated[int, Meta(ge=1, le=10**7)]]
+    origin: NotRequired[Annotated[int, Meta(ge=-(10**9), le=10**9)]]
     sieve: Annotated[str, Meta(pattern="^([0-9a-f]{2})+$")]
     sieve_top: Annotated[int, Meta(ge=0, lt=2**32)]
 
@@ -209,12 +221,9 @@ class Header(TypedDict):
     story: SavedStory | None
     options: dict[str, Any]
     search: SavedSearch
+    changes: list[SavedChange]
     skipped: list[SavedSkip]
     notes: list[str]
     unassessed: list[SavedGroup]
     pairs: list[SavedHeatMap]
     check: NotRequired[SavedNewRows]
-
-
-class SavedFindings(Header):
-    findings: list[SavedFinding]
