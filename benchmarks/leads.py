@@ -117,10 +117,10 @@ def peer_answers(python, features, outcomes):
 def planted(args):
     """One slice raised from 10% to 30% in real columns: the first answer's Jaccard index."""
     overlaps, counts = defaultdict(list), defaultdict(list)
-    shapes = SHAPES * max(1, args.runs // 50)
+    shapes, rows = SHAPES * max(1, args.runs // 50), 2000 if args.quick else PLANTED_ROWS
     for seed, name in enumerate(("adult", "bank_marketing", "flights")):
         random = np.random.default_rng([args.seed, seed])
-        features = real_table(args.data, name)[0].sample(PLANTED_ROWS, seed=seed)
+        features = real_table(args.data, name)[0].sample(rows, seed=seed)
         slices = [planted_slice(random, features, shape) for shape in shapes]
         outcomes = [random.random(len(own)) < np.where(own, RAISED, USUAL) for own in slices]
         found = (skewcube.find(features, own, True).leads for own in outcomes)
@@ -134,11 +134,11 @@ def planted(args):
                 first = masks[0] if masks else ~truth
                 overlaps[tool].append((first & truth).sum() / (first | truth).sum())
                 counts[tool].append(len(masks))
-    rows = []
+    lines = []
     for tool, own in overlaps.items():
         listed = np.mean(counts[tool]) if tool in ("skewcube", "LightGBM tree") else "top 1 asked"
-        rows.append([tool, *np.reshape(own, (-1, len(SHAPES))).mean(axis=0), np.mean(own), listed])
-    show(["Tool", *map(" and ".join, SHAPES), "Mean Jaccard", "Answers a slice"], rows)
+        lines.append([tool, *np.reshape(own, (-1, len(SHAPES))).mean(axis=0), np.mean(own), listed])
+    show(["Tool", *map(" and ".join, SHAPES), "Mean Jaccard", "Answers a slice"], lines)
 
 
 def many_valued(random, rows):

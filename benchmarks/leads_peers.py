@@ -55,6 +55,7 @@ def main():
     path, output, *outcomes = sys.argv[1:]
     table = pd.read_csv(path, keep_default_na=False)
     features = table.drop(columns=outcomes)
+    features = features.astype(dict.fromkeys(features.select_dtypes(exclude="number"), object))
     masks = {
         name: [peer(features, table[own].to_numpy()) for own in outcomes]
         for name, peer in {"pysubgroup": pysubgroup, "AIF360 MDSS": mdss}.items()

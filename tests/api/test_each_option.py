@@ -43,11 +43,13 @@ CHANGES = [
 ]
 # These choose how the work is done. Their tests are below, or with the Dask tests.
 MEANS = {"method", "seed", "threads", "memory_limit", "client"}
+# These ask another question, which has tests of its own.
+ARMS = {"treatment", "control"}
 
 
 def test_no_option_is_left_out():
     covered = {name for _, option, _ in CHANGES for name in option}
-    assert covered | MEANS | {"data"} == set(inspect.signature(find).parameters)
+    assert covered | MEANS | ARMS | {"data"} == set(inspect.signature(find).parameters)
 
 
 @pytest.mark.parametrize(("question", "option", "flags"), CHANGES, ids=[own[2] for own in CHANGES])

@@ -21,6 +21,7 @@ def score(rows, observed, rate):
 
 def saved(complete=True, finished=3, miss=0.0, columns=2, **options):
     defaults = {"depth": 3, "min_skew": 0.2, "margin": 0.2, "alpha": 0.05, "min_support": 0.001}
+    defaults["sharpen"] = False
     method = "fourier" if miss else "exhaustive"
     return {
         "rows": 5000,
