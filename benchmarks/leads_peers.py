@@ -46,7 +46,8 @@ def mdss(features, events):
         num_iters=3,
         penalty=np.log(len(events)) / 2,
     )
-    return binned[list(subset)].isin(subset).all(axis=1).to_numpy()
+    held = [binned[name].isin(values) for name, values in subset.items()]
+    return np.all([np.ones(len(events), bool), *held], axis=0)
 
 
 def main():

@@ -16,6 +16,8 @@ from skewcube.measures.means import Mean
 from skewcube.measures.measure import Scores
 from skewcube.measures.spread import Spread
 
+# Large rows swamp the others if the quartiles of the forecasts' logarithms are this far apart.
+_UNEVEN = 1.5
 # Misses are proportional if as shares they vary this much less than they would as counts.
 _TIGHTER = 0.85
 # And if no share is wild, and at most this part of the sum had a forecast of 0.
@@ -40,7 +42,8 @@ def are_proportional(summaries: Mapping[str, NumberSummary]) -> bool:
     )
     if share.high > _MOST_SHARE or unforeseen.mean > _MOST_UNFORESEEN * outcome.mean:
         return False
-    return _log_range(summaries["share"]) < _TIGHTER * _log_range(summaries["rooted"])
+    sizes, shares, counts = (_log_range(summaries[name]) for name in ("base", "share", "rooted"))
+    return sizes > _UNEVEN and shares < _TIGHTER * counts
 
 
 def _log_range(summary: NumberSummary) -> float:
