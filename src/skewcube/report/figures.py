@@ -74,10 +74,16 @@ def measure_text(value: float | None, saved: Saved, apart: float = inf) -> str:
     # A signed mean may be next to 0, so its spread sets the digits and its own size does not.
     factor, sign = (100, "%") if unit == "share" else (1, "")
     step = min(saved["scale"] / (10 if has_arms(saved) else 100) or inf, apart) * factor
-    step = min(step, 0.1) if unit == "share" else step
+    step = min(step, 0.1 if unit == "share" else _level_step(saved))
     if not 1e-9 <= step < inf or abs(value) >= 1e15:
         return value_text(value, unit, apart)
     return f"{_trusted(value * factor):z,.{max(0, -_size(step))}f}{sign}"
+
+
+def _level_step(saved: Saved) -> float:
+    """The step that gives two arms' overall values three digits, however large their gap."""
+    levels = (abs(own[key]) for own in saved["arms"] for key in ("value", "baseline_value"))
+    return max(levels, default=0) / 100 or inf
 
 
 def gap_text(score: Saved, saved: Saved, apart: float = inf) -> str:

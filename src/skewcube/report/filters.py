@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from itertools import chain, count, groupby
 from math import isinf
+from typing import Any
 
 from skewcube.columns.conditions import (
     Condition,
@@ -20,6 +21,7 @@ from skewcube.columns.conditions import (
     part_of,
 )
 from skewcube.columns.spelling import Value
+from skewcube.measures.catalogue import saved_question
 from skewcube.report.phrases import Saved
 from skewcube.runtime.arguments import one_of
 
@@ -28,12 +30,14 @@ _MICROSECOND = timedelta(microseconds=1)
 _LABEL = re.compile(r"[(\[].+, .+[)\]]|\d{4}[-Q]\d.*|-?[\d.]+(e[-+]\d+)?|True|False")
 
 
-def finding_filter(saved: Saved, conditions: Sequence[Condition], dialect: str) -> str:
-    """The filter of a cube among the rows that the saved question counts."""
+def finding_filter(
+    saved: Saved, conditions: Sequence[Condition], dialect: str, arm: Value | None = None
+) -> str:
+    """The filter of a cube among the rows that the saved question counts for an arm."""
     one_of("dialect", dialect, DIALECTS)
     writer, dtypes = DIALECTS[dialect], column_types(saved)
     clauses = [writer.clause(condition, dtypes) for condition in conditions]
-    return writer.whole(clauses + writer.covered(saved))
+    return writer.whole(clauses + writer.covered(saved, arm))
 
 
 def column_types(saved: Saved) -> dict[str, str]:
@@ -62,10 +66,17 @@ class _Dialect(ABC):
             self.opening + self.joiner.join(clauses) + self.closing if clauses else self.everything
         )
 
-    def covered(self, saved: Saved) -> list[str]:
+    def covered(self, saved: Saved, arm: Value | None = None) -> list[str]:
         """The clauses that every row counted by the saved question meets."""
         question, dtypes = saved["question"], column_types(saved)
         conditions = [condition_from_dict(one) for one in question["population"] or []]
+        if arm is not None and len(saved["arms"]) > 1:
+            searches: list[Any] = saved_question(question).searches()
+            conditions += [
+                OneOf(own.treatment, (own.control, own.arm))
+                for own in searches
+                if own.arm_name == arm
+            ]
         narrowed = {condition.column for condition in conditions}
         conditions += [
             Interval(name, None, None) for name in question["required"] if name not in narrowed

@@ -1,6 +1,6 @@
 """Saved findings as one self-contained page."""
 
-from skewcube.report import figures, leads, phrases
+from skewcube.report import arm_charts, arm_phrases, figures, leads, phrases
 from skewcube.report.figures import Saved
 from skewcube.report.packing import packed_findings
 from skewcube.report.pages import render, static_text
@@ -21,6 +21,8 @@ def report_html(saved: Saved) -> str:
         words=phrases,
         numbers=figures,
         leads=leads,
+        arm_words=arm_phrases,
+        arm_charts=arm_charts,
         packed=packed_findings(saved) if findings else "",
         scripts=[script] if findings else [],
     )

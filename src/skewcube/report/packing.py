@@ -11,7 +11,9 @@ from math import log2
 from typing import Any
 
 from skewcube.columns.conditions import Condition, condition_from_dict, lies_within
-from skewcube.report.figures import Saved, figures, finest_gap, gap_of, gap_text, is_difference
+from skewcube.report.arm_charts import difference_scale, overview_height
+from skewcube.report.arm_phrases import arm_words, cause_phrase, is_change, kind_word
+from skewcube.report.figures import Saved, change_text, figures, finest_gap, gap_of, gap_text, has_arms, is_difference
 from skewcube.report.filters import DIALECTS, column_types
 from skewcube.report.leads import ratio_of
 from skewcube.report.phrases import baseline_rows, p_text, score_phrase, units_words
@@ -34,14 +36,15 @@ class _Packer:
         self.conditions: list[Condition] = []
         self.condition_ids: dict[str, int] = {}
         self.cubes: list[list[Any]] = []
-        self.cube_ids: dict[tuple[int, ...], int] = {}
+        self.cube_ids: dict[tuple[int, tuple[int, ...]], int] = {}
+        self.arms = [own["arm"] for own in saved["arms"]] or [None]
 
     def pack(self) -> dict[str, Any]:
         findings = self.saved["findings"]
         across = log_scale((finding["rows"] for finding in findings), "", 8)
         up, heights, even = self._gap_axis()
         # Findings come before parents, so that a cube that is both keeps a finding's digits.
-        own = list(map(self._cube, findings))
+        own = [self._cube(finding, self._arm(finding)) for finding in findings]
         packed = [
             [cube, across.place(finding["rows"]), up.place(height), *self._finding(finding)]
             for cube, finding, height in zip(own, findings, heights, strict=True)
@@ -58,6 +61,9 @@ class _Packer:
     def _gap_axis(self) -> tuple[Scale, list[float], float]:
         """The overview's upright axis, each finding's value on it, and the value of no gap."""
         findings = self.saved["findings"]
+        if has_arms(self.saved):
+            heights = [overview_height(finding, self.saved) for finding in findings]
+            return difference_scale(heights, self.saved, 6), heights, 0
         if is_difference(self.saved):
             gaps = list(map(gap_of, findings))
             return linear_scale([0, *gaps], self.saved["question"]["unit"], 6), gaps, 0
@@ -68,7 +74,7 @@ class _Packer:
         """In the order in which static/data.js reads it."""
         saved, check = self.saved, finding.get("check")
         return [
-            [self._cube(parent, self.finest) for parent in finding["parents"]],
+            [self._cube(parent, self._arm(finding), self.finest) for parent in finding["parents"]],
             finding["lead"],
             finding["explained_by"],
             finding["sharpened"],
@@ -81,14 +87,29 @@ class _Packer:
                 printable(score_phrase(check, saved, interval=True)),
                 self._score(check),
             ],
+            *self._arm_fields(finding),
         ]
 
-    def _cube(self, score: Saved, finest: float = 0.0) -> int:
+    def _arm(self, finding: Saved) -> int:
+        return self.arms.index(finding.get("arm"))
+
+    def _arm_fields(self, finding: Saved) -> list[Any]:
+        """Its arm, the tag that groups it, a remark under its difference, and its cause."""
+        saved = self.saved
+        if not has_arms(saved):
+            return []
+        if is_change(saved):
+            adds = f"adds {change_text(finding['rate'] + finding['mix'], saved)}"
+            return [0, kind_word(finding), adds, cause_phrase(finding, saved)]
+        tag = printable(arm_words(finding["arm"], saved)) if len(self.arms) > 1 else ""
+        return [self._arm(finding), tag, figures(finding, saved).interval]
+
+    def _cube(self, score: Saved, arm: int, finest: float = 0.0) -> int:
         conditions = tuple(map(self._condition, score["conditions"]))
-        if conditions not in self.cube_ids:
-            self.cube_ids[conditions] = len(self.cubes)
+        if (arm, conditions) not in self.cube_ids:
+            self.cube_ids[arm, conditions] = len(self.cubes)
             self.cubes.append([conditions, self._score(score, finest)])
-        return self.cube_ids[conditions]
+        return self.cube_ids[arm, conditions]
 
     def _score(self, score: Saved, finest: float = 0.0) -> list[Any]:
         value, expected, gap, _ = figures(score, self.saved, finest)
@@ -110,7 +131,7 @@ class _Packer:
                 "joiner": dialect.joiner,
                 "closing": dialect.closing,
                 "clauses": [dialect.clause(condition, dtypes) for condition in self.conditions],
-                "covered": dialect.covered(self.saved),
+                "covered": [dialect.covered(self.saved, arm) for arm in self.arms],
             }
             for name, dialect in DIALECTS.items()
         }
@@ -131,11 +152,15 @@ class _Packer:
         if rows is None or (skew is None and not rows):
             return None
         score = {"skew": skew, "observed": rows}
-        return [
-            round(rows),
-            gap_text(score, self.saved),
-            round(self._shade(score) / self.fullest, 2),
-        ]
+        return [round(rows), self._heat_text(score), round(self._shade(score) / self.fullest, 2)]
+
+    def _heat_text(self, score: Saved) -> str:
+        """A map keeps only skews. Where shares may move, those do not give a cell's difference."""
+        saved = self.saved
+        if not has_arms(saved) or score["skew"] is None:
+            return gap_text(score, saved)
+        overall = 0 if is_change(saved) else saved["arms"][0]["difference"]
+        return change_text(overall + score["skew"] * saved["scale"], saved)
 
     def _shade(self, score: Saved) -> float:
         """From -1 to 1: a difference of up to one scale, or a ratio from a quarter to four."""

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from skewcube.columns.conditions import condition_from_dict, describe
-from skewcube.report.arm_phrases import arm_parts
+from skewcube.report.arm_phrases import arm_names, arm_parts
 from skewcube.report.figures import (
     Saved,
     estimate_text,
@@ -38,6 +38,8 @@ def headings(saved: Saved) -> Headings:
     """The names of a score's figures, for tables and axes."""
     compared = saved["question"]["job"] == "compare"
     value, expected = ("Current", "Baseline") if compared else ("Observed", "Expected")
+    if has_arms(saved):
+        value, expected, _ = arm_names(saved)
     gap, sign = ("Difference", "−") if is_difference(saved) else ("Ratio", "÷")
     return Headings(value, expected, gap, f"{value} {sign} {expected.lower()}")
 
@@ -100,6 +102,8 @@ def baseline_rows(score: Saved, saved: Saved) -> int | None:
     Weighted shares do not, nor does a check, which may have had another baseline.
     """
     if "baseline_rows" not in saved or saved["question"]["weights"] or "verdict" in score:
+        return None
+    if has_arms(saved):
         return None
     return round((score["expected_value"] or 0) * saved["baseline_rows"])
 
@@ -226,7 +230,11 @@ def check_phrase(saved: Saved) -> str:
     rows, total = counted(check["rows"], "new row"), len(saved["findings"])
     if not total:
         return f"There was no finding to check on the {rows}."
-    return f"Checked on {rows}: {check['holding']:,} of {counted(total, 'finding')} held."
+    held = f"Checked on {rows}: {check['holding']:,} of {counted(total, 'finding')} held."
+    # Verdicts go by the new rows' own overall difference. With several arms, none is saved.
+    if len(saved["arms"]) == 1:
+        held += f" Their overall difference is {figures(check['overall'], saved).gap}."
+    return held
 
 
 def verdict_meanings(saved: Saved) -> dict[str, str]:
@@ -239,11 +247,12 @@ def verdict_meanings(saved: Saved) -> dict[str, str]:
         doubt = (
             f"On the new rows, {causes} could explain it. It may be gone, or they may be too few."
         )
+    other_way = "lean the other way" + " from their overall difference" * has_arms(saved)
     return {
         "holds": f"{lean}, and by enough to be listed.",
         "weaker": f"{lean}, but by too little to be listed.",
         "not confirmed": doubt,
-        "reversed": "The new rows lean the other way, if only slightly.",
+        "reversed": f"The new rows {other_way}, if only slightly.",
         "no rows": "The new data has no rows to score it on.",
     }
 

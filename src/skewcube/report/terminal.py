@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from skewcube.columns.conditions import condition_from_dict, describe
-from skewcube.report.arm_phrases import cause_phrase, overall_phrases, remainder_phrase
+from skewcube.report.arm_phrases import cause_phrase, is_change, overall_phrases, remainder_phrase
 from skewcube.report.figures import Saved, figures, value_text
 from skewcube.report.phrases import (
     check_phrase,
@@ -46,13 +46,14 @@ def findings_text(
     for finding in shown:
         under[finding["explained_by"]].append(finding)
     printed = 0
+    than = " than the overall difference" if header["arms"] and not is_change(header) else ""
     for side, higher in (("Higher", True), ("Lower", False)):
         leads = [
             (at, own) for at, own in enumerate(shown) if own["lead"] and is_higher(own) == higher
         ]
         if leads:
             part = "" if most is None or len(leads) <= most else f"first {most} of "
-            lines += ["", f"{side} ({part}{counted(len(leads), 'lead')})"]
+            lines += ["", f"{side}{than} ({part}{counted(len(leads), 'lead')})"]
         for number, (place, lead) in enumerate(leads[:most], start=1):
             lines += _finding_lines(lead, header, f"{number:>3}. ")
             for finding in under[place]:

@@ -200,9 +200,10 @@ class Findings(Sequence[Finding]):
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the leads, observed against expected, and return the Matplotlib axes."""
+        from skewcube.report.arm_plot import plot_arms
         from skewcube.report.plots import plot_leads
 
-        return plot_leads(self.to_dict(), ax)
+        return (plot_arms if self.header["arms"] else plot_leads)(self.to_dict(), ax)
 
     def filter_code(self, finding: Subgroup, dialect: str = "pandas") -> str:
         """Code that selects, from a table named `df`, the rows that a finding counts.
@@ -215,7 +216,7 @@ class Findings(Sequence[Finding]):
             raise OptionError(
                 f"filter_code takes a finding, such as findings[0], not {finding!r:.80}."
             )
-        return finding_filter(self.header, finding.conditions, dialect)
+        return finding_filter(self.header, finding.conditions, dialect, getattr(finding, "arm", None))
 
     def check(self, new_data: Any, **arguments: Any) -> "Findings":
         """Score the findings on fresh rows, with the saved bins, and say which hold.

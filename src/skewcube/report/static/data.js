@@ -30,8 +30,8 @@ async function unpack() {
     score: score(figures),
   }));
   const findings = packed.findings.map(
-    ([cube, x, y, parents, lead, under, sharpened, p, interval, units, check], id) => ({
-      id, x, y, lead, under, sharpened, p, interval, units,
+    ([cube, x, y, parents, lead, under, sharpened, p, interval, units, check, arm = 0, group = "", remark = "", cause = ""], id) => ({
+      id, x, y, lead, under, sharpened, p, interval, units, arm, group, remark, cause,
       conditions: cubes[cube].conditions,
       score: cubes[cube].score,
       text: cubes[cube].conditions.map((condition) => condition.text).join(" and "),
@@ -67,13 +67,15 @@ const verdictMeaning = (verdict) =>
 const verdictBadge = (verdict) =>
   element("span", { class: "verdict", "data-verdict": verdict, title: verdictMeaning(verdict) }, verdict);
 
-function scoreCells(score, kind = "") {
+const groupTag = ({ group }) => (group ? [" ", element("bdi", { class: "tag" }, group)] : []);
+
+function scoreCells(score, kind = "", remark = "") {
   const cell = (name, ...nodes) => element("td", { class: `number ${name} ${kind}` }, ...nodes);
   const before = score.baselineRows === null ? [] : [element("small", {}, counted(score.baselineRows, "row"))];
   return [
     cell("rows", count(score.rows)),
     cell("value", score.value),
     cell("level", score.expected, ...before),
-    cell("gap", ...(score.skew ? [sideMark(sideOf(score)), " "] : []), score.gap),
+    cell("gap", ...(score.skew ? [sideMark(sideOf(score)), " "] : []), score.gap, ...(remark ? [element("small", {}, remark)] : [])),
   ];
 }

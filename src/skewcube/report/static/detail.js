@@ -52,7 +52,8 @@ class Detail {
     const related = finding.members.length;
     const contents = {
       kind: [sideMark(finding.side), ` ${finding.side} ${finding.lead ? "lead" : "finding"}`],
-      title: cubeNodes(finding),
+      cause: [finding.cause && `By ${finding.cause}.`],
+      title: [...cubeNodes(finding), ...groupTag(finding)],
       lead: lead
         ? ["Listed under the lead ", findingLink(lead), "."]
         : [related ? `This lead accounts for ${counted(related, "other finding")}.` : ""],
@@ -99,7 +100,7 @@ class Detail {
 
   showFilter() {
     const dialect = this.report.dialects[document.querySelector("[name=dialect]:checked").value];
-    const clauses = [...this.finding.conditions.map(({ id }) => dialect.clauses[id]), ...dialect.covered];
+    const clauses = [...this.finding.conditions.map(({ id }) => dialect.clauses[id]), ...dialect.covered[this.finding.arm]];
     byId("filter").textContent = dialect.opening + clauses.join(dialect.joiner) + dialect.closing;
     byId("copy").textContent = "Copy";
   }

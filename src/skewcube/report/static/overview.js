@@ -148,7 +148,7 @@ class Overview {
     this.frame.classList.toggle("pointing", Boolean(finding));
     if (!finding) return;
     const { value, expected, rows } = finding.score;
-    tip.replaceChildren(element("strong", {}, ...cubeNodes(finding)), element("div", {}, `${value} against ${expected}, ${counted(rows, "row")}`));
+    tip.replaceChildren(element("strong", {}, ...cubeNodes(finding)), ...groupTag(finding), element("div", {}, `${value} against ${expected}, ${counted(rows, "row")}`));
     const [x, y] = [this.x(finding.x), this.y(finding.y)];
     tip.style.left = `${Math.max(0, x < this.width / 2 ? x + REACH : x - REACH - tip.offsetWidth)}px`;
     tip.style.top = `${y - tip.offsetHeight / 2}px`;

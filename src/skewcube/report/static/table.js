@@ -10,6 +10,7 @@ const SORT_KEYS = {
   value: (score) => printedNumber(score.value),
   expected: (score) => printedNumber(score.expected),
   skew: (score) => score.skew,
+  difference: (score) => printedNumber(score.gap),
   p: (_, finding) => printedNumber(finding.p),
   verdict: (_, finding) => finding.check.verdict,
 };
@@ -24,12 +25,14 @@ class FindingsTable {
     this.findings = report.findings;
     this.sorted = report.findings;
     this.search = new Search(report.conditions);
-    this.controls = ["search", "column", "sign", "verdict"].map(byId).filter(Boolean);
+    this.controls = ["search", "column", "sign", "group", "verdict"].map(byId).filter(Boolean);
     this.unfolded = new Set();
     this.boxed = null;
     this.page = 0;
     const columns = [...new Set(report.conditions.map(({ column }) => column))].sort(compareText);
     byId("column").append(...columns.map((name) => new Option(name, name)));
+    const groups = [...new Set(report.findings.map(({ group }) => group))].sort(compareText);
+    byId("group")?.append(...groups.map((name) => new Option(name, name)));
     this.listen();
     this.filter();
   }
@@ -57,16 +60,17 @@ class FindingsTable {
 
   filter() {
     const terms = this.search.terms(byId("search").value);
-    const [column, side, verdict] = ["column", "sign", "verdict"].map((id) => byId(id)?.value);
+    const [column, side, group, verdict] = ["column", "sign", "group", "verdict"].map((id) => byId(id)?.value);
     const passing = this.findings.filter(
       (finding) =>
         (!side || finding.side === side) &&
+        (!group || finding.group === group) &&
         (!verdict || (verdict === "failed" ? finding.check.verdict !== "holds" : finding.check.verdict === verdict)) &&
         (!column || finding.conditions.some((condition) => condition.column === column)) &&
         terms.every((met) => finding.conditions.some((condition) => met.has(condition))),
     );
     this.passing = new Set(passing);
-    this.narrowed = Boolean(terms.length || column || verdict);
+    this.narrowed = Boolean(terms.length || column || group || verdict);
     this.onFilter(passing);
     this.box(null);
   }
@@ -167,7 +171,7 @@ class FindingsTable {
   }
 
   row(finding, folded) {
-    const name = element("th", { scope: "row" }, findingLink(finding));
+    const name = element("th", { scope: "row" }, findingLink(finding), ...groupTag(finding));
     if (finding.lead) name.append(" ", element("span", { class: "tag" }, "lead"));
     if (folded && finding.members.length) {
       const state = { "data-unfold": finding.id, "aria-expanded": this.unfolded.has(finding.id) };
@@ -179,6 +183,6 @@ class FindingsTable {
     const rest = check
       ? [element("td", { class: "new outcome" }, verdictBadge(check.verdict)), ...scoreCells(check.score, "new")]
       : [element("td", { class: "number roomy muted" }, finding.p)];
-    return element("tr", { class: finding.side + member }, name, ...scoreCells(finding.score), ...rest);
+    return element("tr", { class: finding.side + member }, name, ...scoreCells(finding.score, "", finding.remark), ...rest);
   }
 }
