@@ -2,8 +2,21 @@
 
 from skewcube.report.phrases import cube_words
 
+LAPTOP = {"viewport": {"width": 1280, "height": 720}}
 PHONE = {"viewport": {"width": 320, "height": 568}, "is_mobile": True, "has_touch": True}
 LISTED = "[...document.querySelectorAll('#findings [data-finding]')].map(a => +a.dataset.finding)"
+# The texts of the labels that run into the next one.
+OVERLAPS = """selector => {
+    const labels = [...document.querySelectorAll(selector)].map((node) => {
+        const range = new Range();
+        range.selectNodeContents(node);
+        return [node.textContent, range.getBoundingClientRect()];
+    }).filter(([, box]) => box.width);
+    const meet = (a, b) =>
+        a.left < b.right && b.left < a.right && a.top < b.bottom - 2 && b.top < a.bottom - 2;
+    return labels.filter(([, box], at) => labels.slice(0, at).some(([, other]) => meet(box, other)))
+        .map(([text]) => text);
+}"""
 # The middle of the first lead's mark, which opens the first path of large marks.
 FIRST_MARK = """(() => {
     const chart = document.querySelector("#overview");

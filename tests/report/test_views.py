@@ -7,28 +7,15 @@ from pathlib import Path
 import pytest
 from edited_findings import as_differences, with_story, with_units
 from playwright.sync_api import expect
-from report_reading import PHONE, all_listed, where, words
+from report_reading import LAPTOP, OVERLAPS, PHONE, all_listed, where, words
 
 import skewcube
 from skewcube.report import phrases
 from skewcube.report.html import report_html
 from skewcube.report.notebook import notebook_html
 
-LAPTOP = {"viewport": {"width": 1280, "height": 720}}
 LONG_NAME = "how_satisfied_were_you_with_the_way_in_which_your_parcel_was_brought"
 FORMAT_1 = sorted((Path(__file__).parents[1] / "results" / "format1").glob("*.json"))
-# The texts of the labels that run into the next one.
-OVERLAPS = """selector => {
-    const labels = [...document.querySelectorAll(selector)].map((node) => {
-        const range = new Range();
-        range.selectNodeContents(node);
-        return [node.textContent, range.getBoundingClientRect()];
-    }).filter(([, box]) => box.width);
-    const meet = (a, b) =>
-        a.left < b.right && b.left < a.right && a.top < b.bottom - 2 && b.top < a.bottom - 2;
-    return labels.filter(([, box], at) => labels.slice(0, at).some(([, other]) => meet(box, other)))
-        .map(([text]) => text);
-}"""
 
 
 @pytest.fixture(scope="module")

@@ -31,7 +31,7 @@ def add_output_arguments(parser: argparse.ArgumentParser) -> argparse._ArgumentG
 def check_destinations(args: argparse.Namespace) -> None:
     """Before any work, refuse a file that cannot be written or that the run itself uses."""
     inputs = (getattr(args, name, None) for name in INPUTS)
-    taken = {_resolved(given): "an input" for given in inputs if given}
+    taken = {_resolved(given): "an input" for given in inputs if isinstance(given, str)}
     for flag in ("output", "scores", "report"):
         if (given := getattr(args, flag, None)) is None:
             continue

@@ -76,7 +76,8 @@ def answer_phrase(saved: Saved) -> str:
         return f"{said[0]} {adds} {rate} by rate and {mix} by mix, and the other rows {rest}."
     tally = Counter(verdict_word(own, saved) for own in leads)
     counts = ", ".join(f"{count:,} {word}" for word, count in tally.most_common())
-    return " ".join([*said, f"Subgroups that stand out from that: {counts}."])
+    stand = "1 lead stands" if len(leads) == 1 else f"{len(leads):,} leads stand"
+    return " ".join([*said, f"{stand} out from that: {counts}."])
 
 
 def verdict_word(score: Saved, saved: Saved) -> str:

@@ -18,7 +18,9 @@ _BETWEEN_ARMS = 0.5
 
 def plot_arms(saved: Saved, ax: "Axes | None" = None) -> "Axes":
     """Draw the waterfall of a change, or each arm's differences with their 95% intervals."""
-    chart, rows, heights = arm_chart(saved), [], []
+    chart = arm_chart(saved)
+    rows: list[ChartRow] = []
+    heights: list[float] = []
     for number, group in enumerate(chart.groups):
         heights += [len(rows) + at + number * _BETWEEN_ARMS for at in range(len(group))]
         rows += group

@@ -22,6 +22,7 @@ from skewcube.columns.conditions import (
 )
 from skewcube.columns.spelling import Value
 from skewcube.measures.catalogue import saved_question
+from skewcube.measures.names import is_array
 from skewcube.report.phrases import Saved
 from skewcube.runtime.arguments import one_of
 
@@ -70,8 +71,8 @@ class _Dialect(ABC):
         """The clauses that every row counted by the saved question meets."""
         question, dtypes = saved["question"], column_types(saved)
         conditions = [condition_from_dict(one) for one in question["population"] or []]
-        if arm is not None and len(saved["arms"]) > 1:
-            searches: list[Any] = saved_question(question).searches()
+        if arm is not None and len(saved["arms"]) > 1 and not is_array(question["treatment"]):
+            searches: Sequence[Any] = saved_question(question).searches()
             conditions += [
                 OneOf(own.treatment, (own.control, own.arm))
                 for own in searches

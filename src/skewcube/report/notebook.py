@@ -7,4 +7,12 @@ from skewcube.report.pages import render
 
 def notebook_html(saved: Saved) -> str:
     """The first leads on each side, as a fragment with no script and only inline styles."""
-    return render("notebook.html", saved=saved, words=phrases, numbers=figures, leads=leads, arm_words=arm_phrases, arm_charts=arm_charts)
+    return render(
+        "notebook.html",
+        saved=saved,
+        words=phrases,
+        numbers=figures,
+        leads=leads,
+        arm_words=arm_phrases,
+        arm_charts=arm_charts,
+    )

@@ -13,7 +13,16 @@ from typing import Any
 from skewcube.columns.conditions import Condition, condition_from_dict, lies_within
 from skewcube.report.arm_charts import difference_scale, overview_height
 from skewcube.report.arm_phrases import arm_words, cause_phrase, is_change, kind_word
-from skewcube.report.figures import Saved, change_text, figures, finest_gap, gap_of, gap_text, has_arms, is_difference
+from skewcube.report.figures import (
+    Saved,
+    change_text,
+    figures,
+    finest_gap,
+    gap_of,
+    gap_text,
+    has_arms,
+    is_difference,
+)
 from skewcube.report.filters import DIALECTS, column_types
 from skewcube.report.leads import ratio_of
 from skewcube.report.phrases import baseline_rows, p_text, score_phrase, units_words

@@ -233,7 +233,7 @@ def check_phrase(saved: Saved) -> str:
     held = f"Checked on {rows}: {check['holding']:,} of {counted(total, 'finding')} held."
     # Verdicts go by the new rows' own overall difference. With several arms, none is saved.
     if len(saved["arms"]) == 1:
-        held += f" Their overall difference is {figures(check['overall'], saved).gap}."
+        held += f" On those rows, the overall difference is {figures(check['overall'], saved).gap}."
     return held
 
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from skewcube.columns.conditions import condition_from_dict, describe
+from skewcube.measures.catalogue import saved_question
 from skewcube.report.arm_phrases import cause_phrase, is_change, overall_phrases, remainder_phrase
 from skewcube.report.figures import Saved, figures, value_text
 from skewcube.report.phrases import (
@@ -124,7 +125,9 @@ def _some(
 
 def explanation_text(saved: Saved, header: Saved) -> str:
     """A subgroup's numbers, its parents', and why it was or was not reported."""
-    lines = [_words(saved), f"  {score_phrase(saved, header)}"]
+    # Of several arms, one was scored, and the reader may not have named it.
+    arm = {"arm": saved_question(header["question"]).arm_name} if len(header["arms"]) > 1 else {}
+    lines = [_words(saved), f"  {score_phrase({**saved, **arm}, header)}"]
     if saved["interval"]:
         interval, p = figures(saved, header).interval, p_text(saved["p_adjusted"])
         lines.append(f"  95% interval {interval}; adjusted p-value {p}")

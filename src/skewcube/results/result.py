@@ -216,7 +216,9 @@ class Findings(Sequence[Finding]):
             raise OptionError(
                 f"filter_code takes a finding, such as findings[0], not {finding!r:.80}."
             )
-        return finding_filter(self.header, finding.conditions, dialect, getattr(finding, "arm", None))
+        return finding_filter(
+            self.header, finding.conditions, dialect, getattr(finding, "arm", None)
+        )
 
     def check(self, new_data: Any, **arguments: Any) -> "Findings":
         """Score the findings on fresh rows, with the saved bins, and say which hold.
