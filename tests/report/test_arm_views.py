@@ -13,6 +13,7 @@ from playwright.sync_api import expect
 from report_reading import LAPTOP, OVERLAPS, PHONE, all_listed, where, words
 
 import skewcube
+from skewcube.cli.main import main
 from skewcube.report.arm_charts import arm_chart
 from skewcube.report.arm_plot import plot_arms
 from skewcube.report.figures import figures
@@ -240,3 +241,14 @@ def test_the_plot_draws_each_leads_parts_or_interval(results, kinds, kind):
 
 def test_an_explanation_names_its_arm(results, trial):
     assert "for arm = C against" in str(results["experiment"].explain("plan = a", trial, arm="C"))
+
+
+def test_a_gate_that_fails_with_no_finding_says_why(tmp_path, capsys):
+    slips = {"old": pl.col("noise") < 0.1, "new": pl.col("noise") < 0.2}
+    scored = visits(4).with_columns(**{n: (pl.col("luck") < 0.5) ^ s for n, s in slips.items()})
+    with_outcome(scored, 0.5).write_parquet(path := tmp_path / "scored.parquet")
+    flags = "--y-true y --y-pred new --baseline old --direction worse --fail-on-findings"
+    assert main(["audit", str(path), *flags.split()]) == 1
+    printed = capsys.readouterr()
+    assert "No findings." in printed.out
+    assert "the overall difference passes the threshold" in printed.err

@@ -43,7 +43,10 @@ def deliver(findings: "Findings", args: argparse.Namespace) -> int:
     if not findings.complete:
         return _INCOMPLETE
     standing = header["check"]["holding"] if "check" in header else len(findings)
-    return _FINDINGS if args.fail_on_findings and (standing or _leans_overall(header)) else 0
+    if args.fail_on_findings and not standing and _leans_overall(header):
+        note("No subgroup stands out, but the overall difference passes the threshold: status 1.")
+        return _FINDINGS
+    return _FINDINGS if args.fail_on_findings and standing else 0
 
 
 def _leans_overall(header: Any) -> bool:
