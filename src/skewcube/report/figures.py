@@ -82,8 +82,10 @@ def measure_text(value: float | None, saved: Saved, apart: float = inf) -> str:
 
 def _level_step(saved: Saved) -> float:
     """The step that gives two arms' overall values three digits, however large their gap."""
+    if not has_arms(saved):
+        return inf
     levels = (abs(own[key]) for own in saved["arms"] for key in ("value", "baseline_value"))
-    return max(levels, default=0) / 100 or inf
+    return max(levels) / 100 or inf
 
 
 def gap_text(score: Saved, saved: Saved, apart: float = inf) -> str:
