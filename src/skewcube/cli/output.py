@@ -9,8 +9,8 @@ import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-from skewcube.cli.progress import end_progress
 from skewcube.errors import InputError, OptionError
+from skewcube.runtime.display import end_progress
 from skewcube.runtime.files import write_whole
 from skewcube.runtime.text import printable, spreadsheet_text
 

@@ -7,6 +7,7 @@ import gzip
 import json
 import re
 from base64 import b64encode
+from functools import partial
 from math import log2
 from typing import Any
 
@@ -27,6 +28,7 @@ from skewcube.report.filters import DIALECTS, column_types
 from skewcube.report.leads import ratio_of
 from skewcube.report.phrases import baseline_rows, p_text, score_phrase, units_words
 from skewcube.report.scales import Scale, linear_scale, log_scale, ratio_scale
+from skewcube.runtime.bulk import once_each
 from skewcube.runtime.text import printable
 
 
@@ -47,6 +49,12 @@ class _Packer:
         self.cubes: list[list[Any]] = []
         self.cube_ids: dict[tuple[int, tuple[int, ...]], int] = {}
         self.arms = [own["arm"] for own in saved["arms"]] or [None]
+        self._parents = [
+            once_each(partial(self._cube, arm=arm, finest=self.finest))
+            for arm in range(len(self.arms))
+        ]
+        self._figures = once_each(lambda score: figures(score, saved))
+        self._numbered = once_each(self._condition)
 
     def pack(self) -> dict[str, Any]:
         findings = self.saved["findings"]
@@ -83,12 +91,12 @@ class _Packer:
         """In the order in which static/data.js reads it."""
         saved, check = self.saved, finding.get("check")
         return [
-            [self._cube(parent, self._arm(finding), self.finest) for parent in finding["parents"]],
+            list(map(self._parents[self._arm(finding)], finding["parents"])),
             finding["lead"],
             finding["explained_by"],
             finding["sharpened"],
             p_text(finding["p_adjusted"]),
-            figures(finding, saved).interval,
+            self._figures(finding).interval,
             printable(units_words(finding, saved)),
             check
             and [
@@ -111,17 +119,19 @@ class _Packer:
             adds = f"adds {change_text(finding['rate'] + finding['mix'], saved)}"
             return [0, kind_word(finding), adds, cause_phrase(finding, saved)]
         tag = printable(arm_words(finding["arm"], saved)) if len(self.arms) > 1 else ""
-        return [self._arm(finding), tag, figures(finding, saved).interval]
+        return [self._arm(finding), tag, self._figures(finding).interval]
 
     def _cube(self, score: Saved, arm: int, finest: float = 0.0) -> int:
-        conditions = tuple(map(self._condition, score["conditions"]))
+        conditions = tuple(map(self._numbered, score["conditions"]))
         if (arm, conditions) not in self.cube_ids:
             self.cube_ids[arm, conditions] = len(self.cubes)
             self.cubes.append([conditions, self._score(score, finest)])
         return self.cube_ids[arm, conditions]
 
     def _score(self, score: Saved, finest: float = 0.0) -> list[Any]:
-        value, expected, gap, _ = figures(score, self.saved, finest)
+        value, expected, gap, _ = (
+            figures(score, self.saved, finest) if finest else self._figures(score)
+        )
         before = baseline_rows(score, self.saved)
         return [round(score["rows"]), _rounded(score["skew"]), value, expected, gap, before]
 
