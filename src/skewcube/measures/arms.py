@@ -122,7 +122,8 @@ class Arms(Measure):
             row = arm[3] / arm[0]
             variance += (row if self.unit == "share" else 2 * spread) * row / arm[0] ** 2
         reach, step = z * np.sqrt(variance), self._single.value_line[1]
-        return step * np.stack([one[1] - other[1] - reach, one[1] - other[1] + reach], axis=-1)
+        ends = step * np.stack([one[1] - other[1] - reach, one[1] - other[1] + reach], axis=-1)
+        return ends.clip(-1, 1) if self.unit == "share" else ends
 
     @property
     def unit_places(self) -> list[int]:

@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from skewcube.columns.conditions import condition_from_dict, describe
-from skewcube.report.arm_phrases import cause_phrase, overall_phrases, remainder_phrase
+from skewcube.measures.catalogue import saved_question
+from skewcube.report.arm_phrases import cause_phrase, is_change, overall_phrases, remainder_phrase
 from skewcube.report.figures import Saved, figures, value_text
 from skewcube.report.phrases import (
     change_sentences,
@@ -49,13 +50,14 @@ def findings_text(
     for finding in shown:
         under[finding["explained_by"]].append(finding)
     printed = 0
+    than = " than the overall difference" if header["arms"] and not is_change(header) else ""
     for side, higher in (("Higher", True), ("Lower", False)):
         leads = [
             (at, own) for at, own in enumerate(shown) if own["lead"] and is_higher(own) == higher
         ]
         if leads:
             part = "" if most is None or len(leads) <= most else f"first {most} of "
-            lines += ["", f"{side} ({part}{counted(len(leads), 'lead')})"]
+            lines += ["", f"{side}{than} ({part}{counted(len(leads), 'lead')})"]
         for number, (place, lead) in enumerate(leads[:most], start=1):
             lines += _finding_lines(lead, header, f"{number:>3}. ")
             for finding in under[place]:
@@ -127,7 +129,9 @@ def _some(
 
 def explanation_text(saved: Saved, header: Saved) -> str:
     """A subgroup's numbers, its parents', and why it was or was not reported."""
-    lines = [_words(saved), f"  {score_phrase(saved, header)}"]
+    # Of several arms, one was scored, and the reader may not have named it.
+    arm = {"arm": saved_question(header["question"]).arm_name} if len(header["arms"]) > 1 else {}
+    lines = [_words(saved), f"  {score_phrase({**saved, **arm}, header)}"]
     if saved["interval"]:
         interval, p = figures(saved, header).interval, p_text(saved["p_adjusted"])
         lines.append(f"  95% interval {interval}; adjusted p-value {p}")

@@ -199,6 +199,7 @@ class SavedStory(TypedDict):
 
 class SavedNewRows(TypedDict):
     rows: Size
+    baseline_rows: NotRequired[Count]
     holding: Count
     overall: SavedScore
     notes: list[str]

@@ -8,7 +8,7 @@ from skewcube.kernels.count.codes import add_row, list_rows
 from skewcube.kernels.jit import inline, kernel
 from skewcube.kernels.simd.intrinsics import pointer, popcount, trailing_zeros
 from skewcube.kernels.simd.row_masks import range_mask
-from skewcube.kernels.simd.vectors import compress, load, store
+from skewcube.kernels.simd.vectors import load, store_chosen
 
 # Chosen rows are copied side by side, this many at a time, so that cost follows their number.
 GATHERED = 8192
@@ -42,7 +42,7 @@ def _choose(region: np.ndarray, word: int, masks: Any, firsts: Any) -> tuple[int
 def _gather(source: Any, chosen: Chosen, target: Any) -> None:
     if chosen.compressing:
         for word in range(chosen.words):
-            store(target, 0, compress(load(source, chosen.firsts[word]), chosen.masks[word]))
+            store_chosen(target, 0, load(source, chosen.firsts[word]), chosen.masks[word])
             target = pointer(target, popcount(chosen.masks[word]))
     else:
         for index in range(chosen.size):

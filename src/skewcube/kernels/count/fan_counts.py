@@ -9,7 +9,16 @@ from skewcube.kernels.judge.stems import FIRST, ITEMS, TWIN, TWIN_AT, WIDTH, Ste
 from skewcube.kernels.measures.rule import Rule
 from skewcube.kernels.simd.intrinsics import pointer, popcount
 from skewcube.kernels.simd.row_masks import range_mask
-from skewcube.kernels.simd.vectors import bits, compress, load, popcounts, repeat, store
+from skewcube.kernels.simd.vectors import (
+    MOST_PARTS,
+    bits,
+    load,
+    part_counts,
+    repeat,
+    store,
+    store_chosen,
+    whole_counts,
+)
 
 _PADDING = np.uint8(255)
 
@@ -30,7 +39,7 @@ def _part_rows(codes: Any, events: Any, rows: int, split: int, end: int, parted:
     for kind in range(2):
         for first in range(0, rows, 64):
             chosen = range_mask(pointer(events, first), kind, kind + 1)
-            store(parted, filled, compress(load(codes, first), chosen))
+            store_chosen(parted, filled, load(codes, first), chosen)
             filled += popcount(chosen)
         for first in range(filled, end if kind else split, 64):
             store(parted, first, repeat(_PADDING))
@@ -103,13 +112,14 @@ def _list_words(
         store(masks, word, low)
         store(masks, word + WIDTH, high)
         filled = bits(low != 0) | bits(high != 0) << np.uint64(WIDTH)
-        store(places, count, compress(place, filled))
+        store_chosen(places, count, place, filled)
         count, place = count + popcount(filled), place + 2 * WIDTH
     return count
 
 
 @inline
-def _add(fan: Any, measures: int, counts: Any) -> None:
+def _add(fan: Any, measures: int, parts: Any) -> None:
+    counts = whole_counts(parts)
     store(fan, 0, load(fan, 0) + counts)
     if measures == 2:
         store(fan, WIDTH, load(fan, WIDTH) + counts)
@@ -135,18 +145,18 @@ def _add_overlaps(
         if vectors == 1:
             for entry in range(count):
                 word = np.int64(places[entry])
-                one += popcounts(load(across, word * WIDTH) & masks[word])
+                one += part_counts(load(across, word * WIDTH) & masks[word])
         elif vectors == 2 or vectors == 4:
             for entry in range(count):
                 word = np.int64(places[entry])
-                one += popcounts(load(across, word * WIDTH) & masks[word])
-                two += popcounts(load(second, word * WIDTH) & masks[word])
+                one += part_counts(load(across, word * WIDTH) & masks[word])
+                two += part_counts(load(second, word * WIDTH) & masks[word])
         else:
             for entry in range(count):
                 word = np.int64(places[entry])
-                one += popcounts(load(across, word * WIDTH) & masks[word])
-                two += popcounts(load(second, word * WIDTH) & masks[word])
-                three += popcounts(load(third, word * WIDTH) & masks[word])
+                one += part_counts(load(across, word * WIDTH) & masks[word])
+                two += part_counts(load(second, word * WIDTH) & masks[word])
+                three += part_counts(load(third, word * WIDTH) & masks[word])
         done = 2 if vectors == 4 else min(vectors, 3)
         _add(fan, measures, one)
         if done > 1:
@@ -185,17 +195,18 @@ def count_fans(
             if row[TWIN] == 0:
                 listed = _list_words(rows, row, size, first, end, masks, places)
                 skipped = row[FIRST] >> 4
-                _add_overlaps(
-                    pointer(rows.across, skipped * stride + first * WIDTH),
-                    stride,
-                    vectors - skipped,
-                    masks,
-                    places,
-                    listed,
-                    fan_at(rule, batch, stem, skipped * WIDTH),
-                    step,
-                    rows.stretches[stretch, 2],
-                )
+                for entry in range(0, listed, MOST_PARTS):
+                    _add_overlaps(
+                        pointer(rows.across, skipped * stride + first * WIDTH),
+                        stride,
+                        vectors - skipped,
+                        masks,
+                        pointer(places, entry),
+                        min(listed - entry, MOST_PARTS),
+                        fan_at(rule, batch, stem, skipped * WIDTH),
+                        step,
+                        rows.stretches[stretch, 2],
+                    )
     for stem in range(count):
         row = row_of(batch, stem)
         if row[TWIN]:

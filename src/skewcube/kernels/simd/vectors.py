@@ -24,7 +24,10 @@ LANES = 8
 # Whether one instruction counts the bits of a vector, and one compresses its bytes.
 HAS_VECTOR_BITS = bool(binding.get_host_cpu_features().get("avx512vpopcntdq"))
 
-_INDEX = ir.IntType(32)
+# Without it, counts are kept by byte, and a byte holds those of this many words.
+MOST_PARTS = 1 << 26 if HAS_VECTOR_BITS else 31
+
+_INDEX, _BYTES = ir.IntType(32), ir.VectorType(ir.IntType(8), 64)
 
 
 class _Vector(types.Type):
@@ -229,19 +232,6 @@ def bits(_context: Any, flags: Any) -> Any:
 
 
 @intrinsic
-def compress(_context: Any, vector: Any, _chosen: Any) -> Any:
-    """The lanes whose bit is set in `chosen`, moved to the front. The rest hold anything."""
-
-    def build(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        lanes, packed = arguments[0], builder.trunc(arguments[1], ir.IntType(vector.count))
-        flags = builder.bitcast(packed, ir.VectorType(ir.IntType(1), vector.count))
-        name = "experimental.vector.compress"
-        return _call(builder, name, lanes.type, lanes, flags, lanes)
-
-    return vector(vector, types.uint64), build
-
-
-@intrinsic
 def popcounts(_context: Any, words: Any) -> Any:
     """The number of set bits in each lane."""
 
@@ -249,6 +239,72 @@ def popcounts(_context: Any, words: Any) -> Any:
         return _call(builder, "ctpop", arguments[0].type, arguments[0])
 
     return words(words), build
+
+
+@intrinsic
+def part_counts(_context: Any, words: Any) -> Any:
+    """The first half of `popcounts`. Up to `MOST_PARTS` of these may be added before the second."""
+
+    def build(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        parts = builder.bitcast(arguments[0], arguments[0].type if HAS_VECTOR_BITS else _BYTES)
+        return builder.bitcast(_call(builder, "ctpop", parts.type, parts), arguments[0].type)
+
+    return words(words), build
+
+
+@intrinsic
+def whole_counts(_context: Any, parts: Any) -> Any:
+    """The second half, for 32-bit lanes: each adds up its bytes."""
+
+    def build(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        counts = arguments[0]
+        for shift, mask in [] if HAS_VECTOR_BITS else [(8, 0x00FF00FF), (16, 0xFFFF)]:
+            kept, step = (counts.type([own] * parts.count) for own in (mask, shift))
+            upper = builder.and_(builder.lshr(counts, step), kept)
+            counts = builder.add(builder.and_(counts, kept), upper)
+        return counts
+
+    return parts(parts), build
+
+
+@intrinsic
+def store_chosen(_context: Any, start: Any, _offset: Any, vector: Any, _chosen: Any) -> Any:
+    """Write the lanes whose bit is set, in order. The rest of a vector's room may get anything."""
+    width = vector.dtype.bitwidth // 8
+
+    def build(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        address, lanes, chosen = builder.gep(arguments[0], arguments[1:2]), *arguments[2:]
+        if HAS_VECTOR_BITS:
+            packed = builder.trunc(chosen, ir.IntType(vector.count))
+            flags = builder.bitcast(packed, ir.VectorType(ir.IntType(1), vector.count))
+            kept = _call(builder, "experimental.vector.compress", lanes.type, lanes, flags, lanes)
+            builder.store(kept, builder.bitcast(address, kept.type.as_pointer()), 1)
+            return context.get_dummy_value()
+        table = context.insert_unique_const(builder.module, f"shuffles{width}", _shuffles(width))
+        octets = builder.bitcast(lanes, _BYTES)
+        for group in range(vector.count // 8):
+            marks = builder.and_(builder.lshr(chosen, chosen.type(8 * group)), chosen.type(255))
+            order = builder.load(builder.gep(table, [_INDEX(0), marks]), align=1)
+            first = 8 * width * group
+            places = ir.VectorType(_INDEX, 16)([(first + own) % 64 for own in range(16)])
+            source, kept = builder.shuffle_vector(octets, octets, places), order.type(None)
+            for place in map(_INDEX, range(16)):  # This compiles to one shuffle of bytes.
+                own = builder.extract_element(source, builder.extract_element(order, place))
+                kept = builder.insert_element(kept, own, place)
+            front = ir.VectorType(_INDEX, 8 * width)(list(range(8 * width)))
+            kept = builder.shuffle_vector(kept, kept, front)
+            builder.store(kept, builder.bitcast(address, kept.type.as_pointer()), 1)
+            address = builder.gep(address, [builder.ctpop(marks)])
+        return context.get_dummy_value()
+
+    return types.none(start, types.int64, vector, types.uint64), build
+
+
+def _shuffles(width: int) -> Any:
+    """For each choice among eight lanes of this many bytes, the places of the chosen bytes."""
+    order = ir.VectorType(ir.IntType(8), 16)
+    chosen = ([at for at in range(8 * width) if marks >> at // width & 1] for marks in range(256))
+    return ir.ArrayType(order, 256)([order(own + [0] * (16 - len(own))) for own in chosen])
 
 
 @intrinsic
