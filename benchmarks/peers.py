@@ -19,7 +19,7 @@ import numpy as np
 import polars as pl
 import rusket
 from rusket import _rusket
-from timing import arguments, best, once, show
+from timing import GRID, arguments, in_turns, once, show
 
 import skewcube
 
@@ -49,6 +49,15 @@ def cases(folder):
         yield name, table.drop(target), table[target] == event, depth, support
     bits = np.random.default_rng(0).random((30_000, 37)) < 0.5
     yield "random bits", pl.DataFrame(bits[:, 1:]), pl.Series(bits[:, 0]), 3, 0.001
+    for rows, values, depth in ((250_000, [2, 3, 4, 5, 7, 10, 16], 4), (10_000, [5] * 53, 3)):
+        random = np.random.default_rng(rows)
+        cause = random.random(rows)
+        draws = (np.where(random.random(rows) < 0.2, cause, random.random(rows)) for _ in values)
+        table = {
+            f"c{at}": (own**2 * values[at]).astype(int).astype(str) for at, own in enumerate(draws)
+        }
+        events = pl.Series(random.random(rows) < 0.1 + 0.3 * cause)
+        yield f"simulated, {rows:,} x {len(values)}", pl.DataFrame(table), events, depth, 0.001
 
 
 def encoded(column):
@@ -101,12 +110,6 @@ def fastest(runs):
     return min((lambda both=both: [call() for call in both] for both in runs), key=once)
 
 
-def in_turns(works, turns):
-    """The best time of each. They take turns, so all meet the same spells of a busy machine."""
-    times = [[best(work, budget=0.25, most=100) for work in works] for _ in range(turns)]
-    return [min(own) for own in zip(*times, strict=True)]
-
-
 def pysubgroup_seconds(python, table, depth, support):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "table.parquet"
@@ -131,8 +134,8 @@ def main():
             fastest(rusket_public_runs(parts, kinds, depth, support)),
             fastest(rusket_runs(parts, kinds, depth, support)),
         ]
-        find = partial(skewcube.find, table, "y", True, depth=depth, min_support=support)
-        ours, pyfim, public, direct = in_turns([find, *peers], 1 if args.quick else 8)
+        find = partial(skewcube.find, table, "y", True, depth=depth, min_support=support, **GRID)
+        ours, pyfim, public, direct = in_turns([find, *peers], 1 if args.quick else 4)
         context = args.pysubgroup and pysubgroup_seconds(args.pysubgroup, table, depth, support)
         ratios = [min(pyfim, public) / ours, min(pyfim, public, direct) / ours]
         rows.append([name, depth, ours, pyfim, public, direct, context or "-", *ratios])

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from timing import arguments, best, in_child, once, peak_megabytes, show
+from timing import GRID, arguments, best, in_child, in_turns, once, peak_megabytes, show
 
 import skewcube
 
@@ -31,7 +31,9 @@ def raw_table(folder, name):
 def time_table(folder, name, depth):
     find = partial(skewcube.find, raw_table(folder, name), "y", depth=depth)
     findings = find()
-    two, one = (best(partial(find, threads=threads), budget=2) for threads in (2, 1))
+    two, one = (once(partial(find, threads=threads)) for threads in (2, 1))
+    if two < 1:
+        two, one = in_turns([partial(find, threads=threads) for threads in (2, 1)], 2)
     cubes = findings.header["search"]["cubes"]
     return [
         name,
@@ -54,12 +56,61 @@ def start_up(folder):
         best(partial(run, *find), budget=5),
         best(partial(run, "-m", "skewcube", "--help")),
     )
-    with tempfile.TemporaryDirectory() as cache:
-        first = once(partial(run, *find, env=os.environ | {"NUMBA_CACHE_DIR": cache}))
     show(
-        ["import numba, polars", "skewcube find, Adult", "times", "--help", "first run"],
-        [[imports, whole, whole / imports, usage, first]],
+        ["import numba, polars", "skewcube find, Adult", "times", "--help"],
+        [[imports, whole, whole / imports, usage]],
     )
+    with tempfile.TemporaryDirectory() as cache:
+        fresh = partial(run, env=os.environ | {"NUMBA_CACHE_DIR": cache})
+        code = "import skewcube as s; t = s.datasets.flights(); print(s.{})"
+        calls = ("audit(t, 'late', t['hour'] > 16, 'fpr')", "find(t, 'distance')")
+        commands = [("-m", "skewcube", "demo"), *(("-c", code.format(own)) for own in calls)]
+        seconds = [once(partial(fresh, *own)) for own in commands]
+    show(["first demo", "then an audit", "then a mean", "all"], [[*seconds, sum(seconds)]])
+
+
+def defaults(folder):
+    """What sharpening, units and a mean each add to the plain search of a rate."""
+    rows = []
+    for name, amount in {"adult": "hours_per_week", "flights": "arr_delay"}.items():
+        find = partial(skewcube.find, raw_table(folder, name), "y")
+        mean = partial(skewcube.find, pl.read_parquet(folder / f"{name}.parquet"), amount)
+        calls = [
+            partial(find, **GRID),
+            partial(find, sharpen=False),
+            find,
+            partial(mean, **GRID),
+            mean,
+        ]
+        grid, units, default, grid_mean, default_mean = in_turns(calls, 2)
+        rows.append(
+            [name, grid, units / grid, default / grid, grid_mean / grid, default_mean / default]
+        )
+    show(
+        [
+            "table",
+            "grid, s",
+            "units / grid",
+            "default / grid",
+            "mean / rate, grid",
+            "mean / rate, default",
+        ],
+        rows,
+    )
+
+
+def large_result(folder):
+    table = pl.read_parquet(folder / "flights_late_binned.parquet")
+    find = partial(skewcube.find, table, depth=4, min_skew=0.05, margin=0.02, **GRID)
+    with tempfile.TemporaryDirectory() as output:
+        path = Path(output, "saved.json")
+        steps = {
+            "to_polars": find().to_polars,
+            "save": partial(find().save, path),
+            "to_html": partial(find().to_html, Path(output, "report.html")),
+            "load": partial(skewcube.load, path),
+        }
+        show(["findings", "search", *steps], [[len(find()), *map(once, [find, *steps.values()])]])
 
 
 def measures(folder):
@@ -99,7 +150,9 @@ def main():
         rows,
     )
     if not args.quick:
+        defaults(folder)
         measures(folder)
+        large_result(folder)
         start_up(folder)
 
 

@@ -8,6 +8,9 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+# The complete list on the grid alone, which is the work that other tools do.
+GRID = {"sharpen": False, "unit": None}
+
 
 def arguments(description: str | None) -> argparse.ArgumentParser:
     """A parser with the options that every benchmark takes."""
@@ -31,6 +34,12 @@ def best(work: Callable[[], object], budget: float = 1.0, most: int = 30) -> flo
     while sum(times) < budget and len(times) < most:
         times.append(once(work))
     return min(times)
+
+
+def in_turns(works: Sequence[Callable[[], object]], turns: int = 4) -> list[float]:
+    """The best time of each. They take turns, so all meet the same spells of a busy machine."""
+    times = [[best(work, budget=0.25, most=100) for work in works] for _ in range(turns)]
+    return [min(own) for own in zip(*times, strict=True)]
 
 
 def in_child(work: Callable[..., object], *inputs: object) -> object:

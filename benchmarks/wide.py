@@ -18,7 +18,7 @@ from skewcube.fourier.bits import pack_columns
 from skewcube.fourier.finders.problem import Problem
 from skewcube.fourier.finders.scan import Scan
 from skewcube.fourier.finders.screen import Screen
-from skewcube.measures.question import Question
+from skewcube.measures.shares import Census
 from skewcube.results.listing import Listing
 from skewcube.runtime.threads import parallel_map
 from skewcube.search import routes
@@ -51,8 +51,9 @@ def full_pass(packed, rows, size, threshold, threads=None):
 
 def beyond_packing(bits, reference):
     """Seconds for all that `find` does once the rows are bits: route, judge and leads."""
-    question, options = Question("find", reference=reference), OPTIONS | {"method": "fourier"}
-    with api._plan([bits], question, {}, options) as (settled, surveyed, layout, skipped):
+    question, options = partial(Census, reference=reference), OPTIONS | {"method": "fourier"}
+    with api._plan("find", [bits], question, {}, options) as (settled, asked, plan):
+        surveyed, layout, skipped = plan(asked)
         space = Space.of(Encoded.of(surveyed, layout), settled)
         packed = routes._packed(space, np.sort(space.order))
         with mock.patch.object(routes, "_packed", return_value=packed):
@@ -97,7 +98,7 @@ def choice(shapes):
     """`auto` beside each route, on shapes near where they cross."""
     table = []
     for rows, columns, options in shapes:
-        find = partial(skewcube.find, planted(rows, columns)[0], **options)
+        find = partial(skewcube.find, planted(rows, columns)[0], **{"depth": 3} | options)
         seconds = {}
         for method in ("auto", "exhaustive", "fourier"):
             try:

@@ -63,7 +63,7 @@ def test_covers(rows, measures):
 @pytest.mark.parametrize("measures", [2, 4])
 @pytest.mark.parametrize("rows", [1, 513, 40_001])
 def test_cubes_inside_one_and_outside_others(rows, measures, compressing, monkeypatch):
-    monkeypatch.setattr("skewcube.engine.cubes.HAS_VECTOR_BITS", compressing)
+    monkeypatch.setattr("skewcube.engine.cubes._SPARSE", 0 if compressing else 64)
     block, adds = random_block(rows, measures)
     runs = np.array([[0, 1, 2], [1, 1, 4], [2, 0, 1], [3, 0, 20], [5, 3, 3], [6, 100, 255]])
     cubes = np.array([[2, 5], [0, 3], [0, 5], [3, -1], [4, -1], [2, 3], [-1, -1]], np.int32)

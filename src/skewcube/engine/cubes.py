@@ -10,6 +10,9 @@ from skewcube.kernels.count.cube_counts import GATHERED, count_cubes
 from skewcube.kernels.simd.vectors import HAS_VECTOR_BITS
 from skewcube.runtime.scratch import scratch
 
+# The rows of a word that take as long to copy one by one as to shuffle together.
+_SPARSE = 2 if HAS_VECTOR_BITS else 10
+
 
 @dataclass(frozen=True)
 class Cubes:
@@ -34,7 +37,7 @@ class Cubes:
             self.region.mask(block.source or block),
             self.runs,
             self.cubes,
-            HAS_VECTOR_BITS,
+            _SPARSE,
             sums,
             scratch("chosen", (2 * GATHERED,), np.int32),
             scratch("gathered", (axes + 1, GATHERED), np.uint8),

@@ -82,7 +82,7 @@ class Experiment(Question):
             return self
         if self.treatment in super().outcomes:
             raise OptionError(
-                f"{quoted_name(self.treatment, 'Column')} cannot be both the treatment and the outcome."
+                f"{quoted_name(self.treatment, 'Column')} cannot be treatment and outcome too."
             )
         counts = fold(partial(_arm_counts, self.treatment), "Reading arms").counts
         seen = sorted((own for own in counts if own is not None and own == own), key=_in_order)

@@ -66,7 +66,7 @@ def count_cubes(
     region: np.ndarray,
     conditions: np.ndarray,
     cubes: np.ndarray,
-    can_compress: bool,
+    sparse: int,
     sums: np.ndarray,
     chosen: np.ndarray,
     gathered: np.ndarray,
@@ -76,7 +76,8 @@ def count_cubes(
     """Sum each cube's measures over the rows that have a bit in `region`.
 
     A condition is (axis, low, high), and a cube lists conditions, padded with -1. Without
-    `values` the measures are rows and events. The arguments after `sums` are scratch space.
+    `values` the measures are rows and events. Words of up to `sparse` rows are copied row by
+    row. The arguments after `sums` are scratch space.
     """
     padded, kinds, depth = codes.shape[1], conditions.shape[0], cubes.shape[1]
     picks, firsts, first = pointer(chosen, 0), pointer(chosen, GATHERED), 0
@@ -85,7 +86,7 @@ def count_cubes(
     mask = pointer(masks, (kinds + 2) * _WORDS)
     while first < region.size:
         first, listed, count = _choose(region, first, spans, firsts)
-        picked = Chosen(spans, firsts, listed, picks, count, can_compress and count > 2 * listed)
+        picked = Chosen(spans, firsts, listed, picks, count, count > sparse * listed)
         if values is not None or not picked.compressing:
             count = 0
             for word in range(listed):

@@ -269,7 +269,7 @@ def whole_counts(_context: Any, parts: Any) -> Any:
 
 @intrinsic
 def store_chosen(_context: Any, start: Any, _offset: Any, vector: Any, _chosen: Any) -> Any:
-    """Write the lanes whose bit is set, in order. The rest of a vector's room may get anything."""
+    """Write the lanes whose bit is set, in order. Up to 72 bytes from the start may change."""
     width = vector.dtype.bitwidth // 8
 
     def build(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
@@ -291,8 +291,6 @@ def store_chosen(_context: Any, start: Any, _offset: Any, vector: Any, _chosen: 
             for place in map(_INDEX, range(16)):  # This compiles to one shuffle of bytes.
                 own = builder.extract_element(source, builder.extract_element(order, place))
                 kept = builder.insert_element(kept, own, place)
-            front = ir.VectorType(_INDEX, 8 * width)(list(range(8 * width)))
-            kept = builder.shuffle_vector(kept, kept, front)
             builder.store(kept, builder.bitcast(address, kept.type.as_pointer()), 1)
             address = builder.gep(address, [builder.ctpop(marks)])
         return context.get_dummy_value()
