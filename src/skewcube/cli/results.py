@@ -48,7 +48,10 @@ def deliver(findings: "Findings", args: argparse.Namespace) -> int:
         return _INCOMPLETE
     standing = header["check"]["holding"] if "check" in header else len(findings)
     standing += 0 if "check" in header else len(header["changes"])
-    return _FINDINGS if args.fail_on_findings and (standing or _leans_overall(header)) else 0
+    if args.fail_on_findings and not standing and _leans_overall(header):
+        note("No subgroup stands out, but the overall difference passes the threshold: status 1.")
+        return _FINDINGS
+    return _FINDINGS if args.fail_on_findings and standing else 0
 
 
 def _leans_overall(header: Any) -> bool:

@@ -80,6 +80,10 @@ class Experiment(Question):
     def prepared(self, fold: Fold, sample: Table) -> Self:
         if self.arms:
             return self
+        if self.treatment in super().outcomes:
+            raise OptionError(
+                f"{quoted_name(self.treatment, 'Column')} cannot be treatment and outcome too."
+            )
         counts = fold(partial(_arm_counts, self.treatment), "Reading arms").counts
         seen = sorted((own for own in counts if own is not None and own == own), key=_in_order)
         _require_arms(self.treatment, len(seen))
