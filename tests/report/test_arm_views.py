@@ -57,7 +57,7 @@ def results(trial):
     before = with_outcome(visits(0, (*"abc" * 3, "gone")), 0.3 - 0.25 * having(plan="gone"))
     rise = 0.5 * having(plan="new") + 0.5 * having(plan="a", region="N")
     now = with_outcome(visits(1, (*"abc" * 3, "new")), 0.3 + rise)
-    change = skewcube.compare(now, before, target="y", sharpen=False)
+    change = skewcube.compare(now, before, target="y")
     experiment = skewcube.find(trial, "y", treatment="arm")
     truth, slip = pl.col("luck") < 0.5, 0.08 + 0.4 * having(plan="a", region="N")
     scored = visits(3).with_columns(

@@ -51,7 +51,7 @@ class _Lowering(typed_passes.NativeLowering):
         super().run_pass(state)
         if is_callee:
             # Numba knows a function by a built-in one. This refuses any call from Python.
-            name = [].copy
+            name: Any = [].copy
             state.targetctx.insert_user_function(name, state["cr"].fndesc, [state.library])
             state["cr"] = state["cr"]._replace(cfunc=name)
         return True

@@ -1,8 +1,9 @@
-"""Widening a lead to the cause of a change, of which it may be only the part that moved most."""
+"""Making a lead the whole cause of a change, and no more than that."""
 
 from collections.abc import Collection, Sequence
 from functools import partial
 from math import log
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +15,12 @@ from skewcube.search.sharpening import Cube
 _LEVEL = -log(0.001)
 # And they must have moved by this part of the lead's move, as in large tables any move is plain.
 _LEAST_PART = 0.1
+
+
+def are_alike(ledger: Ledger, lead: int, other: int) -> bool:
+    """Whether both are rate or both mix. Values whose shares moved apart look like a rate."""
+    measure: Any = ledger.space.encoded.measure
+    return len({own.kind for own in measure.parts(ledger.entries.found.own[[lead, other]])}) == 1
 
 
 def widened(

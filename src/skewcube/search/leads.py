@@ -12,7 +12,7 @@ from skewcube.kernels.judge.scores import score_left
 from skewcube.kernels.measures.rule import TOLERANCE, Rule, excess_of
 from skewcube.runtime.progress import stage
 from skewcube.search.account import Account, is_additive
-from skewcube.search.causes import widened
+from skewcube.search.causes import are_alike, widened
 from skewcube.search.ledger import Ledger
 from skewcube.search.overlaps import Overlaps
 from skewcube.search.reference_sample import reference_sample
@@ -171,6 +171,8 @@ def rank(ledger: Ledger, sharpening: bool) -> Ranking:
                 # On the rows left, a lead may grow into the mirror image of the others.
                 gained = account.strength_of(sharper)
                 sharper = sharper if gained >= _AS_STRONG * strength else lead
+            if measure.seeks_causes and not are_alike(ledger, lead, sharper):
+                sharper = lead
             if sharper != lead and sharper not in strengths:
                 lead, strength = sharper, gained
         if measure.seeks_causes:

@@ -273,7 +273,7 @@ def store_chosen(_context: Any, start: Any, _offset: Any, vector: Any, _chosen: 
     width = vector.dtype.bitwidth // 8
 
     def build(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        address, lanes, chosen = builder.gep(arguments[0], arguments[1:2]), *arguments[2:]
+        address, (lanes, chosen) = builder.gep(arguments[0], arguments[1:2]), arguments[2:]
         if HAS_VECTOR_BITS:
             packed = builder.trunc(chosen, ir.IntType(vector.count))
             flags = builder.bitcast(packed, ir.VectorType(ir.IntType(1), vector.count))
