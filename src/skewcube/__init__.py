@@ -8,16 +8,19 @@ from skewcube.runtime.lazy import lazy_names
 if TYPE_CHECKING:
     from skewcube import datasets, fourier
     from skewcube.api import audit, compare, find, inspect
+    from skewcube.disparity.api import fairness
     from skewcube.estimators.low_degree import LowDegreeClassifier, LowDegreeRegressor
     from skewcube.estimators.pidscore import PIDScore
     from skewcube.fourier import BooleanFunction
     from skewcube.io.options import Query, ReadOptions
     from skewcube.oracles import find_in_distribution
+    from skewcube.results.fairness import Fairness
     from skewcube.results.finding import Finding
     from skewcube.results.result import Findings, load
 
 __all__ = [
     "BooleanFunction",
+    "Fairness",
     "Finding",
     "Findings",
     "InputError",
@@ -32,6 +35,7 @@ __all__ = [
     "audit",
     "compare",
     "datasets",
+    "fairness",
     "find",
     "find_in_distribution",
     "fourier",
@@ -42,6 +46,7 @@ __all__ = [
 # Names load on first use, so that `skewcube --help` imports neither Numba nor Polars.
 _HOMES = {
     "BooleanFunction": "fourier",
+    "Fairness": "results.fairness",
     "Finding": "results.finding",
     "Findings": "results.result",
     "LowDegreeClassifier": "estimators.low_degree",
@@ -51,6 +56,7 @@ _HOMES = {
     "ReadOptions": "io.options",
     "audit": "api",
     "compare": "api",
+    "fairness": "disparity.api",
     "find": "api",
     "find_in_distribution": "oracles",
     "inspect": "api",

@@ -20,7 +20,7 @@ def items(text: str) -> list[str]:
     return next(csv.reader([text], skipinitialspace=True)) if "," in text else [text]
 
 
-class _Names(argparse.Action):
+class NameList(argparse.Action):
     def __call__(self, _parser: Any, args: Any, values: Any, _flag: Any = None) -> None:
         earlier = getattr(args, self.dest, None) or []
         setattr(args, self.dest, earlier + [name for text in values for name in items(text)])
@@ -35,7 +35,7 @@ def _add_options(group: Any, options: Iterable[Field[Any]]) -> None:
         text = own.metadata["help"].partition("; in Python")[0]
         default: Any = argparse.SUPPRESS
         if settings.pop("many", False):
-            settings |= {"nargs": "+", "action": _Names, "metavar": "NAME"}
+            settings |= {"nargs": "+", "action": NameList, "metavar": "NAME"}
             default = None if own.default is None else default
         text += "" if own.default is None else f" (default: {own.default})"
         group.add_argument(flag, dest=own.name, default=default, help=text, **settings)

@@ -17,6 +17,7 @@ COMMANDS = (
     "demo",
     "find",
     "audit",
+    "fairness",
     "compare",
     "check",
     "explain",

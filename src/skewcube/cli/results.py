@@ -1,7 +1,7 @@
 """Delivering findings: the flags, the output and the exit status."""
 
 import argparse
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from skewcube.cli.output import add_output_arguments, csv_text, emit, note, output_format
 
@@ -11,9 +11,10 @@ if TYPE_CHECKING:
 _FINDINGS, _INCOMPLETE = 1, 3
 
 
-def add_result_arguments(parser: argparse.ArgumentParser) -> None:
+def add_result_arguments(parser: argparse.ArgumentParser, leads: bool = True) -> None:
     add = add_output_arguments(parser).add_argument
-    add("--all", action="store_true", help="show every finding, not only the leads")
+    if leads:
+        add("--all", action="store_true", help="show every finding, not only the leads")
     add("--report", metavar="FILE", help="also write an HTML report here")
     add("--fail-on-findings", action="store_true", help="exit with status 1 if there are any")
 
@@ -31,16 +32,24 @@ def deliver(findings: "Findings", args: argparse.Namespace) -> int:
     else:
         shown = [own.to_dict() for own in (findings if args.all else findings.leads)]
         text = findings_text(header, shown, len(findings), None if args.all else 15, "--all")
-    if args.report:
-        findings.to_html(args.report)
-    emit(text, args.output)
     # The table states the caveats itself, if it is on the screen.
     unseen = [] if form == "table" and not args.output else caveats(header, len(findings))
-    for line in [*unseen, *remarks(header)]:
+    write_result(findings, text, [*unseen, *remarks(header)], args)
+    standing = header["check"]["holding"] if "check" in header else len(findings)
+    return exit_status(findings.complete, standing > 0, args)
+
+
+def write_result(result: Any, text: str, notes: list[str], args: argparse.Namespace) -> None:
+    if args.report:
+        result.to_html(args.report)
+    emit(text, args.output)
+    for line in notes:
         note(line)
     if written := [path for path in (args.output, args.report) if path]:
         note(f"Wrote {' and '.join(written)}.")
-    if not findings.complete:
+
+
+def exit_status(complete: bool, found: bool, args: argparse.Namespace) -> int:
+    if not complete:
         return _INCOMPLETE
-    standing = header["check"]["holding"] if "check" in header else len(findings)
-    return _FINDINGS if args.fail_on_findings and standing else 0
+    return _FINDINGS if args.fail_on_findings and found else 0

@@ -67,12 +67,14 @@ class Slots:
     def count(self) -> int:
         return MOST_SLOTS if self.known is None else -(-len(self.known) // LANES) * LANES
 
-    def _arrange(self, block: Block) -> tuple[np.ndarray, np.ndarray]:
-        keys = block.keys[self.line]
+    def numbers(self, keys: np.ndarray) -> np.ndarray:
+        """The slot of each key."""
         if self.known is None:
-            slots = (keys & (MOST_SLOTS - 1)).astype(np.uint16)
-        else:
-            slots = places_among(keys, self.known).astype(np.uint16)
+            return (keys & (MOST_SLOTS - 1)).astype(np.uint16)
+        return places_among(keys, self.known).astype(np.uint16)
+
+    def _arrange(self, block: Block) -> tuple[np.ndarray, np.ndarray]:
+        slots = self.numbers(block.keys[self.line])
         ends = np.bincount(slots, minlength=self.count).cumsum()
         return np.argsort(slots, kind="stable").astype(np.int32), ends
 

@@ -38,8 +38,7 @@ class Subgroup:
 
     def mask(self, data: Any, read: ReadOptions | None = None) -> np.ndarray:
         """For each row of a table, whether it meets the conditions."""
-        names = {condition.column for condition in self.conditions}
-        return mask_of(self.conditions, load_table(data, read, names.__contains__))
+        return rows_meeting(self.conditions, data, read)
 
     def score(self) -> dict[str, Any]:
         """The numbers as they are saved, with null for what is not finite."""
@@ -127,6 +126,13 @@ class Finding(Tested):
             "parents": [parent.to_dict() for parent in self.parents],
         }
         return saved if self.check is None else saved | {"check": self.check.to_dict()}
+
+
+def rows_meeting(
+    conditions: tuple[Condition, ...], data: Any, read: ReadOptions | None
+) -> np.ndarray:
+    names = {condition.column for condition in conditions}
+    return mask_of(conditions, load_table(data, read, names.__contains__))
 
 
 def restored_score(saved: Mapping[str, Any]) -> Score:

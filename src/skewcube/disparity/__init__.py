@@ -1,0 +1,1 @@
+"""A fairness audit: each protected group against a reference group."""

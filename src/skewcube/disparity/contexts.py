@@ -1,0 +1,3 @@
+class ContextSearch:
+    def __init__(self, *a): pass
+    def run(self, *a): return [], []

@@ -1,0 +1,100 @@
+"""One pass that reduces the rows to sums by case, group, stratum and unit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from skewcube.columns.conditions import Condition
+from skewcube.columns.groupings import Grouping
+from skewcube.columns.masks import mask_of
+from skewcube.disparity.parting import Parting
+from skewcube.engine.units import Slots
+from skewcube.io.load import Table
+from skewcube.measures.decisions import Decisions
+
+# The lines of a tally's keys, which the codes of the groups and of the controls follow.
+CASE, SLOT, CODES = range(3)
+ROWS, WEIGHT, SQUARES = range(3)
+
+
+def numbered(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct columns of some lines of codes, in order, and which of them each column is."""
+    numbers, span = np.zeros(keys.shape[1], np.int64), 1
+    for line in keys:
+        width = int(line.max(initial=0)) + 1
+        if span * width >= 2**62:
+            numbers, span = np.unique(numbers, return_inverse=True)[1], len(numbers)
+        numbers, span = numbers * width + line, span * width
+    if span <= 4 * len(numbers):
+        numbers = (np.bincount(numbers) > 0).cumsum()[numbers] - 1
+    else:
+        numbers = np.unique(numbers, return_inverse=True)[1]
+    firsts = np.zeros(numbers.max(initial=-1) + 1, np.intp)
+    firsts[numbers] = np.arange(len(numbers))
+    return keys[:, firsts], numbers
+
+
+class Tally(NamedTuple):
+    """The rows, weight and squared weight of each distinct column of `keys`."""
+
+    keys: np.ndarray
+    sums: np.ndarray
+
+    @classmethod
+    def of(cls, keys: np.ndarray, sums: np.ndarray) -> "Tally":
+        distinct, places = numbered(keys)
+        size = distinct.shape[1]
+        return cls(distinct, np.array([np.bincount(places, own, size) for own in sums], float))
+
+    def merge(self, other: "Tally") -> "Tally":
+        return Tally.of(np.hstack([self.keys, other.keys]), np.hstack([self.sums, other.sums]))
+
+    def take(self, chosen: np.ndarray) -> "Tally":
+        return Tally(self.keys[:, chosen], self.sums[:, chosen])
+
+
+@dataclass(frozen=True)
+class Tallies:
+    """For each context: a tally without units, and then one for each grouping."""
+
+    contexts: list[list[Tally]]
+
+    def merge(self, other: "Tallies") -> "Tallies":
+        pairs = zip(self.contexts, other.contexts, strict=True)
+        return Tallies([list(map(Tally.merge, *pair)) for pair in pairs])
+
+
+@dataclass(frozen=True)
+class Tallier:
+    """What to tell apart. It can be sent to other processes."""
+
+    question: Decisions
+    groups: Sequence[Parting]
+    controls: Sequence[Parting]
+    units: Sequence[tuple[Grouping, Slots]]
+
+    def count(self, contexts: Sequence[Sequence[Condition]], table: Table, side: int) -> Tallies:
+        partings = [*self.groups, *self.controls]
+        if not (pieces := self.question.split(table, side)[0]):
+            empty = Tally(np.empty((CODES + len(partings), 0), np.int32), np.empty((3, 0)))
+            return Tallies([[empty] * (1 + len(self.units))] * len(contexts))
+        (piece,) = pieces
+        cells = piece.cells
+        keys = np.zeros((CODES + len(partings), cells.rows), np.int32)
+        keys[CASE], keys[CODES:] = self.question.cases(cells), [p.codes(cells) for p in partings]
+        rows = np.ones(cells.rows) if piece.counts is None else piece.counts
+        weights = 1.0 if piece.weights is None else piece.weights
+        each = Tally(keys, np.stack([rows, rows * weights, rows * weights**2]))
+        masks = [mask_of(own, cells.table) if own else None for own in contexts]
+
+        def tallies() -> list[Tally]:
+            return [Tally.of(*(each if own is None else each.take(own))) for own in masks]
+
+        by_grouping, unit_keys = [tallies()], np.empty(cells.rows, np.uint32)
+        for grouping, slots in self.units:
+            grouping.encode(cells, unit_keys)
+            keys[SLOT] = slots.numbers(unit_keys)
+            by_grouping.append(tallies())
+        return Tallies([list(own) for own in zip(*by_grouping, strict=True)])
