@@ -166,6 +166,21 @@ def test_groups_with_no_negatives_are_named(rest):
     assert skewcube.audit(*arguments, "false_negative_rate").unassessed == {}
 
 
+@pytest.mark.parametrize("options", [{}, {"weights": "weight"}])
+def test_intersections_with_no_negatives_are_named(options):
+    random = np.random.default_rng(0)
+    race, sex, age = (random.integers(0, count, 4000) for count in (3, 2, 4))
+    pair, triple = (race == 2) & (sex == 0), (race == 0) & (sex == 1) & (age == 3)
+    truth = (random.random(4000) < 0.4) | pair | triple
+    table = {"race": np.array(list("abc"))[race], "sex": np.array(list("fm"))[sex], "age": age}
+    table |= {"weight": np.full(4000, 2.5)} if options else {}
+    asked = (table, truth, random.random(4000) < 0.3, "fpr")
+    named = {"race = c and sex = f": pair.sum()}
+    assert skewcube.audit(*asked, depth=2, **options).unassessed == named
+    named["race = a and sex = m and age = 3"] = triple.sum()
+    assert skewcube.audit(*asked, **options).unassessed == named
+
+
 def test_missing_values_and_ranges_with_no_negatives_are_named():
     table = {"age": [20, 30] * 200 + [70] * 30 + [None] * 20, "job": ["a", "b"] * 215 + [None] * 20}
     findings = skewcube.audit(table, [0, 0, 1, 1] * 100 + [1] * 50, [0, 1, 1] * 150, "fpr")

@@ -26,7 +26,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         ("--control", "compare only rows that are alike in these columns"),
         ("--metrics", "rates to compare (default: selection_rate; with a truth, fpr and fnr too)"),
     ):
-        add(flag, nargs="+", action=NameList, metavar="NAME", required=flag == "--groups", help=text)
+        add(
+            flag, nargs="+", action=NameList, metavar="NAME", required=flag == "--groups", help=text
+        )
     add(
         "--against",
         nargs="+",

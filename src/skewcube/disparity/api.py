@@ -22,6 +22,7 @@ from skewcube.engine.units import require_several
 from skewcube.errors import OptionError, choices
 from skewcube.measures.decisions import Decisions
 from skewcube.measures.events import as_event, event_words
+from skewcube.measures.four_fifths import TABLE_SHARE
 from skewcube.measures.metrics import METRICS
 from skewcube.measures.names import spoken_name
 from skewcube.options import (
@@ -33,7 +34,6 @@ from skewcube.options import (
     with_options,
 )
 from skewcube.results.fairness import Fairness
-from skewcube.measures.four_fifths import TABLE_SHARE
 from skewcube.results.schema import FORMAT
 from skewcube.results.units import saved_units
 from skewcube.runtime.arguments import real
@@ -92,7 +92,7 @@ def fairness(
         threshold = real("threshold", threshold, least=-inf)
     asked = Decisions(**names, event=as_event(event), threshold=threshold)
     _check_roles(asked, protected, controlled, against)
-    selection = Selection.of(**vars(ColumnOptions.among(options)))
+    selection = Selection.of(**vars(ColumnOptions.among(options)), parts=settings.sharpen)
     wider = _including(selection, protected + controlled)
     inputs = (asked, arrays, wider.includes, Resources.among(options))
     with opened([data], *inputs, bool(wider.exclude) or wider.columns is not None) as (bound, feed):
@@ -112,17 +112,20 @@ def fairness(
         }
         (tallies,) = feed.fold(partial(tallier.count, [()]), "Counting groups").contexts
         standings = [
-            Standing(Family(tallier, tallies, places, criterion.metric), criterion, named)
+            Standing(Family(tallier, tallies, places, criterion), named)
             for criterion in chosen
             for size in range(len(protected))
             for places in combinations(range(len(protected)), size + 1)
         ]
         tested = sum(bool(own.gaps) for own in standings)
         level = Level(settings.alpha, TABLE_SHARE / max(tested, 1))
-        search = ContextSearch(feed, tallier, selection, settings, "min_support" in options)
-        others = {own.field.name for own in layout.columns} - set(protected)
-        searched = sorted(filter(selection.includes, others)) if contexts else []
-        found, stopped = search.run(standings, started) if searched else ([], [])
+        others = [
+            own
+            for own in layout.columns
+            if contexts and own.field.name not in protected and selection.includes(own.field.name)
+        ]
+        search = ContextSearch(surveyed, tallier, others, settings, "min_support" in options)
+        found, stops = search.run(standings, started)
     saved: Any = {
         "format": FORMAT,
         "job": "fairness",
@@ -134,9 +137,9 @@ def fairness(
         "control": controlled,
         "alpha": settings.alpha,
         "units": [saved_units(own) for own in units],
-        "searched": searched,
-        "complete": not stopped,
-        "notes": [*surveyed.notes, *_truth_notes(question, tallies[0]), *stopped],
+        "searched": list(dict.fromkeys(own.field.name for own in others)),
+        "complete": not stops,
+        "notes": [*surveyed.notes, *_truth_notes(question, tallies[0]), *stops],
         "table": [row for own in standings for row in own.table(level)],
         "findings": found,
     }
@@ -157,11 +160,11 @@ def _check_roles(question: Decisions, groups: list[str], control: list[str], aga
             f"{_MOST_GROUPS}. To search many columns, use audit."
         )
     roles = {own: role for role, own in question.roles.items()}
-    for role, names in (("groups", groups), ("control", control)):
+    for role, names in (("a group", groups), ("a control", control)):
         for name in names:
             if name in roles:
-                raise OptionError(f"Column {name!r} cannot be both {roles[name]} and in {role}.")
-            roles[name] = "in groups"
+                raise OptionError(f"Column {name!r} cannot be both {roles[name]} and {role}.")
+            roles[name] = role
     if not isinstance(against, Mapping | None):
         raise OptionError(f"against maps a column to a value, as {{{groups[0]!r}: {against!r}}}.")
     for name in against or ():

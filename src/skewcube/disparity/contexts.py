@@ -1,3 +1,170 @@
+"""Searching the other columns for where a gap is wider, or hides behind an even total."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from math import exp
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from skewcube.columns.cells import Cells
+from skewcube.columns.layout import Column, Layout
+from skewcube.disparity.families import Family, Level, Standing
+from skewcube.disparity.parting import Parting
+from skewcube.disparity.tally import Tallier, Tally
+from skewcube.engine.detail import with_detail
+from skewcube.engine.encoded import Encoded
+from skewcube.engine.prepare import Surveyed
+from skewcube.engine.unit_guess import Guess
+from skewcube.io.load import Table
+from skewcube.measures.decisions import Decisions
+from skewcube.measures.four_fifths import TABLE_SHARE
+from skewcube.measures.intervals import Z95
+from skewcube.measures.names import array_name
+from skewcube.measures.two_arms import MOST_ARMS, Experiment
+from skewcube.options import Options
+from skewcube.results.fairness_schema import saved_number
+from skewcube.results.finding import Finding
+from skewcube.results.listing import Listing
+from skewcube.search.run import search
+from skewcube.search.space import Space
+
+# A group with this many rows is searched, however small a share they are.
+_ENOUGH_ROWS = 1000
+
+
+@dataclass(frozen=True, kw_only=True)
+class TwoGroups(Experiment, Decisions):
+    """A metric in two cells of a protected column. The arms are those cells' codes."""
+
+    parting: Parting = field(repr=False)
+
+    def derived(self, table: Table) -> Table:
+        codes = pl.Series(self.treatment, self.parting.codes(Cells(table)))
+        return replace(table, frame=pl.DataFrame([*table.frame, codes]))
+
+
+class Pairing(NamedTuple):
+    """One search: a group of a single column against its reference."""
+
+    standing: Standing
+    group: int
+
+    @property
+    def codes(self) -> list[int]:
+        return self.standing.family.codes[0, [self.group, self.standing.reference]].tolist()
+
+
+@dataclass(frozen=True)
 class ContextSearch:
-    def __init__(self, *a): pass
-    def run(self, *a): return [], []
+    """The searches over `columns`. They share the part of alpha that the table leaves."""
+
+    surveyed: Surveyed
+    tallier: Tallier
+    columns: list[Column]
+    options: Options
+    support_is_given: bool
+
+    def run(
+        self, standings: Sequence[Standing], started: float
+    ) -> tuple[list[dict[str, Any]], list[str]]:
+        """The contexts as they are saved, and a note for each limit that stopped a search."""
+        pairings = [own for one in standings if self.columns for own in _pairings(one)]
+        level = Level(self.options.alpha, (1 - TABLE_SHARE) / max(len(pairings), 1))
+        options = replace(self.options, alpha=level.alpha and level.alpha * level.share)
+        candidates, stops = [], []
+        for pairing in pairings:
+            surveyed, space = self._space(pairing, options)
+            outcome = search(space, started)
+            listing = Listing(surveyed, space, outcome, {})
+            candidates += [(pairing, own) for own in _widening(listing)]
+            stops += [f"A search for contexts stopped because {outcome.stop}."] * bool(outcome.stop)
+        found = []
+        if candidates:
+            count = partial(self.tallier.count, [own.conditions for _, own in candidates])
+            tallied = self.surveyed.feed.fold(count, "Counting contexts").contexts
+            for (pairing, finding), tallies in zip(candidates, tallied, strict=True):
+                found += self._confirmed(pairing, finding, tallies, level, len(candidates))
+        found.sort(key=lambda own: (not own["flagged"], own["p_adjusted"] or 0))
+        return found, list(dict.fromkeys(stops))
+
+    @cached_property
+    def _layout(self) -> Layout:
+        """All searches share the bins of the whole table."""
+        layout = Layout(self.columns)
+        return with_detail(self.surveyed, layout) if self.options.sharpen else layout
+
+    def _space(self, pairing: Pairing, options: Options) -> tuple[Surveyed, Space]:
+        family, (arm, control) = pairing.standing.family, pairing.codes
+        asked = vars(self.tallier.question) | {
+            "metric": family.criterion.metric,
+            "groupings": family.groupings,
+        }
+        question = TwoGroups(
+            **asked,
+            parting=family.partings[0],
+            treatment=array_name("treatment"),
+            control=control,
+            arms=(arm,),
+            arm=arm,
+        )
+        surveyed = Surveyed.of(self.surveyed.feed, question, [], options.min_support)
+        surveyed = replace(surveyed, guesses=list(map(Guess, family.groupings)))
+        shared = self._layout
+        keyed, fine = [*family.groupings, *shared.keyed], shared.every[len(shared.columns) :]
+        encoded = Encoded.of(surveyed, Layout(shared.columns, keyed, fine))
+        return surveyed, Space.of(encoded, options, self.support_is_given)
+
+    def _confirmed(
+        self, pairing: Pairing, finding: Finding, tallies: list[Tally], level: Level, tests: int
+    ) -> Iterator[dict[str, Any]]:
+        """The context, if the table's own comparison finds a wider gap in it, controls and all."""
+        standing, whole = pairing.standing, pairing.standing.gaps[pairing.group]
+        criterion = standing.family.criterion
+        family = Family(self.tallier, tallies, standing.family.places, criterion)
+        group, reference = map(family.codes[0].tolist().index, pairing.codes)
+        if (gap := family.gap(group, reference)) is None:
+            return
+        if criterion.sign * finding.difference > 0:  # Here it is the reference that fares worse.
+            if family.partings[0].name in standing.against:
+                return
+            group, reference, gap, whole = reference, group, gap.reversed(), whole.reversed()
+        harm, usual = (criterion.sign * np.diff(own.rates)[0] for own in (gap, whole))
+        alone = Level(level.alpha, 1 - TABLE_SHARE)
+        if harm > max(usual, 0) and alone.passes(alone.adjusted(exp(gap.log_p), tests)):
+            p_adjusted = level.alpha and min(
+                level.adjusted(finding.p_adjusted or 0, 1) or 0.0, level.alpha
+            )
+            yield {
+                "conditions": [own.to_dict() for own in finding.conditions],
+                **family.numbers(group, reference),
+                **level.judged([gap.ratio, gap.low(Z95), gap.high(Z95)], p_adjusted, criterion),
+                "overall_ratio": saved_number(whole.ratio),
+            }
+
+
+def _pairings(standing: Standing) -> list[Pairing]:
+    """The largest groups of a single column. Where nobody or everybody is selected, none."""
+    family, rows = standing.family, standing.rows
+    large = [
+        own
+        for own, gap in standing.gaps.items()
+        if len(family.places) == 1
+        and (rows[own] >= _ENOUGH_ROWS or not standing.small[own])
+        and 0 < gap.rates.sum() < 2
+    ]
+    return [Pairing(standing, own) for own in sorted(large, key=lambda own: -rows[own])[:MOST_ARMS]]
+
+
+def _widening(findings: Sequence[Finding]) -> list[Finding]:
+    """The leads, and the strongest mirror of each, whose gap lies on the side that they lean to.
+
+    A context in which a gap closes may be the lead, with the rows where it is wide as its mirror.
+    """
+    firsts: dict[tuple[int, bool], Finding] = {}
+    for place, own in enumerate(findings):
+        lead = place if own.explained_by is None else own.explained_by
+        firsts.setdefault((lead, own.skew > 0), own)
+    return [own for own in firsts.values() if own.skew * own.difference > 0]

@@ -6,7 +6,6 @@ import numpy as np
 
 from skewcube.errors import OptionError, choices
 from skewcube.measures.metrics import CLASSES, METRICS, metric_named
-from skewcube.measures.four_fifths import FOUR_FIFTHS
 
 _SELECTION = "selection_rate"
 _WITH_TRUTH = (_SELECTION, "false_positive_rate", "false_negative_rate")
@@ -16,17 +15,14 @@ class Criterion(NamedTuple):
     metric: str
     sign: int  # 1 if a group is better off with a higher value, and otherwise -1.
 
-    def is_beyond(self, ratio: float) -> bool:
-        """Whether a ratio is past four fifths on the harmful side. Exactly four fifths is not."""
-        line = FOUR_FIFTHS * (1 - 1e-9)
-        return ratio < line if self.sign > 0 else ratio > 1 / line
-
 
 def criteria(metrics: Any, has_truth: bool, adverse: bool) -> list[Criterion]:
     if metrics is None:
         metrics = _WITH_TRUTH if has_truth else _SELECTION
     listed = metrics if np.iterable(metrics) and not isinstance(metrics, str) else [metrics]
-    names = dict.fromkeys(_SELECTION if own == "scoring_rate" else metric_named(own) for own in listed)
+    names = dict.fromkeys(
+        _SELECTION if own == "scoring_rate" else metric_named(own) for own in listed
+    )
     if not names:
         raise OptionError("metrics is an empty list. Name one or more, or leave it out.")
     rates = [name for name, own in METRICS.items() if own.predictions == CLASSES]

@@ -41,7 +41,9 @@ def _log_odds(codes: np.ndarray, hits: np.ndarray, sizes: np.ndarray) -> np.ndar
         for own, term in zip(codes, terms, strict=True):
             chances = 1 / (1 + np.exp(-odds))
             slope = np.bincount(own, hits - sizes * chances) - _RIDGE * term
-            step = (slope / (np.bincount(own, sizes * chances * (1 - chances)) + _RIDGE)).clip(-1, 1)
+            step = (slope / (np.bincount(own, sizes * chances * (1 - chances)) + _RIDGE)).clip(
+                -1, 1
+            )
             term += step
             odds, moved = odds + step[own], max(moved, np.abs(step).max())
         if moved < 0.01:

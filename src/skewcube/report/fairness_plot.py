@@ -36,7 +36,9 @@ def plot_ratios(saved: Saved, ax: "Axes | None" = None) -> "Axes":
             if row["ratio"] is not None:
                 ratio, *ends = (scale.clamp(float(row[key])) for key in ("ratio", "low", "high"))
                 ax.hlines(at, ends[0], ends[1], color=colour, linewidth=3, alpha=0.45)
-                ax.plot(ratio, at, "D" if row["flagged"] else "o", color=colour, ms=5, clip_on=False)
+                ax.plot(
+                    ratio, at, "D" if row["flagged"] else "o", color=colour, ms=5, clip_on=False
+                )
     ax.axvline(1, color=INK, linewidth=1)
     ax.set_xscale("log")
     ax.set_xticks(list(scale.ticks), list(scale.ticks.values()), **LITERAL)
@@ -51,7 +53,9 @@ def plot_ratios(saved: Saved, ax: "Axes | None" = None) -> "Axes":
     cut = f" {len(shown)} of the table's {len(saved['table']):,} rows are drawn."
     title = words.answer(saved) + cut * (len(shown) < len(saved["table"]))
     ax.set_title(wrapped(title, 55), loc="left", fontsize=11, **LITERAL)
-    label = f"Ratio to the reference, with 95% interval. Shaded: past four fifths. {words.basis(saved)}"
+    label = (
+        f"Ratio to the reference, with 95% interval. Shaded: past four fifths. {words.basis(saved)}"
+    )
     ax.set_xlabel(wrapped(label, 65), fontsize=9, **LITERAL)
     return ax
 

@@ -4,7 +4,13 @@ from collections import defaultdict
 from typing import Any
 
 from skewcube.columns.conditions import condition_from_dict, describe
-from skewcube.measures.four_fifths import FOUR_FIFTHS, LEAST_ROWS, LEAST_SHARE, TABLE_SHARE
+from skewcube.measures.four_fifths import (
+    FOUR_FIFTHS,
+    LEAST_ROWS,
+    LEAST_SHARE,
+    TABLE_SHARE,
+    is_beyond,
+)
 from skewcube.report.figures import Saved, value_text
 from skewcube.report.phrases import counted, units_phrase
 from skewcube.report.scales import Scale
@@ -59,8 +65,8 @@ def verdict(row: Saved, metric: Saved) -> str:
         return "flagged" if row["flagged"] else "reference"
     if row["low"] is None:
         return "not assessed"
-    past = float(row["ratio"] or (0 if row["ratio"] == 0 else 1)) / line_of(metric) - 1
-    return "may be chance" if (past if metric["harm"] else -past) > 1e-9 else ""
+    past = row["ratio"] is not None and is_beyond(float(row["ratio"]), metric["harm"])
+    return "may be chance" if past else ""
 
 
 def marks(row: Saved) -> list[str]:
@@ -172,4 +178,6 @@ def ratio_axis(rows: list[Saved]) -> Scale:
     low = next((2.0**-power for power in range(1, 4) if 2.0**-power <= min(ratios)), 1 / 16)
     high = next((2.0**power for power in range(1, 4) if 2.0**power >= max(ratios)), 16.0)
     ticks = [2.0**power for power in range(-4, 5) if low <= 2.0**power <= high]
-    return Scale(low, high, True, {own: f"{own:.2g}" for own in ticks})
+    return Scale(
+        low, high, True, {own: f"{own:g}" if own >= 1 else f"1/{1 / own:g}" for own in ticks}
+    )

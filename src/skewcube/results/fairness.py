@@ -61,6 +61,15 @@ class Context:
     def __str__(self) -> str:
         return describe(self.conditions)
 
+    @property
+    def baseline_value(self) -> float:
+        """The reference's value, under the name that other findings in two arms give it."""
+        return self.reference_value
+
+    @property
+    def difference(self) -> float:
+        return self.value - self.reference_value
+
     def mask(self, data: Any, read: ReadOptions | None = None) -> np.ndarray:
         """For each row of a table, whether it meets the conditions."""
         return rows_meeting(self.conditions, data, read)

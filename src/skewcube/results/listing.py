@@ -56,7 +56,7 @@ class Listing(Sequence[Finding]):
         self._cubes, self._column_conditions = space.cubes, space.column_conditions
         self._running = encoded.running
         self._skipped, self._notes = skipped, surveyed.notes
-        self._unassessed = unassessed(surveyed, encoded.layout, space.options.min_support)
+        self._unassessed = unassessed(surveyed, encoded.layout, space.options)
         self._rows = [round(own.rows) for own in surveyed.totals]
         sample = surveyed.feed.samples[0]
         names = sample.frame.columns
