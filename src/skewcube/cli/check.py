@@ -3,7 +3,7 @@
 import argparse
 
 from skewcube.cli.arguments import add_row_arguments, add_saved_arguments, library_options
-from skewcube.cli.results import add_result_arguments, deliver
+from skewcube.cli.results import add_result_arguments, deliver, saved_findings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -13,6 +13,4 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from skewcube.results.result import load
-
-    return deliver(load(args.saved).check(args.file, **library_options(args)), args)
+    return deliver(saved_findings(args.saved).check(args.file, **library_options(args)), args)

@@ -4,6 +4,7 @@ import argparse
 
 from skewcube.cli.arguments import add_row_arguments, add_saved_arguments, library_options
 from skewcube.cli.output import add_output_arguments, csv_text, emit, json_text, output_format
+from skewcube.cli.results import saved_findings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,9 +19,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from skewcube.columns.conditions import describe
-    from skewcube.results.result import load
 
-    own = load(args.saved).explain(args.subgroup, args.file, **library_options(args))
+    own = saved_findings(args.saved).explain(args.subgroup, args.file, **library_options(args))
     form, text = output_format(args), repr(own)
     if form == "json":
         text = json_text(own.to_dict())

@@ -74,5 +74,8 @@ def run(args: argparse.Namespace) -> int:
     else:
         text = result.to_json() if form == "json" else fairness_text(saved)
     unseen = [words.answer(saved), words.basis(saved), *result.notes]
+    unseen += [
+        f"Where {words.context(one)}: {words.context_gap(one, saved)}." for one in saved["findings"]
+    ]
     write_result(result, text, [] if form == "table" and not args.output else unseen, args)
     return exit_status(result.complete, result.flagged, args)

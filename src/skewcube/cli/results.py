@@ -4,6 +4,7 @@ import argparse
 from typing import TYPE_CHECKING, Any
 
 from skewcube.cli.output import add_output_arguments, csv_text, emit, note, output_format
+from skewcube.errors import InputError
 
 if TYPE_CHECKING:
     from skewcube.results.result import Findings
@@ -17,6 +18,14 @@ def add_result_arguments(parser: argparse.ArgumentParser, leads: bool = True) ->
         add("--all", action="store_true", help="show every finding, not only the leads")
     add("--report", metavar="FILE", help="also write an HTML report here")
     add("--fail-on-findings", action="store_true", help="exit with status 1 if there are any")
+
+
+def saved_findings(path: str) -> "Findings":
+    from skewcube.results.result import Findings, load
+
+    if not isinstance(saved := load(path), Findings):
+        raise InputError(f"{path} holds a fairness audit. To audit other rows, run fairness again.")
+    return saved
 
 
 def deliver(findings: "Findings", args: argparse.Namespace) -> int:

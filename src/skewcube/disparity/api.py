@@ -86,6 +86,8 @@ def fairness(
     protected, controlled = _names("groups", groups), _names("control", control)
     if y_pred is None or not protected:
         raise OptionError("fairness needs y_pred, and the protected columns as groups.")
+    if settings.direction != "both":
+        raise OptionError("fairness knows each metric's harmful side, so it takes no direction.")
     roles = {"y_true": y_true, "y_pred": y_pred} | vars(RowOptions.among(options))
     names, arrays = named_roles(roles, 1)
     if threshold is not None:

@@ -94,7 +94,11 @@ class ContextSearch:
     def _layout(self) -> Layout:
         """All searches share the bins of the whole table."""
         layout = Layout(self.columns)
-        return with_detail(self.surveyed, layout) if self.options.sharpen else layout
+        if not self.options.sharpen:
+            return layout
+        feed, fields = self.surveyed.feed, [own.field for own in self.columns]
+        surveyed = Surveyed.of(feed, self.tallier.question, fields, self.options.min_support)
+        return with_detail(surveyed, layout)
 
     def _space(self, pairing: Pairing, options: Options) -> tuple[Surveyed, Space]:
         family, (arm, control) = pairing.standing.family, pairing.codes

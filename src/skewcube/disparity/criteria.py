@@ -34,6 +34,4 @@ def criteria(metrics: Any, has_truth: bool, adverse: bool) -> list[Criterion]:
             )
         if name != _SELECTION and not has_truth:
             raise OptionError(f"Metric {name!r} needs y_true: a column's name or an array.")
-    harms = {name for name in rates if name.startswith(("error", "false_"))}
-    harms |= {_SELECTION} if adverse else set()
-    return [Criterion(name, -1 if name in harms else 1) for name in names]
+    return [Criterion(name, -METRICS[name].worse or (-1 if adverse else 1)) for name in names]

@@ -12,7 +12,11 @@ from skewcube.engine.units import Slots
 from skewcube.kernels.interpret import on_arrays
 from skewcube.kernels.measures.tails import log_upper_tail
 from skewcube.kernels.measures.units import GAP_FACTOR, LOG_P, WITH_HITS, weigh_across_units
+from skewcube.measures.contrasts import Contrasts
 from skewcube.measures.intervals import share_interval
+
+# A contrast takes the base and the hits of one side, and then of the other, as they are.
+_SIDES = np.eye(4).reshape(4, 2, 2)
 
 
 class Sample(NamedTuple):
@@ -159,13 +163,13 @@ def _across_units(
     by_side = sums.reshape(2, 2, -1).swapaxes(0, 1)
     results = np.zeros((1, WITH_HITS + 1))
     results[0, LOG_P] = log_p
+    contrast = Contrasts.of(np.arange(1), [np.array([0]), np.array([1])], _SIDES, terms)
     weigh_across_units(
         np.ascontiguousarray(by_side),
-        np.array([[0, 1]]),
-        np.eye(4).reshape(1, 4, 2, 2),
-        np.array([terms], np.float64),
+        contrast.cubes,
+        contrast.forms.copy(),
+        contrast.terms,
         slots.known is None,
-        False,
         False,
         np.empty(4 * slots.count),
         results,

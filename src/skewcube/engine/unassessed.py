@@ -106,7 +106,8 @@ def _count(question: Question, layout: Layout, request: Tables, table: Table, si
     for piece in question.split(table, side)[0]:
         rows, masses, counts = piece.cells.rows, piece.masses(), piece.side == side
         values = None if masses is None else np.column_stack([masses, masses * counts])
-        block = Block.blank(layout.widths, rows, np.full(rows, counts), values)
+        events = np.full(rows, counts) if values is None else None
+        block = Block.blank(layout.widths, rows, events, values)
         for index in range(len(layout.columns)):
             layout.encode(piece.cells, index, block.codes)
         sums += request.count(block)

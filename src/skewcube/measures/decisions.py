@@ -13,9 +13,7 @@ from skewcube.columns.summary import NumberSummary, summarise_numbers
 from skewcube.errors import OptionError
 from skewcube.io.load import Table, load_table
 from skewcube.measures.audits import Audit
-from skewcube.measures.metrics import METRICS
 from skewcube.measures.names import quoted_name
-from skewcube.measures.pieces import Piece
 from skewcube.measures.question import Fold
 from skewcube.measures.values import matches, missing_rows, reals
 
@@ -33,13 +31,11 @@ class Counting(NamedTuple):
 
 @cache
 def counting_of(name: str) -> Counting:
-    cases, metric = np.arange(CASES), METRICS[name]
-    columns = {"y_true": cases // 2 == 1, "y_pred": cases % 2 == 1}
+    cases = np.arange(CASES)
+    cells = Cells(load_table({"y_true": cases // 2 == 1, "y_pred": cases % 2 == 1}))
     audit = Audit(y_true="y_true", y_pred="y_pred", metric=name, event=True)
-    covered = (cases < 4) | (name == "selection_rate")
-    if metric.covers:
-        covered &= columns[metric.covers[0]] == metric.covers[1]
-    return Counting(covered, metric.outcome(audit, Cells(load_table(columns))))
+    known, covered = (cases < 4) | (name == "selection_rate"), audit.covered(cells)
+    return Counting(known if covered is None else known & covered, audit.outcome(cells))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -143,7 +139,9 @@ class Decisions(Audit):
         positive = matches(cells, self.y_true, self.event).view(np.uint8)
         return cases + (2 * positive if missing is None else np.where(missing, 4, 2 * positive))
 
-    def read(self, piece: Piece) -> list[Piece]:
-        counting, cases = counting_of(self.metric), self.cases(piece.cells)
-        piece, covered = piece.holding(outcome=counting.hit[cases]), counting.covered[cases]
-        return [piece] if covered.all() else [piece.select(covered, 0), piece.select(~covered, 1)]
+    def outcome(self, cells: Cells) -> Any:
+        return counting_of(self.metric).hit[self.cases(cells)]
+
+    def covered(self, cells: Cells) -> Any:
+        counts = counting_of(self.metric).covered
+        return None if counts.all() else counts[self.cases(cells)]

@@ -132,7 +132,8 @@ def context_gap(finding: Saved, saved: Saved) -> str:
 def no_contexts(saved: Saved) -> str:
     if not saved["searched"]:
         return "No other columns were searched for contexts."
-    return f"No gap was found to be wider anywhere in {counted(len(saved['searched']), 'other column')}."
+    columns = counted(len(saved["searched"]), "other column")
+    return f"No gap was found to be wider anywhere in {columns}."
 
 
 def unknown(saved: Saved) -> list[str]:

@@ -15,6 +15,7 @@ import polars as pl
 from skewcube.columns.conditions import Condition, condition_from_dict, describe
 from skewcube.io.options import ReadOptions
 from skewcube.report.fairness import fairness_notebook, fairness_page, fairness_text
+from skewcube.report.fairness_words import families
 from skewcube.results.fairness_schema import SavedFairness, SavedStanding
 from skewcube.results.finding import rows_meeting
 from skewcube.runtime.files import write_whole
@@ -105,7 +106,14 @@ class Fairness:
         """The inverse of `to_dict`. A damaged form raises what `results.saved` reports."""
         result = cls(msgspec.convert(saved, SavedFairness))
         json.dumps(saved, allow_nan=False, ensure_ascii=False).encode()
-        fairness_page(result._saved)  # It needs every part to fit the others.
+        names = [own["name"] for own in saved["metrics"]]
+        if any(list(own) != names for one in families(saved).values() for own in one.values()):
+            raise ValueError("a group's metrics are wrong")
+        for own in (*saved["table"], *saved["findings"]):
+            bounded = {own["low"] is not None, own["high"] is not None}
+            if own["metric"] not in names or (bounded != {True} and own["ratio"] is not None):
+                raise ValueError("a ratio lacks its metric or its interval")
+        result.findings.to_polars()  # It reads every condition.
         return result
 
     def __eq__(self, other: object) -> bool:

@@ -253,9 +253,9 @@ def _numbers(tested: Any) -> list[Any]:
     return [*score, *(tested.interval or (None, None)), tested.p_adjusted]
 
 
-def load(path: str | os.PathLike[str]) -> Findings:
-    """Read findings that `Findings.save` or `--format json` wrote."""
+def load(path: str | os.PathLike[str]) -> Findings | Any:
+    """Read the findings, or the fairness audit, that `save` or `--format json` wrote."""
     from skewcube.results.saved import read_saved
 
-    header, findings = read_saved(path)
-    return Findings(header.copy, findings)
+    saved = read_saved(path)
+    return Findings(saved[0].copy, saved[1]) if isinstance(saved, tuple) else saved

@@ -22,13 +22,14 @@ from skewcube.errors import InputError
 from skewcube.measures.arms import Parts
 from skewcube.measures.catalogue import saved_question
 from skewcube.options import Options
+from skewcube.results.fairness import Fairness
 from skewcube.results.finding import Check, Finding, Subgroup, restored_score
 from skewcube.results.migrations import MIGRATIONS
 from skewcube.results.schema import FORMAT, Header, SavedFinding, SavedFindings
 
 
-def read_saved(path: str | os.PathLike[str]) -> tuple[Header, list[Finding]]:
-    """The header and the findings of a saved file."""
+def read_saved(path: str | os.PathLike[str]) -> tuple[Header, list[Finding]] | Fairness:
+    """The header and the findings of a saved file, or its fairness audit."""
     try:
         saved = json.loads(Path(os.path.expanduser(path)).read_bytes())
     except OSError as error:
@@ -47,6 +48,8 @@ def read_saved(path: str | os.PathLike[str]) -> tuple[Header, list[Finding]]:
             f"{path} has format {version}, and this skewcube reads 1 to {FORMAT}. Upgrade skewcube."
         )
     try:
+        if saved.get("job") == "fairness":
+            return Fairness.from_dict(saved)
         for earlier in range(version, FORMAT):
             MIGRATIONS[earlier](saved)
         saved["format"] = FORMAT
