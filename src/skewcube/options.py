@@ -49,7 +49,7 @@ def _size(name: str, size: Any) -> float:
     raise OptionError(f"{name} must be a number of bytes, or a size such as '2GB', not {size!r}.")
 
 
-def _yes_or_no(name: str, value: Any) -> bool:
+def yes_or_no(name: str, value: Any) -> bool:
     if value not in (True, False):
         raise OptionError(f"{name} must be True or False, not {value!r}.")
     return bool(value)
@@ -128,7 +128,7 @@ class Options(_Group):
     sharpen: bool = _option(
         True,
         "also look off the grid of bins: at single values, exact cuts and sets of values",
-        _yes_or_no,
+        yes_or_no,
         action=BooleanOptionalAction,
     )
     method: str = _choice(METHODS, "the route; auto goes by estimated cost")

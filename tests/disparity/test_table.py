@@ -130,6 +130,22 @@ def test_numbers_are_cut_into_bins_that_against_can_name():
     assert set(result.table["reference"]) == {"years >= 10"}
 
 
+def test_codes_and_ranks_keep_a_group_each():
+    table = pl.DataFrame({"g": [1, 2, 5, *range(10, 19)] * 10, "y": [0, 1, 1, 1, 0] * 24})
+    assert fairness(table, "y", groups="g").table["rows"].to_list() == [10] * 12
+    with pytest.raises(OptionError, match="never holds"):
+        fairness(table, "y", groups="g", against={"g": 3})
+    pandas = pytest.importorskip("pandas")
+    ranks = pandas.Categorical(["low", "high"] * 60, ["low", "high", "top"], ordered=True)
+    result = fairness(pandas.DataFrame({"g": ranks}), table["y"], groups="g")
+    assert result.table["group"].to_list() == ["g = low", "g = high"]
+
+
+def test_scores_with_none_above_the_median_say_so():
+    result = fairness({"g": ["a", "b"] * 50, "y": [1, 2, 3, 3, 3] * 20}, "y", groups="g")
+    assert "set threshold" in result.notes[0]
+
+
 def test_a_column_of_hundreds_of_values_keeps_each():
     table = pl.DataFrame({"g": [f"v{at:03}" for at in range(600) for _ in range(1 + at % 3)]})
     result = fairness(table, np.arange(len(table)) % 2, groups="g")

@@ -1,12 +1,15 @@
 """The fairness audit's one call."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import combinations
 from math import inf
+from numbers import Integral
 from time import monotonic
 from typing import Any
+
+import numpy as np
 
 from skewcube.columns.fields import Field
 from skewcube.disparity.contexts import ContextSearch
@@ -32,6 +35,7 @@ from skewcube.options import (
     RowOptions,
     require_known,
     with_options,
+    yes_or_no,
 )
 from skewcube.results.fairness import Fairness
 from skewcube.results.schema import FORMAT
@@ -39,6 +43,8 @@ from skewcube.results.units import saved_units
 from skewcube.runtime.arguments import real
 
 _MOST_GROUPS = 6
+# A longer list is taken for a column's values.
+_MOST_NAMES = 64
 
 
 @with_options
@@ -82,6 +88,7 @@ def fairness(
     """
     started = monotonic()
     require_known("fairness", options)
+    adverse, contexts = yes_or_no("adverse", adverse), yes_or_no("contexts", contexts)
     chosen, settings = criteria(metrics, y_true is not None, adverse), Options.among(options)
     protected, controlled = _names("groups", groups), _names("control", control)
     if y_pred is None or not protected:
@@ -133,7 +140,7 @@ def fairness(
         "job": "fairness",
         "rows": round(surveyed.totals[0].rows),
         **_described(question, chosen),
-        "adverse": bool(adverse),
+        "adverse": adverse,
         "groups": protected,
         "against": list(named),
         "control": controlled,
@@ -141,7 +148,7 @@ def fairness(
         "units": [saved_units(own) for own in units],
         "searched": list(dict.fromkeys(own.field.name for own in others)),
         "complete": not stops,
-        "notes": [*surveyed.notes, *_truth_notes(question, tallies[0]), *stops],
+        "notes": [*surveyed.notes, *_notes(question, tallies[0]), *stops],
         "table": [row for own in standings for row in own.table(level)],
         "findings": found,
     }
@@ -149,9 +156,10 @@ def fairness(
 
 
 def _names(role: str, given: Any) -> list[str]:
-    listed = given if isinstance(given, list | tuple) else [] if given is None else [given]
-    if not all(isinstance(own, str | int) for own in listed):
-        raise OptionError(f"{role} is a column's name, or a list of names, not {given!r:.80}.")
+    several = np.iterable(given) and not isinstance(given, str)
+    listed = list(given) if several else [] if given is None else [given]
+    if len(listed) > _MOST_NAMES or not all(isinstance(own, str | Integral) for own in listed):
+        raise OptionError(f"{role} is a column's name, or a list of names. It takes no values.")
     return list(dict.fromkeys(map(str, listed)))
 
 
@@ -202,8 +210,10 @@ def _described(question: Decisions, chosen: list[Criterion]) -> dict[str, Any]:
     }
 
 
-def _truth_notes(question: Decisions, tally: Tally) -> list[str]:
-    if not (rows := tally.sums[ROWS, tally.keys[CASE] >= 4].sum()):
-        return []
-    name = spoken_name(str(question.y_true))
-    return [f"{name} is missing in {rows:,.0f} of the rows, which only the selection rate counts."]
+def _notes(question: Decisions, tally: Tally) -> Iterator[str]:
+    if rows := tally.sums[ROWS, tally.keys[CASE] >= 4].sum():
+        name = spoken_name(str(question.y_true))
+        yield f"{name} is missing in {rows:,.0f} of the rows, which only the selection rate counts."
+    if len(np.unique(tally.keys[CASE] % 2)) == 1:
+        advice = " To cut the scores elsewhere, set threshold." * (question.threshold is not None)
+        yield f"Every row has the same decision, so no group can differ.{advice}"

@@ -54,7 +54,8 @@ class Pairing(NamedTuple):
 
     @property
     def codes(self) -> list[int]:
-        return self.standing.family.codes[0, [self.group, self.standing.reference]].tolist()
+        codes = self.standing.family.codes[0]
+        return [int(codes[own]) for own in (self.group, self.standing.reference)]
 
 
 @dataclass(frozen=True)
@@ -81,14 +82,14 @@ class ContextSearch:
             listing = Listing(surveyed, space, outcome, {})
             candidates += [(pairing, own) for own in _widening(listing)]
             stops += [f"A search for contexts stopped because {outcome.stop}."] * bool(outcome.stop)
-        found = []
+        found: list[tuple[bool, dict[str, Any]]] = []
         if candidates:
             count = partial(self.tallier.count, [own.conditions for _, own in candidates])
             tallied = self.surveyed.feed.fold(count, "Counting contexts").contexts
             for (pairing, finding), tallies in zip(candidates, tallied, strict=True):
                 found += self._confirmed(pairing, finding, tallies, level, len(candidates))
-        found.sort(key=lambda own: (not own["flagged"], own["p_adjusted"] or 0))
-        return found, list(dict.fromkeys(stops))
+        found.sort(key=lambda own: (not own[1]["flagged"], own[0], own[1]["p_adjusted"] or 0))
+        return [own for _, own in found], list(dict.fromkeys(stops))
 
     @cached_property
     def _layout(self) -> Layout:
@@ -102,7 +103,7 @@ class ContextSearch:
 
     def _space(self, pairing: Pairing, options: Options) -> tuple[Surveyed, Space]:
         family, (arm, control) = pairing.standing.family, pairing.codes
-        asked = vars(self.tallier.question) | {
+        asked: Any = vars(self.tallier.question) | {
             "metric": family.criterion.metric,
             "groupings": family.groupings,
         }
@@ -123,30 +124,33 @@ class ContextSearch:
 
     def _confirmed(
         self, pairing: Pairing, finding: Finding, tallies: list[Tally], level: Level, tests: int
-    ) -> Iterator[dict[str, Any]]:
-        """The context, if the table's own comparison finds a wider gap in it, controls and all."""
+    ) -> Iterator[tuple[bool, dict[str, Any]]]:
+        """The context, if the table's own comparison finds a wider gap in it, controls and all.
+
+        With it comes whether the gap is turned round, so that the reference fares worse.
+        """
         standing, whole = pairing.standing, pairing.standing.gaps[pairing.group]
         criterion = standing.family.criterion
         family = Family(self.tallier, tallies, standing.family.places, criterion)
         group, reference = map(family.codes[0].tolist().index, pairing.codes)
         if (gap := family.gap(group, reference)) is None:
             return
-        if criterion.sign * finding.difference > 0:  # Here it is the reference that fares worse.
+        if turned := criterion.sign * finding.difference > 0:
             if family.partings[0].name in standing.against:
                 return
             group, reference, gap, whole = reference, group, gap.reversed(), whole.reversed()
         harm, usual = (criterion.sign * np.diff(own.rates)[0] for own in (gap, whole))
         alone = Level(level.alpha, 1 - TABLE_SHARE)
         if harm > max(usual, 0) and alone.passes(alone.adjusted(exp(gap.log_p), tests)):
-            p_adjusted = level.alpha and min(
-                level.adjusted(finding.p_adjusted or 0, 1) or 0.0, level.alpha
-            )
-            yield {
+            p_adjusted = level.adjusted(finding.p_adjusted or 0.0, 1)
+            p_adjusted = p_adjusted and min(p_adjusted, level.alpha or 1.0)  # Against rounding.
+            saved = {
                 "conditions": [own.to_dict() for own in finding.conditions],
                 **family.numbers(group, reference),
                 **level.judged([gap.ratio, gap.low(Z95), gap.high(Z95)], p_adjusted, criterion),
                 "overall_ratio": saved_number(whole.ratio),
             }
+            yield turned, saved
 
 
 def _pairings(standing: Standing) -> list[Pairing]:

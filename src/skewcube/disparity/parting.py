@@ -13,12 +13,14 @@ from skewcube.columns.fields import Field
 from skewcube.columns.layout import AXIS_VALUES, CategoryColumn, Column, Layout
 from skewcube.columns.plan import MAX_BINS, MAX_VALUES, by_value, plan_column
 from skewcube.engine.prepare import Surveyed
-from skewcube.engine.selection import Selection
+from skewcube.engine.selection import DEFAULT_BINS, Selection
 from skewcube.errors import InputError, LimitError, OptionError, choices
 
 # Coarse bins would leave some of a controlled number's effect inside each. These are the rows
 # for a bin and the most bins: of a lone control, and of each of several.
 _ALONE, _TOGETHER = (40, MAX_BINS), (100, 64)
+# So few numbers may be codes, which a bin must not run together.
+_MOST_CODES = 20
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ class Parting:
         parsed = self.column.field.parse(value)
         wanted = Missing(self.name) if parsed is None else Equals(self.name, parsed)
         for code, own in enumerate(self.conditions):
-            if lies_within(wanted, own):
+            if lies_within(wanted, own) and getattr(own, "only", None) in (None, parsed):
                 return code
         known = choices(value, getattr(self.column, "values", texts))
         raise OptionError(f"against names {value!r}, which {self.name!r} never holds. {known}")
@@ -70,7 +72,9 @@ def partings(
 ) -> tuple[list[Parting], list[Parting]]:
     """The columns of the groups, and the controls. No value is too rare to have a cell."""
     fields = [Field.of(surveyed.feed.samples[0], name) for name in (*groups, *controls)]
-    fields = [own.as_category() if own.name in selection.categorical else own for own in fields]
+    ranked = {own.name for own in fields if own.kind == "ordered"} - selection.own_bins.keys()
+    whole = {*selection.categorical, *ranked}
+    fields = [own.as_category() if own.name in whole else own for own in fields]
     for own in fields:
         if own.kind is None:
             raise InputError(f"Column {own.name!r} has type {own.dtype}, which cannot part rows.")
@@ -79,10 +83,10 @@ def partings(
     fine = max(selection.bins, min(int(exact.totals[0].rows) // rows_each, most))
     planned = []
     for place, own in enumerate(fields):
-        usual = selection.bins if place < len(groups) else fine
-        usual = min(max(len(own.declared), usual), MAX_BINS) if own.kind == "ordered" else usual
-        bins = selection.own_bins.get(own.name, usual)
-        planned.append(Parting(_column(own, exact.summaries(place)[0], bins)))
+        summary, usual = exact.summaries(place)[0], selection.bins if place < len(groups) else fine
+        if usual == DEFAULT_BINS and len(summary.counts) <= _MOST_CODES:
+            usual = _MOST_CODES
+        planned.append(Parting(_column(own, summary, selection.own_bins.get(own.name, usual))))
     return planned[: len(groups)], planned[len(groups) :]
 
 
@@ -92,6 +96,8 @@ def _column(field: Field, summary: Any, bins: Any) -> Column:
             return column
         field, summary = field.as_category(), by_value(field, summary)
     values = in_order(value for value, weight in summary.counts.items() if weight)
+    ranks = {value: rank for rank, value in enumerate(field.declared)}
+    values.sort(key=lambda value: ranks.get(value, len(ranks)))
     if len(values) > MAX_VALUES:
         raise LimitError(
             f"Column {field.name!r} has {len(values):,} values, and the limit for groups and "

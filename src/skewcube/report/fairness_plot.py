@@ -21,7 +21,8 @@ def plot_ratios(saved: Saved, ax: "Axes | None" = None) -> "Axes":
     if ax is None:
         size = (9, 2.2 + 0.22 * (len(shown) + len(metrics)))
         ax = require("matplotlib.pyplot", "plot").subplots(figsize=size, layout="constrained")[1]
-    scale, harm, labels, headings = words.ratio_axis(shown), STYLES["higher"][0], [], []
+    scale, harm, headings = words.ratio_axis(shown), STYLES["higher"][0], []
+    labels: list[str] = []
     for metric, block in zip(metrics, blocks, strict=True):
         headings.append(len(labels))
         labels.append(metric["words"].capitalize())
