@@ -45,7 +45,7 @@ def deliver(findings: "Findings", args: argparse.Namespace) -> int:
     unseen = [] if form == "table" and not args.output else caveats(header, len(findings))
     write_result(findings, text, [*unseen, *remarks(header)], args)
     standing = header["check"]["holding"] if "check" in header else len(findings)
-    return exit_status(findings.complete, standing > 0, args)
+    return exit_status(findings.complete, standing > 0 or _leans_overall(header), args)
 
 
 def write_result(result: Any, text: str, notes: list[str], args: argparse.Namespace) -> None:
@@ -62,3 +62,18 @@ def exit_status(complete: bool, found: bool, args: argparse.Namespace) -> int:
     if not complete:
         return _INCOMPLETE
     return _FINDINGS if args.fail_on_findings and found else 0
+
+
+def _leans_overall(header: Any) -> bool:
+    """A gate on one side of two models must stop one that is as far that way in every subgroup."""
+    options = header["options"]
+    sign = {"higher": 1, "lower": -1}.get(options["direction"], 0)
+    return (
+        header["question"]["kind"] == "rivals"
+        and "check" not in header
+        and any(
+            sign * own["difference"] >= options["min_skew"] * header["scale"]
+            and min(sign * end for end in own["interval"]) > 0
+            for own in header["arms"]
+        )
+    )

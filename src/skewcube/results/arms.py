@@ -7,8 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from skewcube.engine.cubes import Cubes
-from skewcube.engine.regions import Region
 from skewcube.errors import OptionError, choices
 from skewcube.measures.arms import Arms, Parts, Periods
 from skewcube.measures.catalogue import saved_question
@@ -24,14 +22,11 @@ Result = tuple[Header, Sequence[Finding]]
 
 def lead_parts(ledger: Ledger, leads: Sequence[int]) -> list[Parts]:
     """Each lead's part of the change. A row that several leads share counts toward the first."""
-    encoded, taken = ledger.space.encoded, []
+    encoded = ledger.space.encoded
     if not isinstance(measure := encoded.measure, Periods) or not leads:
         return []
-    cubes = [tuple(own.members for own in ledger.terms_of(lead)) for lead in leads]
-    for place, cube in enumerate(cubes):
-        everything, region = np.full((1, 1), -1, np.int32), Region(cube, tuple(cubes[:place]))
-        request = Cubes(ledger.space.runs, everything, measure.rule.measures, region)
-        taken.append(encoded.store.total(request.count)[0])
+    cubes = list(map(ledger.terms_of, leads))
+    taken = [ledger.sums_of(cube, cubes[:place]) for place, cube in enumerate(cubes)]
     whole = measure.parts(ledger.entries.found.own[list(leads)])
     left = measure.parts(np.array(taken), encoded.whole - np.sum(taken, axis=0))
     return [
@@ -69,11 +64,11 @@ def joined(results: Sequence[Result]) -> Result:
     count = len(results)
     headers: list[Any] = [header for header, _ in results]
     turns = zip_longest(*(enumerate(findings) for _, findings in results))
-    listed = [(arm, *own) for turn in turns for arm, own in enumerate(turn) if own]
+    listed: list[Any] = [(arm, *own) for turn in turns for arm, own in enumerate(turn) if own]
     listed.sort(key=lambda own: (not own[2].lead, own[2].lead and own[2].skew < 0))
     places = {own[:2]: place for place, own in enumerate(listed)}
     findings = [
-        replace(corrected(own, count), explained_by=places.get((arm, own.explained_by)))  # type: ignore[arg-type]
+        replace(corrected(own, count), explained_by=places.get((arm, own.explained_by)))
         for arm, _, own in listed
     ]
     arms = [header["arms"][0] for header in headers]

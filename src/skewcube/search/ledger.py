@@ -8,7 +8,7 @@ import numpy as np
 
 from skewcube.columns.conditions import Condition
 from skewcube.engine.cubes import Cubes
-from skewcube.engine.regions import View
+from skewcube.engine.regions import Region, View
 from skewcube.kernels.interpret import on_arrays
 from skewcube.kernels.judge.hurdles import is_notable
 from skewcube.kernels.measures.rule import FIXED, TOLERANCE, Rule, is_minimal
@@ -85,6 +85,13 @@ class Ledger:
         if term.members.line < 0:
             return self.conditions[self.terms.index(term)]
         return self.features.condition(term)
+
+    def sums_of(self, cube: Sequence[Term], aside: Sequence[Sequence[Term]]) -> np.ndarray:
+        """The sums of a cube's rows that lie in none of some others."""
+        own, *others = (tuple(term.members for term in one) for one in (cube, *aside))
+        every, space = np.full((1, 1), -1, np.int32), self.space
+        request = Cubes(space.runs, every, space.rule.measures, Region(own, tuple(others)))
+        return space.encoded.store.total(request.count)[0]
 
     def place_of(self, cube: Sequence[Term]) -> int:
         """The place of the finding that has just these conditions, or -1."""
