@@ -5,6 +5,7 @@ import json
 import numpy as np
 import polars as pl
 import pytest
+from fair_tables import confounded
 from polars.testing import assert_frame_equal
 
 import skewcube
@@ -66,6 +67,11 @@ def test_where_a_gap_closes_is_not_a_context():
     table = hiring(lambda woman, north: 0.5 - 0.25 * (woman & ~north))
     found = fairness(table, "hired", groups="sex").findings
     assert found and not any("north" in table.filter(own.mask(table))["region"] for own in found)
+
+
+def test_rows_with_no_gap_are_not_taken_for_a_gap_turned_round():
+    tables = (confounded(seed, "number", 0.0)[0] for seed in range(60))
+    assert not any(fairness(own, "selected", groups="sex", control="x0").findings for own in tables)
 
 
 def test_a_context_that_a_control_explains_is_dropped():

@@ -58,6 +58,12 @@ class Pairing(NamedTuple):
         return [int(codes[own]) for own in (self.group, self.standing.reference)]
 
 
+class Candidate(NamedTuple):
+    pairing: Pairing
+    finding: Finding
+    tests: float  # What its search multiplies the p-value of a cube of its size by.
+
+
 @dataclass(frozen=True)
 class ContextSearch:
     """The searches over `columns`. They share the part of alpha that the table leaves."""
@@ -80,14 +86,16 @@ class ContextSearch:
             surveyed, space = self._space(pairing, options)
             outcome = search(space, started)
             listing = Listing(surveyed, space, outcome, {})
-            candidates += [(pairing, own) for own in _widening(listing)]
+            for own in _widening(listing):
+                penalty = space.penalties[min(len(own.conditions), space.depth)]
+                candidates.append(Candidate(pairing, own, exp(penalty)))
             stops += [f"A search for contexts stopped because {outcome.stop}."] * bool(outcome.stop)
         found: list[tuple[bool, dict[str, Any]]] = []
         if candidates:
-            count = partial(self.tallier.count, [own.conditions for _, own in candidates])
+            count = partial(self.tallier.count, [own.finding.conditions for own in candidates])
             tallied = self.surveyed.feed.fold(count, "Counting contexts").contexts
-            for (pairing, finding), tallies in zip(candidates, tallied, strict=True):
-                found += self._confirmed(pairing, finding, tallies, level, len(candidates))
+            for candidate, tallies in zip(candidates, tallied, strict=True):
+                found += self._confirmed(candidate, tallies, level)
         found.sort(key=lambda own: (not own[1]["flagged"], own[0], own[1]["p_adjusted"] or 0))
         return [own for _, own in found], list(dict.fromkeys(stops))
 
@@ -123,12 +131,13 @@ class ContextSearch:
         return surveyed, Space.of(encoded, options, self.support_is_given)
 
     def _confirmed(
-        self, pairing: Pairing, finding: Finding, tallies: list[Tally], level: Level, tests: int
+        self, candidate: Candidate, tallies: list[Tally], level: Level
     ) -> Iterator[tuple[bool, dict[str, Any]]]:
         """The context, if the table's own comparison finds a wider gap in it, controls and all.
 
         With it comes whether the gap is turned round, so that the reference fares worse.
         """
+        pairing, finding, tests = candidate
         standing, whole = pairing.standing, pairing.standing.gaps[pairing.group]
         criterion = standing.family.criterion
         family = Family(self.tallier, tallies, standing.family.places, criterion)
@@ -140,8 +149,9 @@ class ContextSearch:
                 return
             group, reference, gap, whole = reference, group, gap.reversed(), whole.reversed()
         harm, usual = (criterion.sign * np.diff(own.rates)[0] for own in (gap, whole))
-        alone = Level(level.alpha, 1 - TABLE_SHARE)
-        if harm > max(usual, 0) and alone.passes(alone.adjusted(exp(gap.log_p), tests)):
+        # Rows with no gap also stand out from rows that have one. So the gap itself must be real,
+        # at a level that allows for the context having been picked.
+        if harm > max(usual, 0) and level.passes(level.adjusted(exp(gap.log_p), tests)):
             p_adjusted = level.adjusted(finding.p_adjusted or 0.0, 1)
             p_adjusted = p_adjusted and min(p_adjusted, level.alpha or 1.0)  # Against rounding.
             saved = {

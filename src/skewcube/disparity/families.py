@@ -83,7 +83,7 @@ class Level(NamedTuple):
     alpha: float | None
     share: float
 
-    def adjusted(self, p: float, tests: int) -> float | None:
+    def adjusted(self, p: float, tests: float) -> float | None:
         return None if self.alpha is None else min(p * tests / self.share, 1.0)
 
     def passes(self, p_adjusted: float | None) -> bool:
