@@ -28,7 +28,9 @@ def saved(complete=True, finished=3, miss=0.0, columns=2, **options):
         "depth_finished": finished,
         "question": QUESTION,
         "units": [],
-        "options": defaults | {"minimality": "relative", "direction": "both"} | options,
+        "options": defaults
+        | {"minimality": "relative", "direction": "both", "sharpen": True}
+        | options,
         "search": {
             "method": method,
             "miss_probability": miss,

@@ -17,7 +17,11 @@ def add_result_arguments(parser: argparse.ArgumentParser, leads: bool = True) ->
     if leads:
         add("--all", action="store_true", help="show every finding, not only the leads")
     add("--report", metavar="FILE", help="also write an HTML report here")
-    add("--fail-on-findings", action="store_true", help="exit with status 1 if there are any")
+    add(
+        "--fail-on-findings",
+        action="store_true",
+        help="exit with status 1 on any finding or change",
+    )
 
 
 def saved_findings(path: str) -> "Findings":
@@ -45,7 +49,11 @@ def deliver(findings: "Findings", args: argparse.Namespace) -> int:
     unseen = [] if form == "table" and not args.output else caveats(header, len(findings))
     write_result(findings, text, [*unseen, *remarks(header)], args)
     standing = header["check"]["holding"] if "check" in header else len(findings)
-    return exit_status(findings.complete, standing > 0 or _leans_overall(header), args)
+    standing += 0 if "check" in header else len(header["changes"])
+    if findings.complete and args.fail_on_findings and not standing and _leans_overall(header):
+        note("No subgroup stands out, but the overall difference passes the threshold: status 1.")
+        return _FINDINGS
+    return exit_status(findings.complete, standing > 0, args)
 
 
 def write_result(result: Any, text: str, notes: list[str], args: argparse.Namespace) -> None:

@@ -41,7 +41,7 @@ def with_detail(surveyed: Surveyed, layout: Layout) -> Layout:
                 fine.append(finest := finer)
         if finest.holds_values and not getattr(finest, "has_rest", False):
             exact.add(column.field.label)
-    labels = places.keys() - exact if surveyed.question.has_outcome else set()
+    labels = places.keys() - exact - surveyed.moving if surveyed.question.has_outcome else set()
     repeated: Iterable[CategoryColumn] = repeated_columns(surveyed, labels).values()
     if len(surveyed.totals) == 2:
         repeated = map(_without_copies, repeated)

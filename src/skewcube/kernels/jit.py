@@ -33,12 +33,19 @@ with _private_names():
     from numba.core.caching import CompileResultCacheImpl, NullCache
     from numba.core.serialize import dumps
 
+    from skewcube.kernels.pipeline import Compiler
+
 if numba.config.DISABLE_JIT:
     raise OptionError("skewcube's kernels run only when compiled. Unset NUMBA_DISABLE_JIT.")
 
 Compiled = Callable[..., Any]
 
-_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS = {
+    "nogil": True,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "pipeline_class": Compiler,
+}
 
 
 @cache

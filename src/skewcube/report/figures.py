@@ -1,6 +1,7 @@
 """Numbers as text, with the digits that a reader needs and no more."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from math import floor, inf, isclose, isfinite, log10
 from typing import Any, NamedTuple
 
@@ -74,10 +75,18 @@ def measure_text(value: float | None, saved: Saved, apart: float = inf) -> str:
     # A signed mean may be next to 0, so its spread sets the digits and its own size does not.
     factor, sign = (100, "%") if unit == "share" else (1, "")
     step = min(saved["scale"] / (10 if has_arms(saved) else 100) or inf, apart) * factor
-    step = min(step, 0.1) if unit == "share" else step
+    step = min(step, 0.1 if unit == "share" else _level_step(saved))
     if not 1e-9 <= step < inf or abs(value) >= 1e15:
         return value_text(value, unit, apart)
     return f"{_trusted(value * factor):z,.{max(0, -_size(step))}f}{sign}"
+
+
+def _level_step(saved: Saved) -> float:
+    """The step that gives two arms' overall values three digits, however large their gap."""
+    if not has_arms(saved):
+        return inf
+    levels = (abs(own[key]) for own in saved["arms"] for key in ("value", "baseline_value"))
+    return max(levels) / 100 or inf
 
 
 def gap_text(score: Saved, saved: Saved, apart: float = inf) -> str:
@@ -125,12 +134,17 @@ def estimate_text(count: float) -> str:
 
 def _significant(number: float, digits: int, apart: float = inf) -> str:
     """At least `digits` significant digits, with an exponent only at the extremes."""
+    return _with_digits(number, digits, _size(apart) if apart < inf else None)
+
+
+@lru_cache(1 << 16)  # Shares of one table recur.
+def _with_digits(number: float, digits: int, last: int | None) -> str:
     number = _trusted(number)
     if number == 0 or not isfinite(number):
         return f"{number:zg}"
     size = _size(float(f"{number:.{digits}g}"))
-    if apart < inf:
-        digits = min(max(digits, 1 + size - _size(apart)), _TRUSTED_DIGITS)
+    if last is not None:
+        digits = min(max(digits, 1 + size - last), _TRUSTED_DIGITS)
     if not 1e-7 <= abs(number) < 1e15:
         return f"{number:.{digits}g}"
     return f"{number:,.{max(0, digits - 1 - size)}f}"

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from skewcube.columns.conditions import condition_from_dict, describe
-from skewcube.report.arm_phrases import arm_parts
+from skewcube.report.arm_phrases import arm_names, arm_parts
 from skewcube.report.figures import (
     Saved,
     estimate_text,
@@ -38,6 +38,8 @@ def headings(saved: Saved) -> Headings:
     """The names of a score's figures, for tables and axes."""
     compared = saved["question"]["job"] == "compare"
     value, expected = ("Current", "Baseline") if compared else ("Observed", "Expected")
+    if has_arms(saved):
+        value, expected, _ = arm_names(saved)
     gap, sign = ("Difference", "−") if is_difference(saved) else ("Ratio", "÷")
     return Headings(value, expected, gap, f"{value} {sign} {expected.lower()}")
 
@@ -101,6 +103,8 @@ def baseline_rows(score: Saved, saved: Saved) -> int | None:
     """
     if "baseline_rows" not in saved or saved["question"]["weights"] or "verdict" in score:
         return None
+    if has_arms(saved):
+        return None
     return round((score["expected_value"] or 0) * saved["baseline_rows"])
 
 
@@ -139,6 +143,7 @@ def searched_phrase(saved: Saved) -> str:
     search = saved["search"]
     route = ", by Fourier screening" if search["method"] == "fourier" else ", exhaustively"
     opening = "Searched" if saved["complete"] else "Set out to search"
+    depth = saved["depth_finished"] if saved["complete"] else saved["options"]["depth"]
     rows = counted(saved["rows"], "row")
     if "baseline_rows" in saved:
         rows += f" (against {saved['baseline_rows']:,.0f} in the baseline)"
@@ -146,7 +151,7 @@ def searched_phrase(saved: Saved) -> str:
         rows += f" (those that the {saved['question']['measure']} covers)"
     return (
         f"{opening} {rows} and {counted(len(search['columns']), 'column')}{route}: "
-        f"{counted(search['cubes'], 'subgroup')} of {_depth_words(saved['options']['depth'])}."
+        f"{counted(search['cubes'], 'subgroup')} of {_depth_words(depth)}."
     )
 
 
@@ -186,6 +191,7 @@ def empty_parts(saved: Saved) -> dict[str, str]:
     beyond = [
         *(["chance"] if tested else []),
         *(["its broader subgroups"] if options["minimality"] != "none" else []),
+        *(["one shift or one factor for all rows"] if tested and has_arms(saved) else []),
     ]
     unexplained = f", beyond what {' or '.join(beyond)} would explain" if beyond else ""
     caveat = " A gap in a small subgroup may need more rows to show." if tested else ""
@@ -194,8 +200,8 @@ def empty_parts(saved: Saved) -> dict[str, str]:
         *([f"lower min_support (now {options['min_support']:g})"] * (options["min_support"] > 0)),
         *([f"raise alpha (now {options['alpha']:g})"] if tested else []),
     ]
-    if options["depth"] < len(saved["search"]["columns"]):
-        loosen.append(f"raise depth (now {options['depth']})")
+    if depth < len(saved["search"]["columns"]):
+        loosen.append(f"raise depth (now {depth})")
     return {
         "Ruled out": f"No subgroup of {_depth_words(depth)} that {_size_words(saved)} is "
         f"{_threshold_words(saved)}{unexplained}.{_chance_of_miss(saved)}{caveat}",
@@ -205,10 +211,14 @@ def empty_parts(saved: Saved) -> dict[str, str]:
 
 
 def incomplete_phrase(saved: Saved) -> str:
-    """What a search that a limit stopped did finish. Empty text for a complete search."""
-    if saved["complete"]:
-        return ""
+    """What a search that fell short of its depth did finish. Empty text for any other."""
     depth, asked = saved["depth_finished"], saved["options"]["depth"]
+    if saved["complete"]:
+        sharpened = ", and sharpened the leads from there" * saved["options"]["sharpen"]
+        return (depth < asked) * (
+            f"Depth {asked} would take long on this table, so the search covered all subgroups of "
+            f"{_depth_words(depth)}{sharpened}. To cover more, give depth={asked} (--depth)."
+        )
     finished = (
         f"It finished subgroups of {_depth_words(depth)}, of the {asked} asked for, "
         "so findings with more conditions may be missing."
@@ -216,6 +226,11 @@ def incomplete_phrase(saved: Saved) -> str:
         else "It finished no depth, so any finding may be missing."
     )
     return f"Incomplete: the search stopped at a limit. {finished}"
+
+
+def change_sentences(saved: Saved) -> list[str]:
+    """How two tables differ as wholes. A check does not look at that again."""
+    return [] if saved.get("check") else [own["text"] for own in saved["changes"]]
 
 
 def check_phrase(saved: Saved) -> str:
@@ -226,7 +241,11 @@ def check_phrase(saved: Saved) -> str:
     rows, total = counted(check["rows"], "new row"), len(saved["findings"])
     if not total:
         return f"There was no finding to check on the {rows}."
-    return f"Checked on {rows}: {check['holding']:,} of {counted(total, 'finding')} held."
+    held = f"Checked on {rows}: {check['holding']:,} of {counted(total, 'finding')} held."
+    # Verdicts go by the new rows' own overall difference. With several arms, none is saved.
+    if len(saved["arms"]) == 1:
+        held += f" On those rows, the overall difference is {figures(check['overall'], saved).gap}."
+    return held
 
 
 def verdict_meanings(saved: Saved) -> dict[str, str]:
@@ -239,11 +258,12 @@ def verdict_meanings(saved: Saved) -> dict[str, str]:
         doubt = (
             f"On the new rows, {causes} could explain it. It may be gone, or they may be too few."
         )
+    other_way = "lean the other way" + " from their overall difference" * has_arms(saved)
     return {
         "holds": f"{lean}, and by enough to be listed.",
         "weaker": f"{lean}, but by too little to be listed.",
         "not confirmed": doubt,
-        "reversed": "The new rows lean the other way, if only slightly.",
+        "reversed": f"The new rows {other_way}, if only slightly.",
         "no rows": "The new data has no rows to score it on.",
     }
 
@@ -325,7 +345,7 @@ def _absence_words(score: Saved, saved: Saved) -> str:
 
 
 def _depth_covered(saved: Saved) -> int:
-    return int(saved["options"]["depth"] if saved["complete"] else saved["depth_finished"])
+    return int(saved["depth_finished"])
 
 
 def _depth_words(depth: int) -> str:

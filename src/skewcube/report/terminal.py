@@ -5,9 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from skewcube.columns.conditions import condition_from_dict, describe
-from skewcube.report.arm_phrases import cause_phrase, overall_phrases, remainder_phrase
+from skewcube.measures.catalogue import saved_question
+from skewcube.report.arm_phrases import cause_phrase, is_change, overall_phrases, remainder_phrase
 from skewcube.report.figures import Saved, figures, value_text
 from skewcube.report.phrases import (
+    change_sentences,
     check_phrase,
     counted,
     empty_phrase,
@@ -31,6 +33,8 @@ def findings_text(
     """The question, up to `most` leads on each side, and any other findings under their leads."""
     lines = [header["question"]["text"], *_wrapped(incomplete_phrase(header))]
     lines += (line for own in overall_phrases(header) for line in _wrapped(own))
+    if changes := change_sentences(header):
+        lines += ["", "Changes", *(f"  {own}" for own in changes), ""]
     lines += _wrapped(searched_phrase(header) if total else empty_phrase(header))
     lines += _wrapped(units_phrase(header))
     lines += _wrapped(check_phrase({**header, "findings": range(total)}))
@@ -46,13 +50,14 @@ def findings_text(
     for finding in shown:
         under[finding["explained_by"]].append(finding)
     printed = 0
+    than = " than the overall difference" if header["arms"] and not is_change(header) else ""
     for side, higher in (("Higher", True), ("Lower", False)):
         leads = [
             (at, own) for at, own in enumerate(shown) if own["lead"] and is_higher(own) == higher
         ]
         if leads:
             part = "" if most is None or len(leads) <= most else f"first {most} of "
-            lines += ["", f"{side} ({part}{counted(len(leads), 'lead')})"]
+            lines += ["", f"{side}{than} ({part}{counted(len(leads), 'lead')})"]
         for number, (place, lead) in enumerate(leads[:most], start=1):
             lines += _finding_lines(lead, header, f"{number:>3}. ")
             for finding in under[place]:
@@ -72,6 +77,7 @@ def caveats(header: Saved, total: int) -> list[str]:
     """What `findings_text` says that a bare list of findings would hide."""
     said = [
         incomplete_phrase(header),
+        *change_sentences(header),
         "" if total else empty_phrase(header),
         units_phrase(header),
         _unassessed(header),
@@ -123,7 +129,9 @@ def _some(
 
 def explanation_text(saved: Saved, header: Saved) -> str:
     """A subgroup's numbers, its parents', and why it was or was not reported."""
-    lines = [_words(saved), f"  {score_phrase(saved, header)}"]
+    # Of several arms, one was scored, and the reader may not have named it.
+    arm = {"arm": saved_question(header["question"]).arm_name} if len(header["arms"]) > 1 else {}
+    lines = [_words(saved), f"  {score_phrase({**saved, **arm}, header)}"]
     if saved["interval"]:
         interval, p = figures(saved, header).interval, p_text(saved["p_adjusted"])
         lines.append(f"  95% interval {interval}; adjusted p-value {p}")

@@ -9,6 +9,7 @@ import numpy as np
 
 from skewcube.kernels.interpret import on_arrays
 from skewcube.kernels.measures.rule import is_skewed
+from skewcube.measures.arms import Arms
 from skewcube.options import Options
 from skewcube.results.arms import corrected, of_arm
 from skewcube.results.finding import Check, Finding, Subgroup
@@ -32,7 +33,10 @@ def check_findings(
         own_header, listed = _check(of_arm(header, arm), list(some.values()), data, arguments)
         checked |= dict(zip(some, listed, strict=True))
         summaries.append(own_header["check"])
-    summary: Any = summaries[0] | {"holding": sum(own["holding"] for own in summaries)}
+    summary: Any = summaries[0] | {
+        "holding": sum(own["holding"] for own in summaries),
+        "rows": sum(own["rows"] for own in summaries) - (count - 1) * summaries[0]["baseline_rows"],
+    }
     return {**header, "check": summary}, [
         replace(own, check=corrected(own.check, count)) for _, own in sorted(checked.items())
     ]
@@ -78,6 +82,8 @@ def _check(
         "overall": Subgroup((), *scores_of(measure, measure.whole[None])[0]).score(),
         "notes": rescored.notes + freshness_notes(header, rescored.examiner.units),
     }
+    if isinstance(measure, Arms):
+        summary["baseline_rows"] = int(measure.arm_rows(measure.whole)[1])
     return {**header, "check": summary}, checked
 
 
