@@ -133,7 +133,7 @@ def fairness(
             for own in layout.columns
             if contexts and own.field.name not in protected and selection.includes(own.field.name)
         ]
-        search = ContextSearch(surveyed, tallier, others, settings, "min_support" in options)
+        search = ContextSearch(surveyed, tallier, others, settings, options.keys())
         found, stops = search.run(standings, started)
     saved: Any = {
         "format": FORMAT,

@@ -1,6 +1,6 @@
 """Searching the other columns for where a gap is wider, or hides behind an even total."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from math import exp
@@ -72,7 +72,7 @@ class ContextSearch:
     tallier: Tallier
     columns: list[Column]
     options: Options
-    support_is_given: bool
+    given: Collection[str]  # The options that the caller set.
 
     def run(
         self, standings: Sequence[Standing], started: float
@@ -84,7 +84,7 @@ class ContextSearch:
         candidates, stops = [], []
         for pairing in pairings:
             surveyed, space = self._space(pairing, options)
-            outcome = search(space, started)
+            outcome = search(space, started, "depth" in self.given)
             listing = Listing(surveyed, space, outcome, {})
             for own in _widening(listing):
                 penalty = space.penalties[min(len(own.conditions), space.depth)]
@@ -128,7 +128,7 @@ class ContextSearch:
         shared = self._layout
         keyed, fine = [*family.groupings, *shared.keyed], shared.every[len(shared.columns) :]
         encoded = Encoded.of(surveyed, Layout(shared.columns, keyed, fine))
-        return surveyed, Space.of(encoded, options, self.support_is_given)
+        return surveyed, Space.of(encoded, options, "min_support" in self.given)
 
     def _confirmed(
         self, candidate: Candidate, tallies: list[Tally], level: Level

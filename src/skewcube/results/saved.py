@@ -54,7 +54,7 @@ def read_saved(path: str | os.PathLike[str]) -> tuple[Header, list[Finding]] | F
         )
     try:
         if saved.get("job") == "fairness":
-            return Fairness.from_dict(saved)
+            return Fairness.from_dict(saved | {"findings": msgspec.json.decode(saved["findings"])})
         for earlier in range(version, FORMAT):
             MIGRATIONS[earlier](saved)
         saved["format"] = FORMAT
