@@ -4,6 +4,7 @@ import argparse
 from typing import TYPE_CHECKING, Any
 
 from skewcube.cli.output import add_output_arguments, csv_text, emit, note, output_format
+from skewcube.errors import InputError
 
 if TYPE_CHECKING:
     from skewcube.results.result import Findings
@@ -11,15 +12,24 @@ if TYPE_CHECKING:
 _FINDINGS, _INCOMPLETE = 1, 3
 
 
-def add_result_arguments(parser: argparse.ArgumentParser) -> None:
+def add_result_arguments(parser: argparse.ArgumentParser, leads: bool = True) -> None:
     add = add_output_arguments(parser).add_argument
-    add("--all", action="store_true", help="show every finding, not only the leads")
+    if leads:
+        add("--all", action="store_true", help="show every finding, not only the leads")
     add("--report", metavar="FILE", help="also write an HTML report here")
     add(
         "--fail-on-findings",
         action="store_true",
         help="exit with status 1 on any finding or change",
     )
+
+
+def saved_findings(path: str) -> "Findings":
+    from skewcube.results.result import Findings, load
+
+    if not isinstance(saved := load(path), Findings):
+        raise InputError(f"{path} holds a fairness audit. To audit other rows, run fairness again.")
+    return saved
 
 
 def deliver(findings: "Findings", args: argparse.Namespace) -> int:
@@ -35,23 +45,31 @@ def deliver(findings: "Findings", args: argparse.Namespace) -> int:
     else:
         shown = [own.to_dict() for own in (findings if args.all else findings.leads)]
         text = findings_text(header, shown, len(findings), None if args.all else 15, "--all")
-    if args.report:
-        findings.to_html(args.report)
-    emit(text, args.output)
     # The table states the caveats itself, if it is on the screen.
     unseen = [] if form == "table" and not args.output else caveats(header, len(findings))
-    for line in [*unseen, *remarks(header)]:
+    write_result(findings, text, [*unseen, *remarks(header)], args)
+    standing = header["check"]["holding"] if "check" in header else len(findings)
+    standing += 0 if "check" in header else len(header["changes"])
+    if findings.complete and args.fail_on_findings and not standing and _leans_overall(header):
+        note("No subgroup stands out, but the overall difference passes the threshold: status 1.")
+        return _FINDINGS
+    return exit_status(findings.complete, standing > 0, args)
+
+
+def write_result(result: Any, text: str, notes: list[str], args: argparse.Namespace) -> None:
+    if args.report:
+        result.to_html(args.report)
+    emit(text, args.output)
+    for line in notes:
         note(line)
     if written := [path for path in (args.output, args.report) if path]:
         note(f"Wrote {' and '.join(written)}.")
-    if not findings.complete:
+
+
+def exit_status(complete: bool, found: bool, args: argparse.Namespace) -> int:
+    if not complete:
         return _INCOMPLETE
-    standing = header["check"]["holding"] if "check" in header else len(findings)
-    standing += 0 if "check" in header else len(header["changes"])
-    if args.fail_on_findings and not standing and _leans_overall(header):
-        note("No subgroup stands out, but the overall difference passes the threshold: status 1.")
-        return _FINDINGS
-    return _FINDINGS if args.fail_on_findings and standing else 0
+    return _FINDINGS if args.fail_on_findings and found else 0
 
 
 def _leans_overall(header: Any) -> bool:

@@ -65,7 +65,7 @@ class Listing(Sequence[Finding]):
         self._running = encoded.running
         self._skipped, self._notes = skipped, surveyed.notes
         self._changes = list(map(asdict, surveyed.changes))
-        self._unassessed = unassessed(surveyed, encoded.layout, space.options.min_support)
+        self._unassessed = unassessed(surveyed, encoded.layout, space.options)
         self._rows = [round(own.rows) for own in surveyed.totals]
         sample = surveyed.feed.samples[0]
         names = sample.frame.columns
