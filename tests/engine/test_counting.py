@@ -11,7 +11,7 @@ from skewcube.engine.covers import Covering
 from skewcube.engine.cubes import Cubes
 from skewcube.engine.regions import Members, Region
 from skewcube.engine.tables import Tables, set_products
-from skewcube.engine.units import MOST_SLOTS, Slots
+from skewcube.engine.units import MOST_APART, Slots
 
 WIDTHS = np.array([2, 5, 3, 40, 2, 16, 255])
 _SETS = sorted(own for size in (1, 3, 4) for own in combinations(range(len(WIDTHS)), size))[::2]
@@ -90,8 +90,10 @@ def test_cubes_inside_one_and_outside_others(rows, measures, compressing, monkey
 def test_cubes_by_unit(rows, measures, units):
     block, adds = random_block(rows, measures, keyed=1)
     block.keys[0] = (np.random.default_rng(0).random(rows) ** 3 * units).astype(int) * 7
-    known = np.unique(block.keys[0]) if units < MOST_SLOTS else None
-    slots = block.keys[0] % MOST_SLOTS if known is None else known.searchsorted(block.keys[0])
+    known = np.unique(block.keys[0]) if units < MOST_APART else None
+    slots = (
+        block.keys[0] % Slots(0, None).count if known is None else known.searchsorted(block.keys[0])
+    )
     runs = np.array([[3, 0, 20], [0, 1, 2], [1, 1, 4], [6, 100, 255], [5, 3, 3]])
     cubes = np.array([[-1] * 4, [2, -1, -1, -1], [0, 3, -1, -1], [4, -1, -1, -1], [0, 1, 2, 3]])
     places = np.array([0, 3, 1]) if measures == 4 else np.arange(measures)

@@ -21,8 +21,8 @@ from skewcube.kernels.simd.vectors import LANES
 from skewcube.measures.names import quoted_name
 from skewcube.runtime.scratch import scratch
 
-# Past this many, units share slots at random. Slots are as independent as their units are.
-MOST_SLOTS = 1 << 11
+# Past the first number, units share the second of slots at random, which are as independent.
+MOST_APART, _SLOTS = 1 << 11, 1 << 9
 _MOST_CHOSEN = 4
 # A trait is constant in this share of the sampled units, which chance would give once in e^this.
 _STEADY, _SURPRISE = 0.95, 15.0
@@ -43,7 +43,7 @@ class Units:
 
     @property
     def merged(self) -> bool:
-        return len(self.census.keys) > MOST_SLOTS
+        return len(self.census.keys) > MOST_APART
 
     @cached_property
     def slots(self) -> "Slots":
@@ -53,9 +53,9 @@ class Units:
         """The units of cubes that fill so many slots, and hold these shares of the rows."""
         if not self.merged:
             return filled
-        units = -MOST_SLOTS * np.log1p(-np.minimum(filled, MOST_SLOTS - 0.5) / MOST_SLOTS)
+        units = -_SLOTS * np.log1p(-np.minimum(filled, _SLOTS - 0.5) / _SLOTS)
         count = self.census.count
-        return np.rint(units.clip(np.where(filled < MOST_SLOTS, 0, shares * count), count))
+        return np.rint(units.clip(np.where(filled < _SLOTS, 0, shares * count), count))
 
 
 @dataclass(frozen=True)
@@ -67,12 +67,12 @@ class Slots:
 
     @property
     def count(self) -> int:
-        return MOST_SLOTS if self.known is None else -(-len(self.known) // LANES) * LANES
+        return _SLOTS if self.known is None else -(-len(self.known) // LANES) * LANES
 
     def numbers(self, keys: np.ndarray) -> np.ndarray:
         """The slot of each key."""
         if self.known is None:
-            return (keys & (MOST_SLOTS - 1)).astype(np.uint16)
+            return (keys & (_SLOTS - 1)).astype(np.uint16)
         return places_among(keys, self.known).astype(np.uint16)
 
     def _arrange(self, block: Block) -> tuple[np.ndarray, np.ndarray]:
@@ -87,7 +87,7 @@ class Slots:
         order, ends = (block.source or block).remembered(
             ("units", self.line), partial(self._arrange, block)
         )
-        used = np.unique(cubes[cubes >= 0])
+        used = np.flatnonzero(np.bincount(cubes[cubes >= 0]))
         used = used[np.argsort(runs[used, 0], kind="stable")]
         numbers = np.full(len(runs) + 1, len(used))
         numbers[used] = np.arange(len(used))

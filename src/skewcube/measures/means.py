@@ -173,6 +173,11 @@ class Mean(Plain):
             terms = np.column_stack([ratio, inside / deviation, outside / deviation])
             largest_base = self._base.high / self._bottom if self._base else 1.0
             largest = (self._reach / self._top + np.abs(ratio) * largest_base) * terms[:, 1:].max(1)
+            if not self._uneven:  # Only the values on the side of the smaller group's gap matter.
+                outcome, centre = self._spreads.get("miss", self._spreads["outcome"]), self._centre
+                is_high = (excess > 0) == (2 * drawn <= everyone)
+                ends = np.where(is_high, outcome.high, outcome.low)
+                largest = np.abs((ends - centre) / self._top - ratio) * terms[:, 1:].max(1) + 1e-6
             bound = _log_bennett(np.minimum(drawn, everyone - drawn), largest, np.abs(excess))
         usable = (log_p < 0) & np.isfinite(excess)
         tails, unsure = np.where(usable, bound, 0.0), np.flatnonzero(usable & ~(bound <= enough))

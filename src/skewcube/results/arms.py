@@ -27,7 +27,7 @@ def lead_parts(ledger: Ledger, leads: Sequence[int]) -> list[Parts]:
         return []
     cubes = list(map(ledger.terms_of, leads))
     taken = [ledger.sums_of(cube, cubes[:place]) for place, cube in enumerate(cubes)]
-    whole = measure.parts(ledger.entries.found.own[list(leads)])
+    whole = measure.parts(ledger.entries.own[list(leads)])
     left = measure.parts(np.array(taken), encoded.whole - np.sum(taken, axis=0))
     return [
         own._replace(rate=part.rate, mix=part.mix) for own, part in zip(whole, left, strict=True)

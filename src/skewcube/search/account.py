@@ -28,6 +28,11 @@ def is_additive(rule: Rule) -> bool:
     return not (rule.anchored or on_arrays(is_product)(rule)) and rule.half is None
 
 
+def _inverse(among: np.ndarray) -> np.ndarray:
+    """No lead is a sum of others, but for rounding."""
+    return np.linalg.inv(among + np.diag(1e-12 * among.diagonal() + 1e-300))
+
+
 class Account:
     """The findings that a ledger held at first, and the leads so far. All sums are centred."""
 
@@ -35,7 +40,7 @@ class Account:
         self._ledger, self._ratios, self._rule = ledger, ratios, ledger.space.rule
         self._total = float(ledger.space.encoded.whole[self._rule.base])
         self._places = np.arange(len(ledger.entries))
-        self._overlaps = Overlaps(ledger, self._places)
+        self._overlaps, self._excess = Overlaps(ledger, self._places), np.zeros(0)
         self.leads: list[int] = []
         self._shared = np.zeros((len(self._places), 0))  # Between each finding and each lead.
         self._among = np.zeros((0, 0))  # Between leads.
@@ -72,15 +77,17 @@ class Account:
 
     def owners(self) -> np.ndarray:
         """For each finding, the lead that accounts for most of its gap."""
-        amounts = np.linalg.pinv(self._among, hermitian=True) @ self._excesses(self.leads)
+        amounts = _inverse(self._among) @ self._excesses(self.leads)
         parts = np.sign(self._excesses(self._places))[:, None] * self._shared * amounts
         return np.array(self.leads)[parts.astype(np.float32).argmax(axis=1)]
 
     def _bases(self, places: Any) -> np.ndarray:
-        return self._ledger.entries.found.own[places, self._rule.base]
+        return self._ledger.entries.own[places, self._rule.base]
 
     def _excesses(self, places: Any) -> np.ndarray:
-        return on_arrays(excess_of)(self._rule, self._ledger.entries.found.own[places].T)
+        if len(self._excess) < len(entries := self._ledger.entries):
+            self._excess = on_arrays(excess_of)(self._rule, entries.own.T)
+        return self._excess[places]
 
     def _centred(self, shared: np.ndarray, places: Any, others: Any) -> np.ndarray:
         return shared - self._bases(places) * self._bases(others) / self._total
@@ -88,6 +95,8 @@ class Account:
     def _shared_with(self, place: int) -> np.ndarray:
         if not self.leads:
             return np.zeros(0)
+        if place < len(self._places):
+            return self._shared[place]
         ledger, own = self._ledger, self._ledger.terms_of(place)
         regions = [Region(members_of(own + ledger.terms_of(lead))) for lead in self.leads]
         sums = region_sums(ledger.space.encoded.store, regions, self._rule.measures)
@@ -104,15 +113,15 @@ class Account:
         if not len(leads):
             return ratios
         ledger, entries = self._ledger, self._ledger.entries
-        sums, excesses = entries.found.own[places], self._excesses(places)
+        sizes, excesses = entries.own[places, self._rule.size], self._excesses(places)
         room = self._centred(self._bases(places), places, places)
-        fitted = shared @ np.linalg.pinv(among, hermitian=True)
+        fitted = shared @ _inverse(among)
         with np.errstate(all="ignore"):
             apart = 1 - np.einsum("ij,ij->i", fitted, shared) / room
             kept = (1 - fitted @ self._excesses(leads) / excesses) / apart
             strengths = ratios * kept**2 * apart
-            effects = kept * np.abs(ledger.space.encoded.measure.effects(sums))
+            effects = kept * np.abs(ledger.space.encoded.measure.effects(entries.own[places]))
         levels = ledger.levels(entries.penalties[places]) * entries.factors[places]
         stands = (apart > _APART) & (kept >= _LEAST_KEPT) & (strengths >= _LEAST_EVIDENCE * levels)
-        stands &= effects >= on_arrays(least_effect)(self._rule, sums[:, self._rule.size])
+        stands &= effects >= on_arrays(least_effect)(self._rule, sizes)
         return np.where(stands, strengths, -np.inf)

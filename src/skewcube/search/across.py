@@ -24,7 +24,7 @@ from skewcube.measures.usual import by_side, log_p_across
 from skewcube.runtime.threads import parallel_map, thread_count
 
 # The sums that one pass over the rows gives: in memory, where passes are cheap, and otherwise.
-_NEAR_NUMBERS, _FAR_NUMBERS = 1 << 20, 1 << 23
+_NEAR_NUMBERS, _FAR_NUMBERS = 1 << 21, 1 << 23
 # How many cubes' sums the arrays of one trial against the usual come to.
 _USUAL_ARRAYS = 8.0
 

@@ -20,7 +20,7 @@ _LEAST_PART = 0.1
 def are_alike(ledger: Ledger, lead: int, other: int) -> bool:
     """Whether both are rate or both mix. Values whose shares moved apart look like a rate."""
     measure: Any = ledger.space.encoded.measure
-    return len({own.kind for own in measure.parts(ledger.entries.found.own[[lead, other]])}) == 1
+    return len({own.kind for own in measure.parts(ledger.entries.own[[lead, other]])}) == 1
 
 
 def widened(

@@ -20,6 +20,7 @@ from skewcube.search.space import Space
 from skewcube.search.tabling import judge_tables
 
 _CUBES_AT_ONCE, _SETS_AT_ONCE = 1 << 14, 1 << 11
+_TRUSTING_ROUNDS = 3
 
 
 class Confirmation:
@@ -46,8 +47,8 @@ class Confirmation:
         kept, unsettled = self._settle(found, wary=False)
         for start in range(0, len(unsettled), _SETS_AT_ONCE):
             sets = unsettled[start : start + _SETS_AT_ONCE]
-            # After one failure, more are likely. So the next round tries all that could follow.
-            for wary in (turn == 0 for turn in count()):
+            # After a few failures, more are likely. So one round tries all that could follow.
+            for wary in (turn == _TRUSTING_ROUNDS for turn in count()):
                 verdicts = np.where(self._passed, 1, -1)
                 tried = Verdicts(self._tags[:-1], self._keys, verdicts, wary)
                 walk = partial(judge_tables, space, [sets], space.order, 0.0, tried=tried)
@@ -92,7 +93,7 @@ class Confirmation:
         self, keys: np.ndarray, levels: np.ndarray, examine: Callable[[np.ndarray], np.ndarray]
     ) -> tuple[np.ndarray, np.ndarray]:
         """Which of these pass, and which had not been tried before."""
-        is_new = ~np.isin(keys, self._keys)
+        is_new = self._keys.searchsorted(keys) == self._keys.searchsorted(keys, "right")
         if len(new := np.flatnonzero(is_new)):
             parts = (new[at : at + _CUBES_AT_ONCE] for at in range(0, len(new), _CUBES_AT_ONCE))
             log_p = np.concatenate(list(map(examine, parts)))

@@ -24,6 +24,8 @@ from skewcube.search.found import Found
 SURE = 35.0
 # Rows times trials that are worth a thread.
 _THREADED_WORK = 3e6
+# So few are quicker in one pass than in two.
+_FEW_TRIALS = 256
 
 
 def worst_on_sums(rule: Rule, found: Found, signs: np.ndarray) -> np.ndarray:
@@ -105,12 +107,20 @@ class Examiner:
             return log_p
         owners = np.repeat(np.arange(len(firsts)), np.diff(firsts, append=len(log_p)))
         enough = np.maximum(np.maximum.reduceat(log_p, firsts), -np.maximum(levels, SURE))
-        self.measure.confirm(self, trials, log_p, enough[owners])
         worst, bars = np.maximum.reduceat(log_p, firsts), np.inf if exact else -levels
-        for across in self._across:
-            some = np.flatnonzero((worst <= bars)[owners])
-            tested = across.test(trials.take(some), log_p[some], self.rule.minimality == NONE)
-            np.maximum.at(worst, owners[some], tested)
+        # Most cubes that fail do so inside the parent where they were weakest.
+        is_weakest = log_p == worst[owners]
+        for turn in (is_weakest, ~is_weakest) if len(log_p) > _FEW_TRIALS else (True,):
+            for test in (None, *self._across):
+                if not len(some := np.flatnonzero(turn & (worst <= bars)[owners])):
+                    break
+                own, tried = log_p[some], trials.take(some)
+                if test is None:
+                    self.measure.confirm(self, tried, own, enough[owners[some]])
+                    log_p[some] = own
+                else:
+                    own = test.test(tried, own, self.rule.minimality == NONE)
+                np.maximum.at(worst, owners[some], own)
         return worst
 
     def support(self, found: Found) -> Support:

@@ -38,7 +38,7 @@ class Ranking:
     @classmethod
     def of(cls, ledger: Ledger, leads: list[int], lead_of: np.ndarray) -> "Ranking":
         """`leads` holds the strongest first. A finding whose lead is -1 is left out."""
-        signs = ledger.space.encoded.measure.signs(ledger.entries.found.own)
+        signs = ledger.space.encoded.measure.signs(ledger.entries.own)
         others = by_strength(ledger)[0]
         others = others[(lead_of[others] != others) & (lead_of[others] >= 0)]
         order = np.array([*sorted(leads, key=lambda own: -signs[own]), *others.tolist()], np.intp)
@@ -71,7 +71,7 @@ class _Side:
     def __init__(self, ledger: Ledger, sign: int, places: np.ndarray, sample: Any) -> None:
         space, entries = ledger.space, ledger.entries
         self._ledger, self.sign, self.places = ledger, sign, places
-        self._own = entries.found.own[places]
+        self._own = entries.own[places]
         self._left, self.rest = self._own.copy(), space.encoded.whole.copy()
         self._levels = ledger.levels(entries.penalties[places]) * entries.factors[places]
         self._open = np.ones(len(places), np.bool_)
@@ -136,7 +136,7 @@ def rank(ledger: Ledger, sharpening: bool) -> Ranking:
     if not count:
         return Ranking.of(ledger, [], np.zeros(0, np.intp))
     stage("Choosing leads")
-    (order, ratios), signs = by_strength(ledger), measure.signs(ledger.entries.found.own)
+    (order, ratios), signs = by_strength(ledger), measure.signs(ledger.entries.own)
     sample = (
         reference_sample(space, ledger.entries.found.cubes) if space.axes.shares.any() else None
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from math import inf, log
 from typing import Any
 
@@ -33,6 +34,11 @@ class Entries:
 
     def __len__(self) -> int:
         return len(self.log_p)
+
+    @cached_property
+    def own(self) -> np.ndarray:
+        """Each finding's own sums."""
+        return self.found.own
 
     def _arrays(self) -> list[np.ndarray]:
         return [self.log_p, self.penalties, self.units, self.factors, self.sharpened]

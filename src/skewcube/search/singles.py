@@ -55,7 +55,7 @@ def add_singles(ledger: Ledger) -> None:
     listed = [
         _Single(term, ledger.features.condition(term), sign, ratio)
         for (term,), sign, ratio in zip(
-            map(ledger.terms_of, ones), *_weighed(ledger, entries.found.own[ones]), strict=True
+            map(ledger.terms_of, ones), *_weighed(ledger, entries.own[ones]), strict=True
         )
     ]
     for propose in (_values, _runs):

@@ -23,6 +23,8 @@ NODES = np.concatenate([_SIZES, -_SIZES])
 _LARGEST = float(_SIZES[-2])
 # A row's parts are whole multiples of 2^-10, so that their sums are exact.
 _PART_BITS = 10
+# Rows that stay in cache while every parent goes over them.
+_STRETCH = 1 << 13
 
 
 @kernel
@@ -43,10 +45,11 @@ def spread_residuals(
     """
     short_loops()
     measures, depth = values.shape[1], cubes.shape[1]
-    for trial in range(cubes.shape[0]):
+    for turn in range(-(-values.shape[0] // _STRETCH) * cubes.shape[0]):
+        stretch, trial = divmod(turn, cubes.shape[0])
         ratio, nodes = terms[trial, 0], pointer(masses, trial * 2 * SIDE)
         factors = pointer(terms, 3 * trial + 1)
-        for first in range(0, values.shape[0], 64):
+        for first in range(stretch * _STRETCH, min((stretch + 1) * _STRETCH, values.shape[0]), 64):
             rows = cube_mask(codes, events, runs, pointer(parents, trial * depth), depth, first)
             if not rows:
                 continue
