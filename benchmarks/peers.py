@@ -135,10 +135,11 @@ def main():
             fastest(rusket_runs(parts, kinds, depth, support)),
         ]
         find = partial(skewcube.find, table, "y", True, depth=depth, min_support=support, **GRID)
-        ours, pyfim, public, direct = in_turns([find, *peers], 1 if args.quick else 4)
+        ours, pyfim, public, direct = in_turns([find, *peers], 1 if args.quick else 2)
         context = args.pysubgroup and pysubgroup_seconds(args.pysubgroup, table, depth, support)
         ratios = [min(pyfim, public) / ours, min(pyfim, public, direct) / ours]
         rows.append([name, depth, ours, pyfim, public, direct, context or "-", *ratios])
+        print(name, *(f"{own:.3g}" for own in (ours, pyfim, public, *ratios)), flush=True)
     means = [geometric_mean(row[place] for row in rows) for place in (-2, -1)]
     names = ["pyfim", "rusket", "rusket's kernels", "pysubgroup"]
     header = ["table", "depth", "find", *names, "times the faster peer", "times its kernels"]

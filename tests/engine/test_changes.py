@@ -182,3 +182,9 @@ def test_a_change_alone_fails_the_gate(command, tmp_path):
     assert (ran.status, "Column 'b' is gone" in ran.out) == (1, True)
     ran = command(*line, "--baseline-query", "SELECT a, b FROM orders", "--format", "csv")
     assert "Column 'b' is gone" in ran.err
+
+
+def test_hours_and_weekdays_are_compared_between_two_quarters():
+    flights = skewcube.datasets.flights()
+    quarters = (flights.filter(pl.col("month").is_between(own, own + 2)) for own in (6, 1))
+    assert skewcube.compare(*quarters).skipped.keys() == {"date", "month"}

@@ -27,6 +27,8 @@ _RARE = 0.001
 # A counter has this many values for each row, and keeps its pace to within this factor.
 _DISTINCT, _PACE = 0.9, 4.0
 _LEAST_NEW = 5
+# A part of the calendar that comes round this often is spread as in the baseline.
+_CYCLES = 4
 # An id stands in for many if it has this share of the rows, and this many times those of the next.
 _STAND_IN, _DWARFS = 0.01, 4.0
 
@@ -94,6 +96,10 @@ def _weights(summary: Any) -> np.ndarray:
     return np.array([weight for value, weight in summary.counts.items() if value is not None])
 
 
+def _values(summary: Any) -> set[Any]:
+    return set(summary.lows.tolist() if isinstance(summary, NumberSummary) else summary.counts)
+
+
 def _is_counter(field: Field, now: Any, before: Any) -> bool:
     """Whether a column numbers rows or periods, and goes on from the baseline or starts again."""
     if field.kind != "number":
@@ -138,6 +144,9 @@ def _is_calendar_part(field: Field, now: Any, before: Any, timeline: Timeline) -
     step = 1 if timeline.is_under_a_day else 24
     periods = len(np.unique(sides[0].lows // step))
     if len(_weights(now)) > periods + 1 or (isinstance(now, ValueSummary) and now.others):
+        return False
+    is_finer = step > 1 and {"hour", "minute"}.intersection(name_words(field.name))
+    if is_finer or (periods >= _CYCLES * len(_weights(now)) and _values(now) == _values(before)):
         return False
     if is_named_as_period(field.name):
         return True

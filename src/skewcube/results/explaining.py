@@ -153,8 +153,8 @@ def _failed_rule(
         if isclose(effect, own.skew) and least == rule.min_skew:
             return f"Its skew, {own.skew:+.3g}, is smaller than min_skew ({rule.min_skew:g})."
         return (
-            f"Its gap from the other rows is {abs(effect) / least:.0%} of the least that min_skew "
-            f"({rule.min_skew:g}) asks for."
+            f"Its gap is smaller than min_skew ({rule.min_skew:g}) asks for: it is "
+            f"{abs(effect) / least:.0%} of that."
         )
     if not on_arrays(is_skewed)(rule, effect, size):
         return f"Only {options['direction']} subgroups were asked for."
