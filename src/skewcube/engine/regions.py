@@ -34,7 +34,13 @@ class Members(NamedTuple):
         if (mask := kept.pop(self, None)) is None:
             flags = scratch("flags", block.events.shape, np.uint8)
             flags[block.rows :] = 0
-            recode(_line(block, self.line), np.frombuffer(self.flags, np.uint8).copy(), flags)
+            line, held = _line(block, self.line), flags[: block.rows]
+            low, count = self.flags.find(1), self.flags.count(1)
+            if self.line >= 0 and 0 < count < 256 and self.flags.rfind(1) == low + count - 1:
+                # Codes below a run wrap round to above it.
+                np.less(np.subtract(line, np.uint8(low), out=held), count, out=held.view(np.bool_))
+            else:
+                recode(line, np.frombuffer(self.flags, np.uint8).copy(), flags)
             mask = np.packbits(flags, bitorder="little").view(np.uint64)
         kept[self] = mask
         if len(kept) > _KEPT_MASKS:

@@ -9,6 +9,7 @@ import numpy as np
 from skewcube.kernels.jit import Compiled
 
 
+@cache
 def on_arrays(function: Any) -> Compiled:
     """An inline function, run by Python. Sums have their measures on the first axis."""
     return np.errstate(all="ignore")(_plain(function))

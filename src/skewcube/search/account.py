@@ -40,7 +40,7 @@ class Account:
         self._ledger, self._ratios, self._rule = ledger, ratios, ledger.space.rule
         self._total = float(ledger.space.encoded.whole[self._rule.base])
         self._places = np.arange(len(ledger.entries))
-        self._overlaps, self._excess = Overlaps(ledger, self._places), np.zeros(0)
+        self._overlaps, self._known = Overlaps(ledger, self._places), np.zeros((3, 0))
         self.leads: list[int] = []
         self._shared = np.zeros((len(self._places), 0))  # Between each finding and each lead.
         self._among = np.zeros((0, 0))  # Between leads.
@@ -67,10 +67,11 @@ class Account:
 
     def prune(self) -> None:
         """Drop the leads that later ones account for, the latest first. The first stays."""
+        alone = self._ledger.ratios(np.array(self.leads))
         for at in range(len(self.leads) - 1, 0, -1):
             others, places = np.delete(np.arange(len(self.leads)), at), np.array([self.leads[at]])
             among, leads = self._among[np.ix_(others, others)], np.array(self.leads)[others]
-            shared, ratios = self._among[at, others][None], self._ledger.ratios(places)
+            shared, ratios = self._among[at, others][None], alone[at : at + 1]
             if self._beside(places, ratios, shared, among, leads)[0] == -np.inf:
                 self._among, self._shared = among, self._shared[:, others]
                 del self.leads[at]
@@ -85,9 +86,18 @@ class Account:
         return self._ledger.entries.own[places, self._rule.base]
 
     def _excesses(self, places: Any) -> np.ndarray:
-        if len(self._excess) < len(entries := self._ledger.entries):
-            self._excess = on_arrays(excess_of)(self._rule, entries.own.T)
-        return self._excess[places]
+        return self._facts()[0, places]
+
+    def _facts(self) -> np.ndarray:
+        """Each finding's excess, and the least of its gap and of its strength that a lead needs."""
+        ledger, rule = self._ledger, self._rule
+        if self._known.shape[1] < len(entries := ledger.entries):
+            least = on_arrays(least_effect)(rule, entries.own[:, rule.size])
+            effects = np.abs(ledger.space.encoded.measure.effects(entries.own))
+            kept = np.maximum(least / np.maximum(effects, 1e-300), _LEAST_KEPT)
+            evidence = _LEAST_EVIDENCE * ledger.levels(entries.penalties) * entries.factors
+            self._known = np.array([on_arrays(excess_of)(rule, entries.own.T), kept, evidence])
+        return self._known
 
     def _centred(self, shared: np.ndarray, places: Any, others: Any) -> np.ndarray:
         return shared - self._bases(places) * self._bases(others) / self._total
@@ -112,16 +122,12 @@ class Account:
     ) -> np.ndarray:
         if not len(leads):
             return ratios
-        ledger, entries = self._ledger, self._ledger.entries
-        sizes, excesses = entries.own[places, self._rule.size], self._excesses(places)
+        excesses, least_kept, evidence = self._facts()[:, places]
         room = self._centred(self._bases(places), places, places)
         fitted = shared @ _inverse(among)
         with np.errstate(all="ignore"):
             apart = 1 - np.einsum("ij,ij->i", fitted, shared) / room
             kept = (1 - fitted @ self._excesses(leads) / excesses) / apart
             strengths = ratios * kept**2 * apart
-            effects = kept * np.abs(ledger.space.encoded.measure.effects(entries.own[places]))
-        levels = ledger.levels(entries.penalties[places]) * entries.factors[places]
-        stands = (apart > _APART) & (kept >= _LEAST_KEPT) & (strengths >= _LEAST_EVIDENCE * levels)
-        stands &= effects >= on_arrays(least_effect)(self._rule, sizes)
+        stands = (apart > _APART) & (kept >= least_kept) & (strengths >= evidence)
         return np.where(stands, strengths, -np.inf)
