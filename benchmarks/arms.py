@@ -179,7 +179,7 @@ def time(_runs, data):
     """Each two-arm call over the plain one on the same rows."""
     for name, targets in {
         "adult": ("income", "hours_per_week"),
-        "flights": ("dep_delay > 15", "dep_delay"),
+        "bank_marketing": ("y", "balance"),
     }.items():
         table = pl.read_parquet(data / f"{name}.parquet")
         arm = np.random.default_rng(0).random(len(table)) < 0.5
@@ -195,7 +195,7 @@ def time(_runs, data):
                 ),
             }
             seconds = dict.fromkeys(calls, np.inf)
-            for key, call in [*calls.items()] * 4:
+            for key, call in [*calls.items()] * 2:
                 started = perf_counter()
                 call()
                 seconds[key] = min(seconds[key], perf_counter() - started)

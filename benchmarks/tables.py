@@ -31,17 +31,14 @@ def raw_table(folder, name):
 def time_table(folder, name, depth):
     find = partial(skewcube.find, raw_table(folder, name), "y", depth=depth)
     findings = find()
-    two, one = (once(partial(find, threads=threads)) for threads in (2, 1))
-    if two < 1:
-        two, one = in_turns([partial(find, threads=threads) for threads in (2, 1)], 2)
+    seconds = once(find)
     cubes = findings.header["search"]["cubes"]
     return [
         name,
         f"{cubes:,}",
         len(findings),
         len(findings.leads),
-        two,
-        one / two,
+        best(find) if seconds < 1 else seconds,
         peak_megabytes(),
     ]
 
@@ -82,7 +79,7 @@ def defaults(folder):
             partial(mean, **GRID),
             mean,
         ]
-        grid, units, default, grid_mean, default_mean = in_turns(calls, 2)
+        grid, units, default, grid_mean, default_mean = in_turns(calls, 1)
         rows.append(
             [name, grid, units / grid, default / grid, grid_mean / grid, default_mean / default]
         )
@@ -146,7 +143,7 @@ def main():
         for name in ("adult", "flights", "communities_crime")
     ]
     show(
-        ["table", "subgroups", "findings", "leads", "seconds", "two threads over one", "peak MB"],
+        ["table", "subgroups", "findings", "leads", "seconds", "peak MB"],
         rows,
     )
     if not args.quick:

@@ -12,7 +12,7 @@ import pytest
 import skewcube
 from skewcube.runtime import display
 from skewcube.runtime.progress import Listener, listening
-from skewcube.search import run
+from skewcube.search import costs, run
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +26,7 @@ def corner():
 def test_with_no_depth_given_a_long_search_covers_two_conditions_and_sharpens(
     corner, monkeypatch, tmp_path
 ):
-    monkeypatch.setattr(run, "PATIENCE", 0)
+    monkeypatch.setattr(costs, "PATIENCE", 0)
     found = skewcube.find(*corner)
     assert found.complete and found.depth_finished == 2
     assert repr(found).splitlines()[1].startswith("Depth 3 would take long")

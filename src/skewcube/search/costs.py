@@ -14,7 +14,9 @@ from skewcube.search.space import Space, products_by_size
 # The most numbers in one set's table, and the most work.
 MAX_CELLS, MAX_WORK = 1 << 24, 2e12
 # With no depth given, the most work for depth 3: about ten seconds on two cores.
-PATIENCE = 2e10
+PATIENCE = 6e9
+# With no outcome, real numeric columns depend on each other so much that most work is exact tests.
+_DEPENDENT = 10
 # An axis with this many unordered codes is wide.
 WIDE = 8
 # How much longer fans take without vector popcounts.
@@ -102,6 +104,13 @@ def growth_work(space: Space, axes: list[int]) -> list[float]:
         listing = stems * (100 + 20 * vectors + rows / 320 * _FAN_COST)
         work.append(listing + 0.5 * _FAN_COST * words * vectors)
     return work
+
+
+def takes_long(space: Space, work: list[float]) -> bool:
+    """Whether a search with this work for each size would keep its user waiting."""
+    has_runs = space.axes.table[space.order, 3].mean() > 0.5
+    dependent = has_runs and not space.encoded.measure.question.has_outcome
+    return sum(work) * (_DEPENDENT if dependent else 1) > PATIENCE
 
 
 def require_affordable(space: Space, work: list[float]) -> None:

@@ -20,6 +20,7 @@ from skewcube.search.space import Axes, Space
 # Overlapping cubes are held until the best of them have swept the rest away.
 MAX_CANDIDATES = 1 << 24
 _CANDIDATES_PER_FINDING = 8
+_TABLE_TYPES = (np.int32, np.float64)
 # Rough nanoseconds. Jobs are shorter unless they are one large set.
 _LONG_WORK = 5e7
 
@@ -44,7 +45,8 @@ class SetsJob:
     def _judge(self, sums: np.ndarray, halt: np.ndarray) -> list[Found]:
         sets, starts, rule = self.tables.sets, self.tables.starts, self.rule
         size, names = int((sets.max(axis=0) >= 0).sum()), self.axes.conditions[2]
-        tables, done = self.tables.unfold(sums), 0
+        unfolded, done = self.tables.unfold(sums), 0
+        tables = [unfolded if unfolded.dtype == own else np.empty(0, own) for own in _TABLE_TYPES]
 
         def fill(outputs: Found) -> tuple[bool, bool, int, int]:
             nonlocal done
@@ -58,7 +60,7 @@ class SetsJob:
                 size, names, rule.measures, self.tables.longest, capacity, self.tried, halt
             )
             judged, count, written = judge_sets(
-                rule, self.levels, tables, sets[done:], starts[done:], *self.axes, work, *outputs
+                rule, self.levels, *tables, sets[done:], starts[done:], *self.axes, work, *outputs
             )
             done += judged
             return done == len(sets) or bool(halt[0]), judged > 0, count, written

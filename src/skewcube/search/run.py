@@ -14,7 +14,7 @@ from skewcube.engine.store import Advance, Keep
 from skewcube.errors import LimitError, OptionError
 from skewcube.runtime.progress import stage
 from skewcube.search.confirm import Confirmation
-from skewcube.search.costs import MAX_CELLS, PATIENCE, require_affordable
+from skewcube.search.costs import MAX_CELLS, require_affordable, takes_long
 from skewcube.search.exhaustive import Exhaustive
 from skewcube.search.found import Found, Stopped
 from skewcube.search.routes import fourier_sets, prefers_fourier
@@ -57,7 +57,7 @@ def search(space: Space, started: float, depth_is_given: bool) -> Outcome:
         else:
             return _by_depth(space, *_walk_sets(space, sets), deadline, route)
     work = exhaustive.work
-    if deadline == inf and not depth_is_given and space.depth > 2 and sum(work) > PATIENCE:
+    if deadline == inf and not depth_is_given and space.depth > 2 and takes_long(space, work):
         require_affordable(replace(space, depth=2), work[:3])
         return _by_depth(space, exhaustive.walk, work, deadline, _EXHAUSTIVE, 2)
     if deadline == inf:

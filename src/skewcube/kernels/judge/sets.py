@@ -1,8 +1,10 @@
 """From the tables of sets of axes to their findings."""
 
+from typing import Any
+
 import numpy as np
 
-from skewcube.kernels.jit import kernel
+from skewcube.kernels.jit import inline, kernel
 from skewcube.kernels.judge.boxes import Grid, accumulate, subset_sums
 from skewcube.kernels.judge.runs import plan_lanes
 from skewcube.kernels.judge.screen import screen
@@ -14,11 +16,18 @@ from skewcube.kernels.simd.intrinsics import pointer
 from skewcube.kernels.simd.vectors import as_pointers
 
 
+@inline
+def _copy(source: Any, length: int, target: Any) -> None:
+    for place in range(length):
+        target[place] = source[place]
+
+
 @kernel
 def judge_sets(
     rule: Rule,
     levels: np.ndarray,
-    tables: np.ndarray,
+    counts: np.ndarray,
+    amounts: np.ndarray,
     sets: np.ndarray,
     starts: np.ndarray,
     axes: np.ndarray,
@@ -30,6 +39,7 @@ def judge_sets(
 ) -> tuple[int, int, int]:
     """Judge sets until the outputs are full. Returns the sets done, the findings and their sums.
 
+    The tables are `counts` or `amounts`, and the other is empty, so that this compiles once.
     `levels[k]` is the -log p that a cube of k conditions must reach. An axis is (width, first
     condition, end of its conditions, whether they overlap), and `conditions` has rows of lows,
     highs and names.
@@ -53,10 +63,12 @@ def judge_sets(
             work.firsts[size], work.ends[size] = axes[axis, 1], axes[axis, 2]
             overlapping |= axes[axis, 3] != 0
             size += 1
-        level, start = levels[size], pointer(tables, starts[index])
+        level = levels[size]
         grid = Grid(running, size, strides, rule.total, lows, highs, chances, work.spans)
-        for place in range(strides[size]):
-            running[place] = start[place]
+        if counts.size:
+            _copy(pointer(counts, starts[index]), strides[size], running)
+        else:
+            _copy(pointer(amounts, starts[index]), strides[size], running)
         accumulate(grid)
         if index == 0 or sets[index, 0] != sets[index - 1, 0]:
             plan_lanes(grid, work.firsts[0], work.ends[0], work.places, work.signs)
