@@ -68,7 +68,7 @@ def test_a_set_that_outgrows_its_room_is_judged_again(monkeypatch):
     expected, work_for, asked = skewcube.find(numbers, events), judging.work_for, []
 
     def cramped(*sizes):
-        asked.append(sizes[-2])
+        asked.append(sizes[-3])
         return work_for(*sizes[:-3], sizes[-3] >> 10, *sizes[-2:])
 
     monkeypatch.setattr(judging, "work_for", cramped)

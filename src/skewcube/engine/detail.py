@@ -7,7 +7,7 @@ import numpy as np
 
 from skewcube.columns.cells import Cells
 from skewcube.columns.fine import fine_column
-from skewcube.columns.layout import CategoryColumn, Layout, OrderedColumn
+from skewcube.columns.layout import AXIS_VALUES, CategoryColumn, Layout, OrderedColumn
 from skewcube.columns.resolution import copied_fractions
 from skewcube.engine.prepare import Surveyed
 from skewcube.engine.repeats import repeated_columns
@@ -37,7 +37,7 @@ def with_detail(surveyed: Surveyed, layout: Layout) -> Layout:
         if isinstance(column, OrderedColumn) and not column.holds_values:
             summaries = surveyed.summaries(places[column.field.label])
             finer = fine_column(column.field, summaries, column.cuts, totals.weight / totals.rows)
-            if finer and len(finer.cuts) > len(column.cuts):
+            if finer and len(column.cuts) < len(finer.cuts) < AXIS_VALUES - len(column.field.words):
                 fine.append(finest := finer)
         if finest.holds_values and not getattr(finest, "has_rest", False):
             exact.add(column.field.label)

@@ -26,12 +26,12 @@ def from_memory(data: Any, read: ReadOptions, wanted: Wanted) -> Table:
         return from_columns(data.columns, (own for _, own in data.items()), read, wanted)
     if is_instance(data, "pyarrow", "Table", "RecordBatch"):
         return from_columns(data.schema.names, data.columns, read, wanted)
+    if hasattr(data, "tocsc"):  # One kind is a mapping too.
+        return _from_sparse(data, wanted)
     if isinstance(data, Mapping):
         return from_columns(data, data.values(), read, wanted)
     if isinstance(data, pl.Series) or is_instance(data, "pandas", "Series"):
         return from_columns(["x0" if data.name in (None, "") else data.name], [data], read, wanted)
-    if hasattr(data, "tocsc"):
-        return _from_sparse(data, wanted)
     if hasattr(data, "__arrow_c_stream__"):
         return _from_polars(pl.DataFrame(data), read, wanted)
     if hasattr(data, "__array__"):

@@ -262,11 +262,9 @@ class Findings(Sequence[Finding]):
 
 
 def _columns(objects: Sequence[Any], types: Mapping[str, Any]) -> list[pl.Series]:
-    """A column for each of these attributes, with null for NaN."""
-    columns = (
-        pl.Series(name, list(map(attrgetter(name), objects)), own) for name, own in types.items()
-    )
-    return [own.fill_nan(None) if own.dtype.is_float() else own for own in columns]
+    """A column for each attribute, with null for NaN. `fill_nan` would hang a forked process."""
+    cells = ([None if own != own else own for own in map(attrgetter(k), objects)] for k in types)
+    return list(map(pl.Series, types, cells, types.values()))
 
 
 def _number_columns(tested: Sequence[Any]) -> list[pl.Series]:

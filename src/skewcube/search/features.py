@@ -100,8 +100,10 @@ class Features:
             return Term(place, Members.run(axis, low, high), length, VALUE, number)
         fine: Any = feature.column
         edges = [0, *(fine.cuts.index(cut) + 1 for cut in grid.cuts), len(fine.cuts) + 1]
-        low, high = [*edges, edges[-1] + 1][low], [*edges, edges[-1] + 1][high]
-        length = on_arrays(sharpen.run_length)(edges[-1], min(low, edges[-1] - 1), high)
+        # The codes for missing and for words follow the bins.
+        edges += range(edges[-1] + 1, fine.widths()[0] + 1)
+        low, high, bins = edges[low], edges[high], len(fine.cuts) + 1
+        length = on_arrays(sharpen.run_length)(bins, min(low, bins - 1), high)
         return Term(place, Members.run(feature.axis, low, high), length, RUN, number)
 
     def condition(self, term: Term) -> Condition:
