@@ -8,7 +8,7 @@ from itertools import islice
 from skewcube.io.decoding import Decoder
 from skewcube.io.options import SEPARATORS, ReadOptions
 
-_HEAD_LINES, _SAMPLE_LINES = 60, 600
+_HEAD_LINES, _SAMPLE_LINES, _SAMPLE_CHARACTERS = 60, 600, 1 << 23
 
 
 def find_dialect(decoder: Decoder, read: ReadOptions) -> tuple[str, str, str | None]:
@@ -25,7 +25,8 @@ def find_dialect(decoder: Decoder, read: ReadOptions) -> tuple[str, str, str | N
     # Only what lies outside quotes can separate. The last rows repeat, to outweigh any titles.
     bare = re.sub("{0}[^{0}]*{0}".format(re.escape(quote)), "", head) if quote else head
     rows = re.sub(f"[^{SEPARATORS}\n]+", "x", bare).split("\n")[:-1]
-    rows += rows[len(rows) // 2 :] * (2 * _SAMPLE_LINES // (len(rows) + 1))
+    room = _SAMPLE_CHARACTERS // (sum(map(len, rows)) + 1)
+    rows += rows[len(rows) // 2 :] * min(2 * _SAMPLE_LINES // (len(rows) + 1), room)
     sniffer, separator = csv.Sniffer(), ","
     sniffer.preferred = list(SEPARATORS)
     with suppress(csv.Error):  # No separator divides the rows alike.
