@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 from functools import partial
+from operator import call
 from pathlib import Path
 
 import numpy as np
@@ -232,22 +233,23 @@ def main():
     parser.add_argument("--only", metavar="PATTERN", default="", help="the features to time")
     args = parser.parse_args()
     sizes, wanted = (500, 1000) if args.quick else SIZES, re.compile(args.only).search
+    apart, depths = (call, (1, 2)) if args.quick else (in_child, (3, 4, 5))
     show(["feature", *(f"{rows:,} rows" for rows in sizes), "growth"], [], end="")
     for name in filter(wanted, LIBRARY):
-        line(name, [in_child(time_library, name, rows) for rows in sizes])
+        line(name, [apart(time_library, name, rows) for rows in sizes])
     with tempfile.TemporaryDirectory() as root:
         folders = [Path(root) / str(rows) for rows in sizes]
         for folder, rows in zip(folders, sizes, strict=True):
             folder.mkdir()
-            in_child(write_files, folder, rows)
+            apart(write_files, folder, rows)
         for name in filter(wanted, COMMANDS):
             line(name, [in_child(time_command, name, folder) for folder in folders])
     if args.data:
         print()
-        show(["table, from its file", "depth 3", "depth 4", "depth 5", "growth"], [], end="")
+        show(["table, from its file", *(f"depth {own}" for own in depths), "growth"], [], end="")
         for name in filter(wanted, REAL):
             path = args.data / f"{name}.parquet"
-            line(name, [in_child(time_real, path, REAL[name], depth) for depth in (3, 4, 5)])
+            line(name, [apart(time_real, path, REAL[name], depth) for depth in depths])
 
 
 if __name__ == "__main__":
