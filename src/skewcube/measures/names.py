@@ -4,9 +4,7 @@ import re
 from typing import Any
 
 _ROLES = "target|y_true|y_pred|baseline|treatment|per|expected|counts|weights|unit"
-_ARRAY = re.compile(
-    r"<((?:target|y_true|y_pred|baseline|treatment|per|expected|counts|weights|unit)(?: [^<>]+)?)>"
-)
+_ARRAY = re.compile(rf"<((?:{_ROLES})(?: [^<>]+)?)>")
 _QUOTED_ARRAY = re.compile(rf"(?:[Cc]olumn )?'{_ARRAY.pattern}'")
 
 
