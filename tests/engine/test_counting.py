@@ -10,8 +10,9 @@ from skewcube.engine.block import Block
 from skewcube.engine.covers import Covering
 from skewcube.engine.cubes import Cubes
 from skewcube.engine.regions import Members, Region
+from skewcube.engine.slots import Slots
 from skewcube.engine.tables import Tables, set_products
-from skewcube.engine.units import MOST_APART, Slots
+from skewcube.engine.units import MOST_APART
 
 WIDTHS = np.array([2, 5, 3, 40, 2, 16, 255])
 _SETS = sorted(own for size in (1, 3, 4) for own in combinations(range(len(WIDTHS)), size))[::2]
@@ -96,8 +97,8 @@ def test_cubes_by_unit(rows, measures, units):
     )
     runs = np.array([[3, 0, 20], [0, 1, 2], [1, 1, 4], [6, 100, 255], [5, 3, 3]])
     cubes = np.array([[-1] * 4, [2, -1, -1, -1], [0, 3, -1, -1], [4, -1, -1, -1], [0, 1, 2, 3]])
-    places = np.array([0, 3, 1]) if measures == 4 else np.arange(measures)
-    sums = Slots(0, known).sums(runs, cubes, places, block)
+    places = [0, 3, 1] if measures == 4 else list(range(measures))
+    sums = Slots(0, known).block_sums(runs, cubes, places, units == 37, block)
     for cube, own in zip(cubes, sums, strict=True):
         held = np.ones(rows, bool)
         for axis, low, high in runs[cube[cube >= 0]]:

@@ -68,8 +68,8 @@ def test_a_set_that_outgrows_its_room_is_judged_again(monkeypatch):
     expected, work_for, asked = skewcube.find(numbers, events), judging.work_for, []
 
     def cramped(*sizes):
-        asked.append(sizes[-3])
-        return work_for(*sizes[:-3], sizes[-3] >> 10, *sizes[-2:])
+        asked.append(sizes[-2])
+        return work_for(*sizes[:-2], sizes[-2] >> 10, sizes[-1])
 
     monkeypatch.setattr(judging, "work_for", cramped)
     monkeypatch.setattr(judging, "MAX_CANDIDATES", 1 << 28)

@@ -38,3 +38,20 @@ def test_power_and_false_alarms():
         alarms += len(skewcube.find({"half": np.arange(2000) < 1000}, spiky)) > 0
     assert found >= 46
     assert alarms <= 3
+
+
+@pytest.mark.parametrize("spread", [1, 1e-4])
+def test_histograms_give_the_tails_that_rows_do(spread, monkeypatch):
+    """At the smaller spread, one parent lies inside a single bucket."""
+    random = np.random.default_rng(0)
+    table = {name: random.choice(list("abc"), 6000) for name in "xyz"}
+    values = random.lognormal(size=6000) * (1 + 0.8 * (table["y"] == "a") * (table["x"] != "c"))
+    values = np.where(table["x"] == "a", 9 + spread * values, values)
+    options = {"margin": 0, "min_skew": 0.01, "sharpen": False}
+    quick = {str(own): own.p_adjusted for own in skewcube.find(table, values, **options)}
+    monkeypatch.setattr("skewcube.measures.shuffling._MOST_VARIANCE", 0)
+    slow = {str(own): own.p_adjusted for own in skewcube.find(table, values, **options)}
+    assert quick.keys() == slow.keys() and "x = a and y = a" in slow
+    assert np.log([quick[own] + 1e-12 for own in slow]) == pytest.approx(
+        np.log([own + 1e-12 for own in slow.values()]), rel=0.02
+    )

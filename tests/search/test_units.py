@@ -1,5 +1,6 @@
 """Findings hold across the units that rows come from."""
 
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -93,3 +94,44 @@ def test_findings_equal_confirming_each_candidate_and_then_dropping_restatements
             assert not own.reported
         elif own.reported:  # Inside a stronger one, from which it stands out.
             kept.append(own)
+
+
+def stormy_days(rows=30_000):
+    """Smooth effects, whose best cubes often fail across days or on their rows."""
+    random = np.random.default_rng(rows)
+    day, (x, z) = random.integers(90, size=rows), random.random((2, rows))
+    level = random.normal(size=90)[day] * x + 2 * x * z + np.sin(day / 15)
+    table = {"when": day, "week": day // 7, "slot": day % 7, "x": x, "z": z}
+    amount = level + random.lognormal(0, 1.2, rows) * x
+    return pl.DataFrame(table | {"late": level + random.logistic(size=rows) > 1, "amount": amount})
+
+
+@pytest.mark.parametrize("asked", [("late", "when"), ("amount", "when"), ("amount", None)])
+def test_every_way_to_confirm_gives_the_same(asked, monkeypatch):
+    table, (target, unit) = stormy_days(), asked
+    ask = partial(find, table, target, columns=["week", "slot", "x", "z"], unit=unit, sharpen=False)
+    ask = partial(ask, min_skew=0.05, margin=0.1)
+    expected = ask().to_dict()
+    assert len(expected["findings"]) > 5
+    for changes in (
+        {"search.confirm.FEW_CUBES": 0},
+        {"search.run.MAX_LISTED": 6000},
+        {"search.across.MANY_CUBES": 0, "search.examiner.MANY_CUBES": 0},
+        {"search.across.MANY_CUBES": 10**9, "search.examiner.MANY_CUBES": 10**9},
+        {"search.sweeping._TRUSTING_ROUNDS": 0, "engine.slots._MASK_BYTES": 1 << 17},
+    ):
+        with monkeypatch.context() as patch:
+            for name, value in changes.items():
+                patch.setattr(f"skewcube.{name}", value)
+            assert ask().to_dict() == expected, changes
+
+
+def test_very_uneven_units_are_weighed_one_by_one():
+    """A few heavy users would drown the gap among all the others."""
+    random, found = np.random.default_rng(0), 0
+    for _ in range(10):
+        who = np.repeat(np.arange(5000), random.lognormal(0.5, 1.6, 5000).clip(2, 2000).astype(int))
+        paying = random.random(5000) < 0.3
+        y = (random.normal(size=5000) + 0.2 * paying)[who] + 0.3 * random.normal(size=len(who))
+        found += bool(find({"user": who, "paying": paying[who]}, y, min_skew=0.02, exclude="user"))
+    assert found >= 9

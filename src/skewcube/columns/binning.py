@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from skewcube.kernels.columns.ranks import count_cuts
+from skewcube.kernels.columns.ranks import count_cuts, look_up
 from skewcube.kernels.count.codes import recode
 from skewcube.runtime.arrays import read_only
 
@@ -42,10 +42,14 @@ def write_bins(values: np.ndarray, cuts: Sequence[Any], codes: np.ndarray) -> No
 
 
 def places_among(values: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """Each value's place among some rising ones of its type, or their number if it has none."""
-    places = np.zeros(len(values), np.uint32)
-    if len(known):
-        count_cuts(read_only(np.ascontiguousarray(values)), known, places)
-        places -= places > 0
-        places[known[places] != values] = len(known)
+    """Each value's place among some distinct ones of its type, or their number if it has none."""
+    places = np.empty(len(values), np.uint32)
+    slots = np.full(16 << len(known).bit_length(), len(known), np.uint32)
+    look_up(_words(values), _words(np.append(known, known.dtype.type(0))), slots, places)
     return places
+
+
+def _words(numbers: np.ndarray) -> np.ndarray:
+    if numbers.dtype.kind == "f":
+        return np.add(numbers, 0.0, dtype=np.float64).view(np.int64)  # Adding 0 clears -0.0.
+    return numbers.astype(np.int64)

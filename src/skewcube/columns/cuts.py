@@ -1,5 +1,7 @@
 """Where an ordered column is cut into bins."""
 
+from bisect import bisect_left
+from heapq import heappop, heappush
 from itertools import pairwise
 
 import numpy as np
@@ -13,15 +15,18 @@ def quantile_cuts(counts: np.ndarray, bins: int) -> list[int]:
     """
     if len(counts) <= bins:
         return list(range(1, len(counts)))
-    before = np.concatenate(([0.0], np.cumsum(counts, dtype=np.float64)))
+    before = np.concatenate(([0.0], np.cumsum(counts, dtype=np.float64))).data
     heavy = _heavy_values(counts, bins, before[-1])
-    edges = _edges(heavy, len(counts))
+    edges = sorted({0, len(counts), *heavy, *(position + 1 for position in heavy)})
     stretches = [(start, end) for start, end in pairwise(edges) if start not in heavy]
-    rows = [before[end] - before[start] for start, end in stretches]
+    rows = [float(before[end] - before[start]) for start, end in stretches]
     shares = [1] * len(stretches)
+    # Each further bin goes to the stretch whose bins are fullest, if it has the values for one.
+    roomy = sorted((-rows[at], at) for at, (start, end) in enumerate(stretches) if end - start > 1)
     for _ in range(bins - len(heavy) - len(stretches)):
-        roomy = [i for i, (start, end) in enumerate(stretches) if shares[i] < end - start]
-        shares[max(roomy, key=lambda i: rows[i] / shares[i])] += 1
+        shares[at := heappop(roomy)[1]] += 1
+        if shares[at] < stretches[at][1] - stretches[at][0]:
+            heappush(roomy, (-rows[at] / shares[at], at))
     cuts = edges[1:-1]
     for (start, end), share in zip(stretches, shares, strict=True):
         cuts += _even_cuts(before, start, end, share)
@@ -40,26 +45,23 @@ def tail_cuts(counts: np.ndarray, fewest: float, most: float, cuts: int) -> list
     return [cut for cut in np.append(low, len(counts) - high).tolist() if 0 < cut < len(counts)]
 
 
-def _edges(heavy: list[int], size: int) -> list[int]:
-    return sorted({0, size, *heavy, *(position + 1 for position in heavy)})
-
-
 def _heavy_values(counts: np.ndarray, bins: int, rows: float) -> list[int]:
     """The values that fill a bin alone, heaviest first, as far as the bins reach."""
     filling = np.flatnonzero(counts >= rows / bins)
-    heavy: list[int] = []
+    heavy, edges = [], {0, len(counts)}
     for position in filling[np.argsort(-counts[filling], kind="stable")].tolist():
-        if len(_edges([*heavy, position], len(counts))) - 1 <= bins:
+        if len(edges) + len(new := {position, position + 1} - edges) - 1 <= bins:
             heavy.append(position)
+            edges |= new
     return heavy
 
 
-def _even_cuts(before: np.ndarray, start: int, end: int, bins: int) -> list[int]:
+def _even_cuts(before: memoryview, start: int, end: int, bins: int) -> list[int]:
     """Cut one stretch into `bins` nonempty bins, each as near as can be to its share."""
     cuts = []
     for left in range(bins, 1, -1):
         goal = before[start] + (before[end] - before[start]) / left
-        cut = int(before.searchsorted(goal))
+        cut = bisect_left(before, goal)
         if goal - before[cut - 1] < before[cut] - goal:
             cut -= 1
         start = min(max(cut, start + 1), end - left + 1)

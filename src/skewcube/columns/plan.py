@@ -149,9 +149,10 @@ def ordered_column(field: Field, summary: NumberSummary, cuts: list[Any]) -> Ord
     is_whole = is_number and (lows.dtype.kind != "f" or np.array_equal(np.floor(lows), highs))
     # A bucket that a cut falls inside lies in the bins on both sides.
     firsts, ends = ([0, *first_reaching(field, own, cuts), len(own)] for own in (highs, lows))
+    starts, stops = np.array(firsts[:-1]), np.array(ends[1:])
+    seen = lows.take(starts, mode="clip").tolist(), highs.take(stops - 1, mode="clip").tolist()
     extents = [
-        (lows[first].item(), highs[end - 1].item()) if first < end else None
-        for first, end in zip(firsts, ends[1:], strict=False)
+        (low, high) if held else None for low, high, held in zip(*seen, starts < stops, strict=True)
     ]
     flags = (int(lows[0]), 1) if is_flag else None
     return OrderedColumn(field, cuts, summary.missing > 0, None, flags, extents, is_whole)
@@ -159,7 +160,11 @@ def ordered_column(field: Field, summary: NumberSummary, cuts: list[Any]) -> Ord
 
 def first_reaching(field: Field, rising: np.ndarray, cuts: list[Any]) -> list[int]:
     """For each cut, the place of the first number that reaches it."""
-    return [bisect_left(rising, cut, key=np.generic.item) for cut in stored_cuts(cuts, field.dtype)]
+    stored = list(stored_cuts(cuts, field.dtype))
+    if (array := np.array(stored)).dtype.kind == rising.dtype.kind and array.tolist() == stored:
+        return rising.searchsorted(array).tolist()
+    # NumPy would round a long whole number to compare it with a float.
+    return [bisect_left(rising, cut, key=np.generic.item) for cut in stored]
 
 
 def _own_cuts(field: Field, bounds: Sequence[Any], summary: NumberSummary, keep: bool) -> list[Any]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from skewcube.disparity.strata import strata_of
 from skewcube.disparity.tally import ROWS, SQUARES, WEIGHT, numbered
-from skewcube.engine.units import Slots
+from skewcube.engine.slots import Slots
 from skewcube.kernels.interpret import on_arrays
 from skewcube.kernels.measures.tails import log_upper_tail
 from skewcube.kernels.measures.units import GAP_FACTOR, LOG_P, WITH_HITS, weigh_across_units
@@ -167,11 +167,13 @@ def _across_units(
     weigh_across_units(
         np.ascontiguousarray(by_side),
         contrast.cubes,
+        np.zeros((1, 2, 0), np.int64),
+        np.zeros((0, 0)),
         contrast.forms.copy(),
         contrast.terms,
         slots.known is None,
         False,
-        np.empty(4 * slots.count),
+        np.empty(7 * slots.count),
         results,
     )
     # An excess that few units showed is itself uncertain, as in Student's interval.

@@ -10,7 +10,7 @@ from skewcube.columns.conditions import Condition
 from skewcube.columns.groupings import Grouping
 from skewcube.columns.masks import mask_of
 from skewcube.disparity.parting import Parting
-from skewcube.engine.units import Slots
+from skewcube.engine.slots import Slots
 from skewcube.io.load import Table
 from skewcube.measures.decisions import Decisions
 

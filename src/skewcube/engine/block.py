@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skewcube.kernels.count import set_counts
-from skewcube.kernels.count.codes import FEW_CODES, count_codes, mask_codes
+from skewcube.kernels.count.codes import FEW_CODES, count_codes, mask_runs
 from skewcube.kernels.simd.vectors import HAS_VECTOR_BITS
-from skewcube.runtime.arrays import aligned
+from skewcube.runtime.arrays import aligned, spans
 
 MAX_ROWS = 1 << 20
 PADDING = 255
@@ -137,7 +137,9 @@ class Block:
         masked = widths * ((widths <= FEW_CODES) & plain)
         first_masks = np.where(masked > 0, masked.cumsum() - masked, -1)
         masks = aligned((int(masked.sum()), words), np.uint64)
-        mask_codes(self.codes, widths, first_masks, masks)
+        codes = spans(0 * masked, masked)
+        runs = np.column_stack([np.repeat(np.arange(len(widths)), masked), codes, codes + 1])
+        mask_runs(self.codes, runs, masks)
         counts = (self.singles if plain else self._by_code(None)).sum(axis=2)
         uncommon = 1 - counts.max(axis=1) / self.rows
         row_cost = np.minimum(_DENSE_COST, _SPARSE_COST * uncommon + 40)

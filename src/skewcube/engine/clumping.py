@@ -1,7 +1,6 @@
 """Whether a baseline's units can show what is usual, and how much each column varies among them."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -25,7 +24,7 @@ def with_clumping(
         return units
 
     def sums(runs: np.ndarray, cubes: np.ndarray) -> np.ndarray:
-        return store.total(partial(units.slots.sums, runs, cubes, np.array(measure.unit_places)))
+        return units.slots.sums(store, runs, cubes, measure.unit_places)
 
     whole = sums(np.zeros((1, 3), np.int64), np.full((1, 1), -1))
     current, days = by_side(whole, whole)

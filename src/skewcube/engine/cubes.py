@@ -22,13 +22,15 @@ class Cubes:
     """A request for sums over the rows of a region.
 
     `runs` holds each condition's axis, low and high. A cube is a row of condition numbers,
-    padded with -1. The sums have one spare column after the measures.
+    padded with -1. The sums have one spare column after the measures. With `stored`, the first is
+    the number of stored rows, which is quicker than any real sum, and the others may be anything.
     """
 
     runs: np.ndarray
     cubes: np.ndarray
     measures: int
     region: Region = field(default_factory=Region)
+    stored: bool = False
 
     def count(self, block: Block) -> np.ndarray:
         kinds, axes = len(self.runs), len(block.widths)
@@ -36,7 +38,7 @@ class Cubes:
         count_cubes(
             block.codes,
             block.events,
-            block.values,
+            None if self.stored else block.values,
             self.region.mask(block.source or block),
             self.runs,
             self.cubes,
@@ -54,7 +56,7 @@ def region_sums(store: Store, regions: Sequence[Region], measures: int) -> np.nd
     """The sums of each of some regions, in one pass."""
     runs, everything = np.zeros((0, 3), np.int64), np.full((1, 1), -1, np.int32)
     requests = [Cubes(runs, everything, measures, own) for own in regions]
-    return store.total(partial(_count_each, requests))
+    return store.total(partial(_count_each, requests)) if regions else np.zeros((0, measures + 1))
 
 
 def _count_each(requests: Sequence[Cubes], block: Block) -> np.ndarray:

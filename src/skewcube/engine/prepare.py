@@ -34,7 +34,7 @@ class Passes:
         self.question, self.threads = question, threads
         self._memory: dict[int, tuple[list[Piece], float]] | None = {} if remember else None
 
-    def _split(self, table: Table, side: int) -> tuple[list[Piece], float]:
+    def split(self, table: Table, side: int) -> tuple[list[Piece], float]:
         if self._memory is None:
             return self.question.split(table, side)
         if side not in self._memory:
@@ -42,14 +42,14 @@ class Passes:
         return self._memory[side]
 
     def survey(self, fields: list[Field], min_support: float, table: Table, side: int) -> Survey:
-        pieces, left_out = self._split(table, side)
+        pieces, left_out = self.split(table, side)
         summarise = partial(Side.of, self.question, fields, min_support, self.threads)
         surveys = (Survey({piece.side: summarise(piece)}) for piece in pieces)
         return reduce(merged, surveys, Survey({}, left_out))
 
     def encode(self, layout: Layout, measure: Measure, table: Table, side: int) -> list[Block]:
         # In an audit the other side only shapes the bins.
-        pieces = [piece for piece in self._split(table, side)[0] if piece.side == side]
+        pieces = [piece for piece in self.split(table, side)[0] if piece.side == side]
         blocks = [
             Block.blank(layout.widths, own.cells.rows, *measure.encode(own), len(layout.keyed))
             for own in pieces

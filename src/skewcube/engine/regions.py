@@ -11,7 +11,7 @@ import numpy as np
 from skewcube.columns.layout import AXIS_VALUES
 from skewcube.engine.block import Block
 from skewcube.engine.store import Advance, Count, Store
-from skewcube.kernels.count.codes import count_profile, recode
+from skewcube.kernels.count.codes import count_profile, mask_runs, recode
 from skewcube.runtime.arrays import read_only
 from skewcube.runtime.scratch import scratch
 
@@ -32,16 +32,17 @@ class Members(NamedTuple):
     def mask(self, block: Block) -> np.ndarray:
         kept = block.remembered("masks", dict)
         if (mask := kept.pop(self, None)) is None:
-            flags = scratch("flags", block.events.shape, np.uint8)
-            flags[block.rows :] = 0
-            line, held = _line(block, self.line), flags[: block.rows]
             low, count = self.flags.find(1), self.flags.count(1)
-            if self.line >= 0 and 0 < count < 256 and self.flags.rfind(1) == low + count - 1:
-                # Codes below a run wrap round to above it.
-                np.less(np.subtract(line, np.uint8(low), out=held), count, out=held.view(np.bool_))
-            else:
-                recode(line, np.frombuffer(self.flags, np.uint8).copy(), flags)
-            mask = np.packbits(flags, bitorder="little").view(np.uint64)
+            codes, run = block.codes, (self.line, low, low + count)
+            if self.line < 0 or not count or self.flags.rfind(1) >= low + count or run[2] > 255:
+                codes, run = scratch("flags", (1, len(block.events)), np.uint8), (0, 1, 2)
+                codes[0, block.rows :] = 0
+                recode(
+                    _line(block, self.line), np.frombuffer(self.flags, np.uint8).copy(), codes[0]
+                )
+            masks = np.empty((1, codes.shape[1] // 64), np.uint64)
+            mask_runs(codes, np.array([run]), masks)
+            mask = masks[0]
         kept[self] = mask
         if len(kept) > _KEPT_MASKS:
             kept.pop(next(iter(kept)), None)
@@ -52,26 +53,30 @@ def _line(block: Block, line: int) -> np.ndarray:
     return read_only(block.codes[line, : block.rows] if line >= 0 else block.keys[~line])
 
 
+Aside = tuple[tuple[Members, ...], ...]
+
+
 @dataclass(frozen=True)
 class Region:
     """The rows inside one cube, and in none of those that are set aside."""
 
     inside: tuple[Members, ...] = ()
-    aside: tuple[tuple[Members, ...], ...] = ()
+    aside: Aside = ()
 
     def mask(self, block: Block) -> np.ndarray:
-        return reduce(and_, (own.mask(block) for own in self.inside), self._left(block))
+        return reduce(and_, [own.mask(block) for own in self.inside], self._left(block))
 
     def _left(self, block: Block) -> np.ndarray:
         """It starts from the last rows left, if those had fewer cubes set aside."""
-        left, done, known = block.present, 0, block.remembered("left", dict)
-        for aside, mask in list(known.values()):
-            if len(aside) > done and aside == self.aside[: len(aside)]:
-                left, done = mask, len(aside)
-        for cube in self.aside[done:]:
-            left = left & ~reduce(and_, (own.mask(block) for own in cube))
-        if self.aside:
-            known[self.aside[0]] = self.aside, left
+        if not self.aside:
+            return block.present
+        known = block.remembered("left", dict)
+        done, left = known.get(self.aside[0], ((), block.present))
+        if done != self.aside[: len(done)]:
+            done, left = (), block.present
+        for cube in self.aside[len(done) :]:
+            left = left & ~reduce(and_, [own.mask(block) for own in cube])
+        known[self.aside[0]] = self.aside, left
         return left
 
 
@@ -135,9 +140,12 @@ class View(Store):
                 self._lookups.append((own.line, np.full(len(flags), AXIS_VALUES, np.uint8)))
             self._lookups[axis][1][flags], last[own.line] = code, (axis, code + 1)
             runs.append((axis, code, code + 1))
-        self.runs = np.array(runs, np.int64).reshape(-1, 3)
+        self.runs, self.is_small = np.array(runs, np.int64).reshape(-1, 3), store.is_small
+        self._block = next(self.blocks()) if self.is_small else None
 
     def total(self, count: Count, tick: Advance | None = None) -> np.ndarray:
+        if self._block:
+            return count(self._block)
         return self._store.total(partial(_count_view, self._lookups, count), tick)
 
     def blocks(self) -> Iterator[Block]:

@@ -11,9 +11,8 @@ from skewcube.columns.layout import CategoryColumn
 from skewcube.columns.plan import pool
 from skewcube.columns.repeats import Hashes, count_candidates, is_exact
 from skewcube.engine.feed import merged
-from skewcube.engine.prepare import Surveyed
+from skewcube.engine.prepare import Passes, Surveyed
 from skewcube.io.load import Table
-from skewcube.measures.question import Question
 from skewcube.runtime.threads import parallel_map
 
 
@@ -69,15 +68,15 @@ class _Summaries:
 def _fold(surveyed: Surveyed, jobs: Mapping[str, Callable[..., Any]]) -> dict[str, Any]:
     if not jobs:
         return {}
-    summarise = partial(_summarise, surveyed.question, jobs, surveyed.feed.threads)
+    summarise = partial(_summarise, surveyed.passes, jobs)
     return surveyed.feed.fold(summarise, "Counting values").each
 
 
-def _summarise(
-    question: Question, jobs: Mapping[str, Any], threads: int | None, table: Table, side: int
-) -> _Summaries:
+def _summarise(passes: Passes, jobs: Mapping[str, Any], table: Table, side: int) -> _Summaries:
     def of(piece: Any) -> _Summaries:
-        done = parallel_map(lambda job: job(piece.cells, piece.counts), [*jobs.values()], threads)
+        done = parallel_map(
+            lambda job: job(piece.cells, piece.counts), [*jobs.values()], passes.threads
+        )
         return _Summaries(dict(zip(jobs, done, strict=True)))
 
-    return reduce(merged, map(of, question.split(table, side)[0]), _Summaries({}))
+    return reduce(merged, map(of, passes.split(table, side)[0]), _Summaries({}))

@@ -45,6 +45,7 @@ class Store(ABC):
     rows: int
     threads: int | None
     in_memory = False  # Whether this process holds every block.
+    is_small = False  # Whether it is one such block, worth any index that saves a later pass.
 
     @abstractmethod
     def total(self, count: Count, tick: Advance | None = None) -> np.ndarray:
@@ -118,6 +119,7 @@ class LocalStore(Store):
                 self.in_memory = False
             else:
                 self._loaders.append(partial(_itself, block))
+        self.is_small = self.in_memory and len(self._loaders) == 1
 
     def blocks(self) -> Iterator[Block]:
         return (load() for load in self._loaders)

@@ -7,22 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from skewcube.columns.binning import places_among
 from skewcube.columns.groupings import Grouping
 from skewcube.columns.keys import keys_of, number_words
 from skewcube.columns.layout import Layout
-from skewcube.engine.block import Block
+from skewcube.engine.slots import SHARED_SLOTS, Slots
 from skewcube.engine.store import Store
-from skewcube.engine.unit_census import UnitCensus
+from skewcube.engine.unit_census import KEPT_KEYS, UnitCensus
 from skewcube.engine.unit_guess import LEAST_IDS, LEAST_NAMED_ROWS, LEAST_PERIODS, LEAST_ROWS, Guess
 from skewcube.errors import InputError
-from skewcube.kernels.count.unit_counts import STRETCH, WORDS, count_by_unit
-from skewcube.kernels.simd.vectors import LANES
 from skewcube.measures.names import quoted_name
-from skewcube.runtime.scratch import scratch
 
-# Past the first number, units share the second of slots at random, which are as independent.
-MOST_APART, _SLOTS = 1 << 11, 1 << 9
+# More units than this share slots, unless they are so uneven that weighing each one pays: the
+# second number is their mean square size, over their squared mean size.
+MOST_APART, _UNEVEN = 1 << 11, 2.5
 _MOST_CHOSEN = 4
 # A trait is constant in this share of the sampled units, which chance would give once in e^this.
 _STEADY, _SURPRISE = 0.95, 15.0
@@ -41,68 +38,23 @@ class Units:
     # Where a few current units are judged by a baseline's: the factor on each column's variance.
     clumping: Mapping[str, float] | None = None
 
-    @property
+    @cached_property
     def merged(self) -> bool:
-        return len(self.census.keys) > MOST_APART
+        sizes = self.census.rows.astype(np.float64)
+        is_uneven = len(sizes) < KEPT_KEYS and np.mean(sizes**2) > _UNEVEN * sizes.mean() ** 2
+        return len(sizes) > MOST_APART and not is_uneven
 
     @cached_property
-    def slots(self) -> "Slots":
+    def slots(self) -> Slots:
         return Slots(self.line, None if self.merged else self.census.keys)
 
     def estimate(self, filled: np.ndarray, shares: np.ndarray) -> np.ndarray:
         """The units of cubes that fill so many slots, and hold these shares of the rows."""
         if not self.merged:
             return filled
-        units = -_SLOTS * np.log1p(-np.minimum(filled, _SLOTS - 0.5) / _SLOTS)
+        units = -SHARED_SLOTS * np.log1p(-np.minimum(filled, SHARED_SLOTS - 0.5) / SHARED_SLOTS)
         count = self.census.count
-        return np.rint(units.clip(np.where(filled < _SLOTS, 0, shares * count), count))
-
-
-@dataclass(frozen=True)
-class Slots:
-    """How keys are numbered: by their place among the `known` ones, or by their last bits."""
-
-    line: int
-    known: np.ndarray | None
-
-    @property
-    def count(self) -> int:
-        return _SLOTS if self.known is None else -(-len(self.known) // LANES) * LANES
-
-    def numbers(self, keys: np.ndarray) -> np.ndarray:
-        """The slot of each key."""
-        if self.known is None:
-            return (keys & (_SLOTS - 1)).astype(np.uint16)
-        return places_among(keys, self.known).astype(np.uint16)
-
-    def _arrange(self, block: Block) -> tuple[np.ndarray, np.ndarray]:
-        slots = self.numbers(block.keys[self.line])
-        ends = np.bincount(slots, minlength=self.count).cumsum()
-        return np.argsort(slots, kind="stable").astype(np.int32), ends
-
-    def sums(
-        self, runs: np.ndarray, cubes: np.ndarray, places: np.ndarray, block: Block
-    ) -> np.ndarray:
-        """A block's sums by cube, place and slot. Conditions are -1, or rows of `runs`."""
-        order, ends = (block.source or block).remembered(
-            ("units", self.line), partial(self._arrange, block)
-        )
-        used = np.flatnonzero(np.bincount(cubes[cubes >= 0]))
-        used = used[np.argsort(runs[used, 0], kind="stable")]
-        numbers = np.full(len(runs) + 1, len(used))
-        numbers[used] = np.arange(len(used))
-        listed = np.full((len(cubes), max(3, cubes.shape[1])), len(used))
-        listed[:, : cubes.shape[1]] = numbers[cubes]
-        sums = np.zeros((len(cubes), len(places), self.count))
-        count_by_unit(
-            *(block.codes, block.events, block.values, places, order, ends),
-            *(runs[used], listed, sums),
-            scratch("unit_codes", (STRETCH,), np.uint8),
-            scratch("unit_masks", ((len(used) + 3) * WORDS + 1,), np.uint64),
-            scratch("unit_running", (STRETCH + 1,), np.int64),
-            scratch("unit_amounts", ((len(places) + 1) * STRETCH,), np.float64),
-        )
-        return sums
+        return np.rint(units.clip(np.where(filled < SHARED_SLOTS, 0, shares * count), count))
 
 
 def units_of(
@@ -149,11 +101,12 @@ def _is_borne_out(
         return False
     if not guess.needs_trait:
         return True
-    repeated = census.rows > 1
+    sizes = census.rows[: census.lows.shape[1]]
+    repeated = sizes > 1
     steady = (census.lows == census.highs) & repeated
     for place in np.flatnonzero(steady.sum(axis=1) >= max(_STEADY * repeated.sum(), 1)):
         axis, codes = axes[place], census.lows[place, steady[place]]
-        chance = np.sum((census.rows[steady[place]] - 1) * np.log(shares[axis, codes].clip(1e-9)))
+        chance = np.sum((sizes[steady[place]] - 1) * np.log(shares[axis, codes].clip(1e-9)))
         is_coarser = 1 < len(np.unique(codes)) <= 0.7 * len(codes)
         exact = census.count >= _MANY_UNITS or layout.every[layout.owners[axis]].holds_values
         keys = census.keys[: len(repeated)][steady[place]]

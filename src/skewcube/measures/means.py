@@ -1,6 +1,7 @@
 """The mean of a number of either sign, and the ratio of two sums."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from math import inf, sqrt
 from typing import Any
 
@@ -8,17 +9,16 @@ import numpy as np
 
 from skewcube.errors import InputError
 from skewcube.kernels.interpret import on_arrays
-from skewcube.kernels.measures.means import BB, DB, DD, MOMENTS, B, D, cubes_at, pooled, squares_at
-from skewcube.kernels.measures.permutation import NODES, shuffled_tails
+from skewcube.kernels.measures.means import BB, DB, DD, MOMENTS, B, D, cubes_at, squares_at
 from skewcube.kernels.measures.rule import MEANS, Rule
 from skewcube.measures.contrasts import Contrasts, against_rest, anchored
 from skewcube.measures.intervals import skewed_reach
 from skewcube.measures.measure import Plain, power_of_two, to_bits
 from skewcube.measures.pieces import Totals
+from skewcube.measures.shuffling import Outcomes, raise_to_shuffled
 from skewcube.measures.spread import Spread
-from skewcube.measures.trials import Rows, Trials, distinct_cubes
+from skewcube.measures.trials import Rows, Trials
 
-_TRIALS_AT_ONCE = 1 << 13
 # An interval allows for large values like the table's, up to this many times the cube's own.
 _UNSEEN_JUMPS = 5
 
@@ -160,41 +160,17 @@ class Mean(Plain):
         return observed / expected - 1
 
     def confirm(self, rows: Rows, trials: Trials, log_p: np.ndarray, enough: np.ndarray) -> None:
-        """The chance of so large a gap when the parent's rows are shuffled."""
-        rule = self.rule
-        inside, outside, gap, squares = on_arrays(pooled)(rule, trials.own.T, trials.around.T)
-        drawn, everyone = trials.own[:, rule.rows], trials.around[:, rule.rows]
-        with np.errstate(all="ignore"):
-            ratio, deviation = (
-                trials.around[:, D] / trials.around[:, B],
-                np.sqrt(squares / everyone),
-            )
-            excess = gap * drawn * (1 - drawn / everyone) / deviation
-            terms = np.column_stack([ratio, inside / deviation, outside / deviation])
-            largest_base = self._base.high / self._bottom if self._base else 1.0
-            largest = (self._reach / self._top + np.abs(ratio) * largest_base) * terms[:, 1:].max(1)
-            if not self._uneven:  # Only the values on the side of the smaller group's gap matter.
-                outcome, centre = self._spreads.get("miss", self._spreads["outcome"]), self._centre
-                is_high = (excess > 0) == (2 * drawn <= everyone)
-                ends = np.where(is_high, outcome.high, outcome.low)
-                largest = np.abs((ends - centre) / self._top - ratio) * terms[:, 1:].max(1) + 1e-6
-            bound = _log_bennett(np.minimum(drawn, everyone - drawn), largest, np.abs(excess))
-        usable = (log_p < 0) & np.isfinite(excess)
-        tails, unsure = np.where(usable, bound, 0.0), np.flatnonzero(usable & ~(bound <= enough))
-        for start in range(0, len(unsure), _TRIALS_AT_ONCE):
-            some = unsure[start : start + _TRIALS_AT_ONCE]
-            parents, firsts, sources = trials.parents[some], some, np.arange(len(some))
-            if not self._uneven:  # Then a parent's residuals are the same for all its children.
-                firsts, sources = distinct_cubes(parents)
-                firsts = some[firsts]
-            cubes = (
-                trials.cubes[firsts] if self._uneven else np.full_like(parents[: len(firsts)], -1)
-            )
-            masses = rows.residuals(cubes, trials.parents[firsts], terms[firsts], rule.rows)
-            out, spare = np.empty(len(some)), np.empty(2 * len(NODES))
-            shuffled_tails(NODES, masses, sources, drawn[some], excess[some], spare, out)
-            tails[some] = np.fmin(out, tails[some])
-        np.maximum(log_p, tails, out=log_p)
+        raise_to_shuffled(self.rule, self._outcomes, rows, trials, log_p, enough)
+
+    @cached_property
+    def _outcomes(self) -> Outcomes:
+        largest_base = self._base.high / self._bottom if self._base else 1.0
+        buckets = None
+        if not self._uneven:
+            buckets = self._spreads.get("miss", self._spreads["outcome"]).buckets()
+            buckets[:, :2] = (buckets[:, :2] - self._centre) / self._top
+        repeated = self.question.repeats_rows
+        return Outcomes(self._reach / self._top, largest_base, buckets, repeated)
 
     def contrasts(self, trials: Trials) -> Contrasts:
         def spread(sums: np.ndarray) -> np.ndarray:
@@ -256,9 +232,3 @@ class BoundedMean(Mean):
 
     def _refuse_wild(self) -> None:
         return None
-
-
-def _log_bennett(drawn: np.ndarray, largest: np.ndarray, excess: np.ndarray) -> np.ndarray:
-    """Bennett's bound on the sum of values of variance 1, which holds without replacement too."""
-    reach = excess * largest / drawn
-    return -drawn / largest**2 * ((1 + reach) * np.log1p(reach) - reach)

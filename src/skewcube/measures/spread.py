@@ -9,6 +9,9 @@ from skewcube.columns.summary import NumberSummary
 
 # A few values are wild if they are this many times all the others, and blur those by this much.
 _WILD_GAP, _WILD_BLUR, _FEW_WILD = 1e5, 1e-5, 10
+# Up to this many values each have a bucket. Past it, buckets hold a small share of the rows, and
+# are narrow beside their distance from the median: this many to a doubling of it.
+_EXACT_VALUES, _QUANTILES, _PER_DOUBLING = 768, 256, 16
 
 
 class Spread:
@@ -42,6 +45,21 @@ class Spread:
             terms = terms * sizes
             norms.append(reach * float(terms.sum()) ** (1 / power))
         return norms
+
+    def buckets(self) -> np.ndarray:
+        """Runs of values: the least, the greatest, and how far between them the mean lies."""
+        starts = np.arange(len(self._values))
+        if len(starts) > _EXACT_VALUES:
+            below = self._shares.cumsum() - self._shares / 2
+            gaps = 4 * (self._values - self._values[below.searchsorted(0.5)]) / self.deviation
+            rungs = np.floor(_PER_DOUBLING * np.sign(gaps) * np.log2(1 + np.abs(gaps)))
+            starts = np.flatnonzero(np.diff(rungs + np.floor(_QUANTILES * below), prepend=-np.inf))
+        lows, highs = self._lows[starts], self._highs[np.append(starts[1:], 0) - 1]
+        above = self._values - np.repeat(lows, np.diff(starts, append=len(self._values)))
+        means = np.add.reduceat(self._shares * above, starts) / np.add.reduceat(
+            self._shares, starts
+        )
+        return np.column_stack([lows, highs, means / np.where(highs > lows, highs - lows, 1.0)])
 
     def wild(self, step: float) -> float | None:
         """A value, such as a code for missing, beside which a grid of `step` blurs most rows."""

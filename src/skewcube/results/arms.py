@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from skewcube.engine.cubes import region_sums
+from skewcube.engine.regions import Region
 from skewcube.errors import OptionError, choices
 from skewcube.measures.arms import Arms, Parts, Periods
 from skewcube.measures.catalogue import saved_question
@@ -25,10 +27,11 @@ def lead_parts(ledger: Ledger, leads: Sequence[int]) -> list[Parts]:
     encoded = ledger.space.encoded
     if not isinstance(measure := encoded.measure, Periods) or not leads:
         return []
-    cubes = list(map(ledger.terms_of, leads))
-    taken = [ledger.sums_of(cube, cubes[:place]) for place, cube in enumerate(cubes)]
+    cubes = tuple(map(ledger.members_of, leads))
+    regions = [Region(cube, cubes[:place]) for place, cube in enumerate(cubes)]
+    taken = region_sums(encoded.store, regions, measure.measures)
     whole = measure.parts(ledger.entries.own[list(leads)])
-    left = measure.parts(np.array(taken), encoded.whole - np.sum(taken, axis=0))
+    left = measure.parts(taken, encoded.whole - taken.sum(axis=0))
     return [
         own._replace(rate=part.rate, mix=part.mix) for own, part in zip(whole, left, strict=True)
     ]
@@ -102,7 +105,9 @@ def of_arm(header: Header, arm: Any) -> Header:
     searches = {own.arm_name: own for own in saved_question(header["question"]).searches()}
     named = [own for name, own in searches.items() if arm is None or str(name) == str(arm)]
     if not named:
-        raise OptionError(f"There is no arm {arm!r}. {choices(arm, list(filter(None, searches)))}")
+        raise OptionError(
+            f"There is no arm {arm!r}. {choices(arm, [own for own in searches if own is not None])}"
+        )
     if len(searches) == 1:
         return header
     asked = header["question"] | {"arm": named[0].to_dict()["arm"]}

@@ -52,7 +52,7 @@ class Listing(Sequence[Finding]):
         else:
             self._ranking = rank(ledger, sharpening)
         self._lead_parts = lead_parts(ledger, self._ranking.order[: self._ranking.leads].tolist())
-        self._arms = overall_arms(ledger.examiner, self._lead_parts)
+        self._arms = overall_arms(space.examiner, self._lead_parts)
         self._outcome, self._entries = outcome, ledger.entries
         self._units = [saved_units(own) for own in encoded.units]
         order = self._ranking.order

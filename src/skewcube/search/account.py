@@ -5,7 +5,7 @@ only the sums of the rows that two cubes share. A finding that mirrors the leads
 overlaps several, has no amount of its own left.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,12 +15,13 @@ from skewcube.kernels.interpret import on_arrays
 from skewcube.kernels.measures.rule import Rule, excess_of, is_product, least_effect
 from skewcube.search.ledger import Ledger
 from skewcube.search.overlaps import Overlaps
-from skewcube.search.sharpening import members_of
 
 # A lead keeps this part of its gap beside the others, and this part of the evidence that it needs.
 _LEAST_KEPT, _LEAST_EVIDENCE = 0.25, 0.5
 # Rows that differ from a sum of leads by less than this share are rounding.
 _APART = 1e-9
+# The leads that there is room for at first.
+_ROOM = 32
 
 
 def is_additive(rule: Rule) -> bool:
@@ -28,106 +29,120 @@ def is_additive(rule: Rule) -> bool:
     return not (rule.anchored or on_arrays(is_product)(rule)) and rule.half is None
 
 
-def _inverse(among: np.ndarray) -> np.ndarray:
-    """No lead is a sum of others, but for rounding."""
-    return np.linalg.inv(among + np.diag(1e-12 * among.diagonal() + 1e-300))
+class _Facts(NamedTuple):
+    """Of some findings, before any lead."""
+
+    bases: Any
+    rooms: Any  # The centred sum of squares of each one's indicator.
+    excesses: Any
+    ratios: Any
+    least_kept: Any  # What a lead needs of its gap, and of its strength.
+    evidence: Any
+
+    def strengths(self, rooms: Any, excesses: Any) -> np.ndarray:
+        """The log likelihood ratios where this much is left, or -inf for those that are no lead."""
+        with np.errstate(all="ignore"):
+            apart = rooms / self.rooms
+            kept = excesses / (self.excesses * apart)
+            strengths = self.ratios * kept * kept * apart
+        stands = (apart > _APART) & (kept >= self.least_kept) & (strengths >= self.evidence)
+        return np.where(stands, strengths, -np.inf)
 
 
 class Account:
-    """The findings that a ledger held at first, and the leads so far. All sums are centred."""
+    """The findings that a ledger held at first, and the leads so far. All sums are centred.
 
-    def __init__(self, ledger: Ledger, ratios: np.ndarray) -> None:
-        self._ledger, self._ratios, self._rule = ledger, ratios, ledger.space.rule
+    Each lead gives an axis: what the earlier ones leave of it, scaled to a length of 1.
+    """
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger, self._rule, self._count = ledger, ledger.space.rule, len(ledger.entries)
         self._total = float(ledger.space.encoded.whole[self._rule.base])
-        self._places = np.arange(len(ledger.entries))
-        self._overlaps, self._known = Overlaps(ledger, self._places), np.zeros((3, 0))
+        self._overlaps = Overlaps(ledger, np.arange(self._count))
+        self._facts = self._facts_of(slice(self._count))
+        self._rooms, self._excesses = self._facts.rooms.copy(), self._facts.excesses.copy()
         self.leads: list[int] = []
-        self._shared = np.zeros((len(self._places), 0))  # Between each finding and each lead.
-        self._among = np.zeros((0, 0))  # Between leads.
+        self._lead_facts: list[_Facts] = []
+        self._shared: list[np.ndarray] = []  # Between each lead and each finding.
+        self._along = np.zeros((_ROOM, self._count))  # How far each finding lies along each axis.
+        self._axes = np.zeros((_ROOM, _ROOM))  # Each axis as a sum of leads.
+        self._gaps = np.zeros(_ROOM)  # The excess along each axis.
+        self._late: dict[tuple[int, int], tuple[_Facts, np.ndarray]] = {}
 
     def strengths(self) -> np.ndarray:
         """Each finding's log likelihood ratio beside the leads, or -inf if it is no lead."""
-        return self._beside(self._places, self._ratios, self._shared, self._among, self.leads)
+        return self._facts.strengths(self._rooms, self._excesses)
 
     def strength_of(self, place: int) -> float:
         """The same for any finding."""
-        places = np.array([place])
-        shared = self._shared_with(place)[None]
-        ratios = self._ledger.ratios(places)
-        return float(self._beside(places, ratios, shared, self._among, self.leads)[0])
+        facts, shared = self._beside_leads(place)
+        return float(facts.strengths(*self._left(facts, shared)[1:]))
 
     def add(self, lead: int) -> None:
-        region = Region(members_of(self._ledger.terms_of(lead)))
-        bases = self._overlaps.inside(region)[1][:, self._rule.base]
-        shared = self._shared_with(lead)
-        self._shared = np.column_stack([self._shared, self._centred(bases, self._places, lead)])
-        own = self._centred(self._bases(lead), lead, lead)
-        self._among = np.block([[self._among, shared[:, None]], [shared, own]])
+        (facts, shared), at = self._beside_leads(lead), len(self.leads)
+        along, room, excess = self._left(facts, shared)
+        if at == len(self._gaps):
+            self._along = np.vstack([self._along, self._along])
+            self._axes, self._gaps = np.pad(self._axes, (0, at)), np.pad(self._gaps, (0, at))
+        scale = max(room, 1e-12 * facts.rooms, 1e-300) ** -0.5
+        self._axes[at, :at], self._axes[at, at] = -scale * along @ self._axes[:at, :at], scale
+        bases = self._overlaps.bases_inside(self._ledger.members_of(lead))
+        self._shared.append(own := bases - self._facts.bases * (facts.bases / self._total))
+        self._along[at] = own = (own - np.einsum("i,ij->j", along, self._along[:at])) * scale
+        self._gaps[at] = excess * scale
+        self._rooms -= own * own
+        self._excesses -= own * self._gaps[at]
         self.leads.append(lead)
+        self._lead_facts.append(facts)
 
-    def prune(self) -> None:
-        """Drop the leads that later ones account for, the latest first. The first stays."""
-        alone = self._ledger.ratios(np.array(self.leads))
-        for at in range(len(self.leads) - 1, 0, -1):
-            others, places = np.delete(np.arange(len(self.leads)), at), np.array([self.leads[at]])
-            among, leads = self._among[np.ix_(others, others)], np.array(self.leads)[others]
-            shared, ratios = self._among[at, others][None], alone[at : at + 1]
-            if self._beside(places, ratios, shared, among, leads)[0] == -np.inf:
-                self._among, self._shared = among, self._shared[:, others]
-                del self.leads[at]
+    def close(self) -> np.ndarray:
+        """Drop the leads that later ones account for, the latest first. The first stays.
 
-    def owners(self) -> np.ndarray:
-        """For each finding, the lead that accounts for most of its gap."""
-        amounts = _inverse(self._among) @ self._excesses(self.leads)
-        parts = np.sign(self._excesses(self._places))[:, None] * self._shared * amounts
-        return np.array(self.leads)[parts.astype(np.float32).argmax(axis=1)]
+        Returns for each finding the lead that accounts for most of its gap.
+        """
+        count, facts = len(self.leads), _Facts(*np.array(self._lead_facts).T)
+        inverse = self._axes[:count, :count].T @ self._axes[:count, :count]
+        kept, last = np.ones(count, np.bool_), count
+        while True:
+            amounts, rooms = inverse @ facts.excesses, 1 / inverse.diagonal().clip(1e-300)
+            spare = np.flatnonzero(facts.strengths(rooms, amounts * rooms)[:last] == -np.inf)
+            if not (last := int(spare.max(initial=0))):
+                break
+            inverse = inverse - np.outer(inverse[last], inverse[last] * rooms[last])
+            kept[last] = False
+        self.leads = np.array(self.leads)[kept].tolist()
+        parts = np.array(self._shared)[kept] * amounts[kept, None] * np.sign(self._facts.excesses)
+        return np.array(self.leads)[parts.astype(np.float32).argmax(axis=0)]
 
-    def _bases(self, places: Any) -> np.ndarray:
-        return self._ledger.entries.own[places, self._rule.base]
+    def _facts_of(self, places: Any) -> _Facts:
+        ledger, rule, entries = self._ledger, self._rule, self._ledger.entries
+        own = entries.own[places]
+        bases, least = own[:, rule.base], on_arrays(least_effect)(rule, own[:, rule.size])
+        effects = np.abs(ledger.space.encoded.measure.effects(own))
+        return _Facts(
+            bases,
+            bases - bases * bases / self._total,
+            on_arrays(excess_of)(rule, own.T),
+            entries.ratios[places],
+            np.maximum(least / np.maximum(effects, 1e-300), _LEAST_KEPT),
+            _LEAST_EVIDENCE * ledger.levels(entries.penalties[places]) * entries.factors[places],
+        )
 
-    def _excesses(self, places: Any) -> np.ndarray:
-        return self._facts()[0, places]
+    def _left(self, facts: _Facts, shared: np.ndarray) -> tuple[np.ndarray, float, float]:
+        """How far a cube lies along each axis, and the room and the excess that those leave it."""
+        along = self._axes[: len(shared), : len(shared)] @ shared
+        return along, facts.rooms - along @ along, facts.excesses - along @ self._gaps[: len(along)]
 
-    def _facts(self) -> np.ndarray:
-        """Each finding's excess, and the least of its gap and of its strength that a lead needs."""
-        ledger, rule = self._ledger, self._rule
-        if self._known.shape[1] < len(entries := ledger.entries):
-            least = on_arrays(least_effect)(rule, entries.own[:, rule.size])
-            effects = np.abs(ledger.space.encoded.measure.effects(entries.own))
-            kept = np.maximum(least / np.maximum(effects, 1e-300), _LEAST_KEPT)
-            evidence = _LEAST_EVIDENCE * ledger.levels(entries.penalties) * entries.factors
-            self._known = np.array([on_arrays(excess_of)(rule, entries.own.T), kept, evidence])
-        return self._known
-
-    def _centred(self, shared: np.ndarray, places: Any, others: Any) -> np.ndarray:
-        return shared - self._bases(places) * self._bases(others) / self._total
-
-    def _shared_with(self, place: int) -> np.ndarray:
-        if not self.leads:
-            return np.zeros(0)
-        if place < len(self._places):
-            return self._shared[place]
-        ledger, own = self._ledger, self._ledger.terms_of(place)
-        regions = [Region(members_of(own + ledger.terms_of(lead))) for lead in self.leads]
-        sums = region_sums(ledger.space.encoded.store, regions, self._rule.measures)
-        return self._centred(sums[:, self._rule.base], self.leads, place)
-
-    def _beside(
-        self,
-        places: np.ndarray,
-        ratios: np.ndarray,
-        shared: np.ndarray,
-        among: np.ndarray,
-        leads: Any,
-    ) -> np.ndarray:
-        if not len(leads):
-            return ratios
-        excesses, least_kept, evidence = self._facts()[:, places]
-        room = self._centred(self._bases(places), places, places)
-        fitted = shared @ _inverse(among)
-        with np.errstate(all="ignore"):
-            apart = 1 - np.einsum("ij,ij->i", fitted, shared) / room
-            kept = (1 - fitted @ self._excesses(leads) / excesses) / apart
-            strengths = ratios * kept**2 * apart
-        stands = (apart > _APART) & (kept >= least_kept) & (strengths >= evidence)
-        return np.where(stands, strengths, -np.inf)
+    def _beside_leads(self, place: int) -> tuple[_Facts, np.ndarray]:
+        """A finding's facts, and what it shares with each lead."""
+        if place < self._count:
+            shared = np.array([own[place] for own in self._shared])
+            return _Facts(*(own[place] for own in self._facts)), shared
+        if (key := (place, len(self.leads))) not in self._late:
+            ledger, facts = self._ledger, _Facts(*np.ravel(self._facts_of([place])))
+            inside = ledger.members_of(place)
+            regions = [Region(inside + ledger.members_of(own)) for own in self.leads]
+            sums = region_sums(ledger.space.encoded.store, regions, self._rule.measures)
+            bases = np.array([own.bases for own in self._lead_facts])
+            self._late[key] = facts, sums[:, self._rule.base] - bases * (facts.bases / self._total)
+        return self._late[key]

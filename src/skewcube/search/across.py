@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property
 
 import numpy as np
 
@@ -21,10 +21,13 @@ from skewcube.measures.contrasts import Contrasts
 from skewcube.measures.measure import Measure
 from skewcube.measures.trials import Trials, distinct_cubes
 from skewcube.measures.usual import by_side, log_p_across
+from skewcube.runtime.scratch import scratch
 from skewcube.runtime.threads import parallel_map, thread_count
 
-# The sums that one pass over the rows gives: in memory, where passes are cheap, and otherwise.
-_NEAR_NUMBERS, _FAR_NUMBERS = 1 << 21, 1 << 23
+# The sums that one pass gives: few enough to stay in cache, if counting them again is cheap.
+_NEAR_NUMBERS, _FAR_NUMBERS = 1 << 19, 1 << 23
+# From this many cubes on, it pays to know the conditions that take units whole.
+MANY_CUBES = 256
 # How many cubes' sums the arrays of one trial against the usual come to.
 _USUAL_ARRAYS = 8.0
 
@@ -67,51 +70,87 @@ class Across:
         )
         return self.units.estimate(filled, rows / np.maximum(whole, 1)), factors
 
+    @cached_property
+    def picks(self) -> tuple[np.ndarray, np.ndarray]:
+        """For each condition that takes units whole, its row of flags by unit, or else -1."""
+        rows, count = np.full(len(self.runs) + 1, -1), self.units.slots.count
+        if len(self.runs) * count > _FAR_NUMBERS:
+            return rows, np.zeros((0, count))
+        singles = np.arange(-1, len(self.runs))[:, None]
+        counted = self.units.slots.sums(self.store, self.runs, singles, None)[:, 0]
+        whole = np.flatnonzero(((counted[1:] == 0) | (counted[1:] == counted[0])).all(axis=1))
+        rows[whole] = np.arange(len(whole))
+        return rows, np.sign(counted[1 + whole])
+
+    @cached_property
+    def _known_fillings(self) -> dict[tuple[int, ...], np.ndarray]:
+        return {}
+
     def _name_one(self, trials: Trials) -> np.ndarray:
         """Which cubes are statements about one unit, and so are tested on its rows."""
-        named = np.where(self.naming[trials.cubes], trials.cubes, -1)
-        some, alone = np.flatnonzero((named >= 0).any(axis=1)), np.zeros(len(named), np.bool_)
-        if len(some):
-            firsts, sources = distinct_cubes(named[some])
-            cubes = named[some[firsts]]
-            parts = self._parts(len(cubes), 1.0, lambda part: _filled(self._sums(cubes[part])))
-            filled, sizes = np.concatenate(parts)[sources].T
+        is_naming, alone = self.naming[trials.cubes], np.zeros(len(trials.cubes), np.bool_)
+        if len(some := np.flatnonzero(np.any(list(is_naming.T), axis=0))):
+            named = np.where(is_naming[some], trials.cubes[some], -1)
+            firsts, sources = distinct_cubes(named)
+            filled, sizes = self._fillings(named[firsts])[sources].T
             alone[some] = (filled == 1) & self.measure.is_about_one(trials.own[some], sizes)
         return alone
+
+    def _fillings(self, cubes: np.ndarray) -> np.ndarray:
+        """The slots that each cube fills, and its size."""
+        known, keys = self._known_fillings, list(map(tuple, cubes.tolist()))
+        if new := [own for own in keys if own not in known]:
+            slots, places = self.units.slots, self.measure.unit_places[:1]
+
+            def fill(part: slice) -> np.ndarray:
+                own = np.array(new[part])
+                sums = slots.sums(
+                    self.store, self.runs, own, places if self.measure.shares_rows else None
+                )
+                return np.column_stack(
+                    [np.count_nonzero(sums[:, 0], axis=1), sums.sum(axis=(1, 2))]
+                )
+
+            known.update(zip(new, np.concatenate(self._parts(len(new), 1.0, fill)), strict=True))
+        return np.array([known[own] for own in keys])
 
     def _weigh(self, contrasts: Contrasts, log_p: np.ndarray, describing: bool) -> np.ndarray:
         results = np.zeros((len(log_p), WITH_HITS + 1))
         results[:, LOG_P] = log_p
-        each, depth = contrasts.cubes.shape[1:]
+        cubes, (count, each, depth) = contrasts.cubes, contrasts.cubes.shape
+        picked, picks = np.zeros((count, each, 0), np.int64), np.zeros((0, 0))
+        if count > MANY_CUBES and len(self.picks[1]):
+            picked, picks = self.picks[0][cubes], self.picks[1]
+            cubes = np.where(picked < 0, cubes, -1)
+        firsts, sources = distinct_cubes(cubes := cubes.reshape(-1, depth))
+        cubes, sources = cubes[firsts], sources.reshape(-1, each)
+        forms, terms = (np.array(own, np.float64, order="C") for own in contrasts[2:4])
 
         def weigh(part: slice) -> None:
-            cubes = contrasts.cubes[part].reshape(-1, depth)
-            firsts, sources = distinct_cubes(cubes)
-            sums = self._sums(cubes[firsts])
+            used = np.bincount(sources[part].ravel()) > 0
+            sums = self._sums(cubes[np.flatnonzero(used)])
             weigh_across_units(
                 sums,
-                sources.reshape(-1, each),
-                np.array(contrasts.forms[part], np.float64, order="C"),
-                np.array(contrasts.terms[part], np.float64, order="C"),
+                (used.cumsum() - 1)[sources[part]],
+                *(picked[part], picks, forms[part], terms[part]),
                 self.units.merged,
                 describing,
-                np.empty(4 * sums.shape[2]),
+                scratch("unit_groups", ((5 + sums.shape[1]) * sums.shape[2],), np.float64),
                 results[part],
             )
 
-        self._parts(len(log_p), each / 3, weigh)
+        self._parts(count, max(len(cubes) / max(count, 1), 0.25), weigh)
         return results
 
     def _sums(self, cubes: np.ndarray) -> np.ndarray:
-        places = np.array(self.measure.unit_places)
-        return self.store.total(partial(self.units.slots.sums, self.runs, cubes, places))
+        return self.units.slots.sums(self.store, self.runs, cubes, self.measure.unit_places)
 
     def _parts(self, count: int, cubes_each: float, work: Callable[[slice], object]) -> list:
         """Work on some items in parts whose sums fit in memory."""
-        near = self.store.in_memory
-        numbers = max(cubes_each, 1) * len(self.measure.unit_places) * self.units.slots.count
-        step = max(256, int((_NEAR_NUMBERS if near else _FAR_NUMBERS) / numbers))
-        threads = thread_count(self.store.threads) if near else 1
+        numbers = cubes_each * len(self.measure.unit_places) * self.units.slots.count
+        is_cheap = self.store.is_small and self.measure.counts_rows
+        step = max(32, int((_NEAR_NUMBERS if is_cheap else _FAR_NUMBERS) / numbers))
+        threads = thread_count(self.store.threads) if self.store.in_memory else 1
         return parallel_map(work, list(_even_parts(count, step, threads)), threads)
 
 
@@ -152,10 +191,6 @@ class AgainstUsual(Across):
 
         self._parts(len(tested), _USUAL_ARRAYS, weigh)
         return log_p
-
-
-def _filled(sums: np.ndarray) -> np.ndarray:
-    return np.column_stack([np.count_nonzero(sums[:, 0], axis=1), sums[:, 0].sum(axis=1)])
 
 
 def _even_parts(count: int, most: int, threads: int) -> Iterator[slice]:

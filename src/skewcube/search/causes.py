@@ -1,15 +1,14 @@
 """Making a lead the whole cause of a change, and no more than that."""
 
-from collections.abc import Collection, Sequence
-from functools import partial
+from collections.abc import Collection
 from math import log
 from typing import Any
 
 import numpy as np
 
-from skewcube.measures.trials import Trials
+from skewcube.engine.regions import Aside
+from skewcube.measures.trials import log_p_inside, log_ratios
 from skewcube.search.ledger import Ledger
-from skewcube.search.sharpening import Cube
 
 # Only a few parents are tried, so the rows that one adds need only be plain at this level.
 _LEVEL = -log(0.001)
@@ -23,19 +22,15 @@ def are_alike(ledger: Ledger, lead: int, other: int) -> bool:
     return len({own.kind for own in measure.parts(ledger.entries.own[[lead, other]])}) == 1
 
 
-def widened(
-    ledger: Ledger, lead: int, sign: int, aside: Sequence[Cube], leads: Collection[int]
-) -> int:
+def widened(ledger: Ledger, lead: int, sign: int, aside: Aside, leads: Collection[int]) -> int:
     """Drop conditions while the rows that they keep out moved too, and the parent is a finding."""
-    space, sums_of = ledger.space, partial(ledger.sums_of, aside=aside)
+    space = ledger.space
     while len(cube := ledger.terms_of(lead)) > 1:
         parents = [cube[:at] + cube[at + 1 :] for at in range(len(cube))]
-        own, wider = sums_of(cube), np.array([sums_of(parent) for parent in parents])
-        names, signs = np.zeros((len(cube), 1), np.int32), np.full(len(cube), sign)
-        others = np.tile(sums_of(()) - own, (len(cube), 1))
-        log_p = Trials(names, names, wider - own, others, signs).log_p(space.rule)
-        wholes = np.tile(space.encoded.whole, (len(cube), 1))
-        ratios = Trials(names, names - 1, wider, wholes, 0 * signs).log_p(space.rule)
+        sums = ledger.sums_of([cube, (), *parents], aside)
+        own, others, wider = sums[0], sums[1] - sums[0], sums[2:]
+        log_p = log_p_inside(space.rule, wider - own, others, sign)
+        ratios = log_ratios(space.rule, wider, space.encoded.whole)
         effects = space.encoded.measure.effects
         outside = effects(others + own - wider)
         far = sign * (effects(wider - own) - outside) >= _LEAST_PART * sign * (

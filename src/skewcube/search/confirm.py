@@ -1,116 +1,101 @@
 """Trying the screen's survivors on their rows, before any of them sweeps restatements away.
 
-Most of a set's candidates restate its best one, and few of the best fail. So only those that the
-judge keeps are tried. Where one fails, the judge goes over that set again without it.
+A small search lists all that passes on its sums. A large one trusts the best cubes to hold, and
+goes over a set again where one does not.
 """
 
-from collections.abc import Callable
-from functools import cached_property, partial
-from itertools import count
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from math import inf
+from typing import NamedTuple
 
 import numpy as np
 
-from skewcube.kernels.judge.settle import NESTING
-from skewcube.kernels.judge.work import Verdicts
-from skewcube.measures.trials import Trials, distinct_cubes
+from skewcube.measures.trials import distinct_cubes
 from skewcube.runtime.progress import stage
-from skewcube.search.examiner import Examiner
-from skewcube.search.found import Found, spans
+from skewcube.search.found import Found, TooMany
 from skewcube.search.space import Space
+from skewcube.search.sweeping import Sweep
 from skewcube.search.tabling import judge_tables
 
-_CUBES_AT_ONCE, _SETS_AT_ONCE = 1 << 14, 1 << 11
-_TRUSTING_ROUNDS = 3
+# Up to this many cubes, listing all that pass costs less than a second walk.
+FEW_CUBES = 1 << 26
+_SETS_AT_ONCE = 1 << 11
+
+
+class Confirmed(NamedTuple):
+    """Findings, each with its log p-value, or NaN where its sums tell that."""
+
+    found: Found
+    log_p: np.ndarray
+
+    @classmethod
+    def join(cls, parts: Sequence["Confirmed"], space: Space) -> "Confirmed":
+        found = Found.join([own.found for own in parts], max(space.depth, 1), space.rule.measures)
+        return cls(found, np.concatenate([np.empty(0), *(own.log_p for own in parts)]))
 
 
 class Confirmation:
-    """What the rows have said of cubes, and of cubes inside others on the same columns."""
+    """The step between the judge and the ranking."""
 
     def __init__(self, space: Space) -> None:
-        self._space, self._examiner = space, Examiner.of(space.encoded, space.runs, space.rule)
-        self._needed = self._examiner.needs_rows and space.options.alpha is not None
-        self._keys, self._log_p = np.empty(0, np.int64), np.empty(0)
-        self._passed = np.empty(0, np.bool_)
+        self._space = space
 
-    def log_p(self, found: Found) -> np.ndarray | None:
-        """The log p-values of confirmed findings, or None if their sums tell all."""
-        if not self._needed:
-            return None
-        return self._log_p[self._keys.searchsorted(self._keys_of(found.cubes))]
-
-    def run(self, found: Found, within_limits: Callable[..., Found]) -> Found:
-        """The findings, given those that the judge gave on trust. `within_limits` runs a walk."""
-        if not self._needed:
-            return found
+    def run(
+        self, walk: Callable[..., None], listed: Callable[..., Found], poll: Callable[[], None]
+    ) -> Confirmed:
+        """The findings of a walk over a space. `listed` runs a walk, and `poll` may stop it all."""
         space = self._space
-        stage("Confirming")
-        kept, unsettled = self._settle(found, wary=False)
-        for start in range(0, len(unsettled), _SETS_AT_ONCE):
-            sets = unsettled[start : start + _SETS_AT_ONCE]
-            # After a few failures, more are likely. So one round tries all that could follow.
-            for wary in (turn == _TRUSTING_ROUNDS for turn in count()):
-                verdicts = np.where(self._passed, 1, -1)
-                tried = Verdicts(self._tags[:-1], self._keys, verdicts, wary)
-                walk = partial(judge_tables, space, [sets], space.order, 0.0, tried=tried)
-                more, sets = self._settle(within_limits(walk), wary)
-                kept += more
-                if not len(sets):
-                    break
-        return Found.join(kept, space.depth, space.rule.measures)
-
-    def _settle(self, found: Found, wary: bool) -> tuple[list[Found], np.ndarray]:
-        """The findings of the sets that are now settled, and the other sets."""
-        if not len(found.cubes):
-            return [], found.cubes
-        space, measure = self._space, self._space.encoded.measure
-        sums, keys, levels = found.own, self._keys_of(found.cubes), space.levels[found.sizes]
-        signs = measure.signs(sums)
+        if not space.examiner.needs_rows or space.options.alpha is None:
+            found = listed(partial(walk, space))
+            return Confirmed(found, np.full(len(found.cubes), np.nan))
+        if sum(space.cubes) <= FEW_CUBES:
+            try:
+                return self._swept(listed(partial(walk, self._doubting(inf))), poll)
+            except TooMany:
+                pass
+        found = listed(partial(walk, space))
+        standing, log_p = self._sweep(found, poll)
         axes = np.append(space.runs[:, 0], -1)[found.cubes]
-        has_runs = np.append(space.axes.table[:, 3], 0)[axes] > 0
         firsts, sets = distinct_cubes(axes)
-        passed, is_new = self._tried(
-            keys, levels, lambda new: self._examiner.worst(found.take(new), signs[new], levels[new])
-        )
-        unsettled = np.zeros(len(firsts), np.bool_)
-        unsettled[sets[has_runs.any(axis=1) & (passed & is_new if wary else ~passed)]] = True
-        standing = np.flatnonzero(passed & ~unsettled[sets] & has_runs.any(axis=1))
-        kin = np.column_stack([np.where(has_runs, -2 - axes, found.cubes), (signs << 40)])
-        inner, outer = standing[self._nested(found.cubes[standing], kin[standing])]
-        pairs = Trials(
-            found.cubes[inner], found.cubes[outer], sums[inner], sums[outer], signs[inner]
-        )
-        holds, _ = self._tried(
-            keys[inner] + NESTING * keys[outer],
-            levels[inner],
-            lambda new: self._examiner.worst_of(
-                pairs.take(new), np.arange(len(new)), levels[inner[new]]
-            ),
-        )
-        unsettled[sets[inner[~holds]]] = True
-        return [found.take(passed & ~unsettled[sets])], self._in_order(axes[firsts[unsettled]])
+        failed = np.flatnonzero(~standing & space.have_runs(axes))
+        strongest = np.full(len(firsts), -inf)
+        np.maximum.at(strongest, sets[failed], found.take(failed).ratios(space.rule))
+        again = np.argsort(-strongest)[: np.count_nonzero(strongest > -inf)]
+        settled = standing & (strongest[sets] == -inf)
+        parts = [Confirmed(found.take(settled), log_p[settled])]
+        for start in range(0, len(again), _SETS_AT_ONCE):
+            some = again[start : start + _SETS_AT_ONCE]
+            listings = self._listings(axes[firsts[some]], strongest[some], listed)
+            parts += (self._swept(own, poll) for own in listings)
+        return Confirmed.join(parts, space)
 
-    def _tried(
-        self, keys: np.ndarray, levels: np.ndarray, examine: Callable[[np.ndarray], np.ndarray]
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Which of these pass, and which had not been tried before."""
-        is_new = self._keys.searchsorted(keys) == self._keys.searchsorted(keys, "right")
-        if len(new := np.flatnonzero(is_new)):
-            parts = (new[at : at + _CUBES_AT_ONCE] for at in range(0, len(new), _CUBES_AT_ONCE))
-            log_p = np.concatenate(list(map(examine, parts)))
-            order = np.argsort(every := np.append(self._keys, keys[new]))
-            self._keys, self._log_p = every[order], np.append(self._log_p, log_p)[order]
-            self._passed = np.append(self._passed, log_p <= -levels[new])[order]
-        return self._passed[self._keys.searchsorted(keys)], is_new
+    def _doubting(self, ratio: float) -> Space:
+        return replace(self._space, rule=self._space.rule._replace(doubted=ratio))
 
-    def _nested(self, cubes: np.ndarray, kin: np.ndarray) -> np.ndarray:
-        """Two rows of places: cubes, and the cubes of the same kin that they lie inside."""
-        families = distinct_cubes(kin)[1]
-        order, sizes = np.argsort(families), np.bincount(families)
-        inner = np.repeat(np.arange(len(cubes)), sizes[families])
-        outer = order[spans((sizes.cumsum() - sizes)[families], sizes[families])]
-        one, other = self._space.runs[cubes[inner]], self._space.runs[cubes[outer]]
-        within = ((one[..., 1] >= other[..., 1]) & (one[..., 2] <= other[..., 2])).all(axis=1)
-        return np.array([inner, outer])[:, within & (inner != outer)]
+    def _listings(
+        self, sets: np.ndarray, ratios: np.ndarray, listed: Callable[..., Found]
+    ) -> Iterator[Found]:
+        """Judge sets again, doubting cubes from the strongest that failed. The ratios fall."""
+        space = self._doubting(float(ratios[0]) * (1 + 1e-6))
+        try:
+            found = listed(partial(judge_tables, space, [self._in_order(sets)], space.order, 0.0))
+        except TooMany:
+            if not (half := len(sets) // 2):
+                raise
+            yield from self._listings(sets[:half], ratios[:half], listed)
+            yield from self._listings(sets[half:], ratios[half:], listed)
+        else:
+            yield found
+
+    def _sweep(self, found: Found, poll: Callable[[], None]) -> tuple[np.ndarray, np.ndarray]:
+        stage("Confirming")
+        return Sweep(self._space, found, poll).run()
+
+    def _swept(self, found: Found, poll: Callable[[], None]) -> Confirmed:
+        standing, log_p = self._sweep(found, poll)
+        return Confirmed(found.take(standing), log_p[standing])
 
     def _in_order(self, sets: np.ndarray) -> np.ndarray:
         """Sets of axes as the judge takes them."""
@@ -119,12 +104,3 @@ class Confirmation:
         places[order] = np.arange(len(order))
         ranks = np.sort(places[sets], axis=1)
         return np.append(order, -1)[ranks[np.lexsort(ranks.T[::-1])]].astype(np.int32)
-
-    @cached_property
-    def _tags(self) -> np.ndarray:
-        """A random number for each condition, and 0 for none. Sums of them name cubes."""
-        tags = np.random.default_rng(0).integers(-(2**63), 2**63, len(self._space.runs))
-        return np.append(tags, 0)
-
-    def _keys_of(self, cubes: np.ndarray) -> np.ndarray:
-        return self._tags[cubes].sum(axis=1)

@@ -11,13 +11,15 @@ from skewcube.columns.conditions import Condition, part_of
 from skewcube.engine.encoded import Encoded
 from skewcube.engine.regions import View
 from skewcube.engine.residuals import Residuals
+from skewcube.engine.slots import Buckets
 from skewcube.engine.store import Store
 from skewcube.engine.units import Units
+from skewcube.kernels.measures.means import B, D
 from skewcube.kernels.measures.rule import NONE, Rule
 from skewcube.measures.measure import Measure
 from skewcube.measures.trials import Trials
 from skewcube.runtime.threads import parallel_map, thread_count
-from skewcube.search.across import Across, AgainstUsual
+from skewcube.search.across import MANY_CUBES, Across, AgainstUsual
 from skewcube.search.found import Found
 
 # A p-value that a bound shows to be under e to the minus this is not worked out any further.
@@ -96,7 +98,19 @@ class Examiner:
 
         Unless `exact`, a cube is let go at its first failure.
         """
-        return self.worst_of(*found.trials(signs, self.rule.minimality == NONE), levels, exact)
+        whole_only, worst = self.rule.minimality == NONE, np.full(len(signs), -np.inf)
+        if len(signs) > MANY_CUBES and not (exact or whole_only):
+            for test in self._across:
+                # A cube that picks out some units mostly fails beside the other units.
+                bits, sizes = 1 << np.arange(found.cubes.shape[1]), found.sizes
+                dropped = (test.picks[0][found.cubes] >= 0) @ bits
+                if len(some := np.flatnonzero((dropped > 0) & (worst <= -levels))):
+                    trials = found.inside(some, ((1 << sizes) - 1 - dropped)[some], signs[some])
+                    worst[some] = test.test(trials, trials.log_p(self.rule), False)
+        some = np.flatnonzero(worst <= -levels)
+        trials, firsts = found.take(some).trials(signs[some], whole_only)
+        worst[some] = self.worst_of(trials, firsts, levels[some], exact)
+        return worst
 
     def worst_of(
         self, trials: Trials, firsts: np.ndarray, levels: np.ndarray, exact: bool = False
@@ -105,9 +119,11 @@ class Examiner:
         log_p = trials.log_p(self.rule)
         if not len(firsts):
             return log_p
-        owners = np.repeat(np.arange(len(firsts)), np.diff(firsts, append=len(log_p)))
-        enough = np.maximum(np.maximum.reduceat(log_p, firsts), -np.maximum(levels, SURE))
         worst, bars = np.maximum.reduceat(log_p, firsts), np.inf if exact else -levels
+        if not self.needs_rows:
+            return worst
+        owners = np.repeat(np.arange(len(firsts)), np.diff(firsts, append=len(log_p)))
+        enough = np.maximum(worst, -np.maximum(levels, SURE))
         # Most cubes that fail do so inside the parent where they were weakest.
         is_weakest = log_p == worst[owners]
         for turn in (is_weakest, ~is_weakest) if len(log_p) > _FEW_TRIALS else (True,):
@@ -124,13 +140,12 @@ class Examiner:
         return worst
 
     def support(self, found: Found) -> Support:
-        trials = found.trials(np.ones(len(found.cubes), np.int64), True)[0]
-        described = [own.describe(trials) for own in self._across]
-        units = np.array([own[0] for own in described], np.int64).reshape(
-            len(described), len(found.cubes)
-        )
-        factors = np.max([np.ones(len(found.cubes)), *(own[1] for own in described)], axis=0)
-        return Support(units.T, factors)
+        count = len(found.cubes)
+        units, factors = np.empty((count, len(self.units)), np.int64), np.ones(count)
+        for place, test in enumerate(self._across):
+            units[:, place], own = test.describe(found.trials(np.ones(count, np.int64), True)[0])
+            factors = np.maximum(factors, own)
+        return Support(units, factors)
 
     def residuals(
         self, cubes: np.ndarray, parents: np.ndarray, terms: np.ndarray, repeats: int
@@ -140,6 +155,11 @@ class Examiner:
             return self.store.total(request.count)
 
         return self.shared(count, len(cubes), self.store.rows)
+
+    def histograms(self, cubes: np.ndarray, edges: np.ndarray, repeated: bool) -> np.ndarray:
+        return Buckets(D, B, edges).sums(self.store, self.runs, cubes, [B] if repeated else None)[
+            :, 0
+        ]
 
     def shared(self, work: Callable[[slice], np.ndarray], count: int, each: float) -> np.ndarray:
         """Work on some items, split among threads where that pays."""

@@ -46,9 +46,11 @@ class Exhaustive:
     def _growth(self) -> Growth:
         return Growth(self._space, self._grown)
 
-    def walk(self, smallest: int, largest: int, advance: Advance, keep: Keep[list[Found]]) -> None:
+    def walk(
+        self, smallest: int, largest: int, space: Space, advance: Advance, keep: Keep[list[Found]]
+    ) -> None:
         """Pass the findings of these sizes to `keep`."""
-        space, reached, sizes = self._space, 0, slice(smallest, largest + 1)
+        reached, sizes = 0, slice(smallest, largest + 1)
         if self._grown:
             reached = self._growth.run(smallest, largest, self._growing, advance, keep)
         if self._grown and reached < largest and space.options.time_limit is None:

@@ -1,5 +1,6 @@
 """The searched columns at their finest, and conditions on them that need not lie on the grid."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import comb, log
@@ -30,6 +31,10 @@ class Term(NamedTuple):
     length: float
     form: int = VALUE
     grid: int = -1  # Its number, if it came from the grid as it is.
+
+
+def members_of(cube: Sequence[Term]) -> tuple[Members, ...]:
+    return tuple([own.members for own in cube])
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skewcube.measures.trials import Trials
+from skewcube.kernels.measures.rule import Rule
+from skewcube.measures.trials import Trials, log_ratios
+from skewcube.runtime.arrays import spans
 from skewcube.runtime.scratch import scratch
 
 
 class Stopped(Exception):
     """A limit was reached. The search keeps the depths that it finished."""
+
+
+class TooMany(Stopped):
+    """The cubes that were listed would take too much memory."""
 
 
 class Found(NamedTuple):
@@ -26,7 +32,7 @@ class Found(NamedTuple):
 
     @property
     def sizes(self) -> np.ndarray:
-        return (self.cubes >= 0).sum(axis=1)
+        return sum((own >= 0 for own in self.cubes.T), np.zeros(len(self.cubes), np.int64))
 
     @property
     def ends(self) -> np.ndarray:
@@ -36,27 +42,32 @@ class Found(NamedTuple):
     @property
     def own(self) -> np.ndarray:
         """Each cube's own sums."""
-        return self.sums[self.ends - 1]
+        return self.sums.take(self.ends - 1, axis=0)
 
     def take(self, chosen: np.ndarray) -> "Found":
         subsets = 1 << self.sizes
         starts = (subsets.cumsum() - subsets)[chosen]
-        return Found(self.cubes[chosen], self.sums[spans(starts, subsets[chosen])])
+        return Found(self.cubes[chosen], self.sums.take(spans(starts, subsets[chosen]), axis=0))
+
+    def ratios(self, rule: Rule) -> np.ndarray:
+        """Each cube's log likelihood ratio against the whole table."""
+        return log_ratios(rule, self.own, self.sums[:1])
 
     def trials(self, signs: np.ndarray, whole_only: bool) -> tuple[Trials, np.ndarray]:
         """Each cube inside each of its parents, and the place of each cube's first trial."""
-        subsets = 1 << self.sizes
-        ends, counts = subsets.cumsum(), np.ones_like(subsets) if whole_only else subsets - 1
-        owners, kept = np.repeat(np.arange(len(ends)), counts), spans(0 * counts, counts)
-        cubes, bits = self.cubes[owners], kept[:, None] >> np.arange(self.cubes.shape[1]) & 1
-        sums = self.sums[ends[owners] - 1], self.sums[(ends - subsets)[owners] + kept]
-        parents = np.where(bits, cubes, -1)
-        return Trials(cubes, parents, *sums, signs[owners]), counts.cumsum() - counts
+        counts = np.ones(len(self.cubes), np.int64) if whole_only else (1 << self.sizes) - 1
+        owners, kept = np.repeat(np.arange(len(counts)), counts), spans(0 * counts, counts)
+        return self.inside(owners, kept, signs[owners]), counts.cumsum() - counts
 
-
-def spans(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """Runs of whole numbers, end to end."""
-    return np.arange(lengths.sum()) + np.repeat(starts + lengths - lengths.cumsum(), lengths)
+    def inside(self, owners: np.ndarray, kept: np.ndarray, signs: np.ndarray) -> Trials:
+        """Some cubes, each inside the parent that keeps the conditions on the bits of `kept`."""
+        subsets, cubes = 1 << self.sizes, self.cubes.take(owners, axis=0)
+        ends, parents = subsets.cumsum(), cubes.copy()
+        for position, names in enumerate(parents.T):
+            names |= (kept >> position & 1) - 1
+        own = self.sums.take(ends[owners] - 1, axis=0)
+        around = self.sums.take((ends - subsets)[owners] + kept, axis=0)
+        return Trials(cubes, parents, own, around, signs)
 
 
 def gathered(

@@ -9,7 +9,7 @@ import numpy as np
 from skewcube.engine.store import Advance
 from skewcube.engine.tables import Counted, set_products
 from skewcube.kernels.judge.sets import judge_sets
-from skewcube.kernels.judge.work import Verdicts, work_for
+from skewcube.kernels.judge.work import work_for
 from skewcube.kernels.measures.rule import Rule
 from skewcube.runtime.threads import watched
 from skewcube.search.costs import judging_work
@@ -34,7 +34,6 @@ class SetsJob:
     rule: Rule
     levels: np.ndarray
     axes: Axes
-    tried: Verdicts
 
     def judge(self, sums: np.ndarray, advance: Advance | None = None) -> list[Found]:
         halt = np.zeros(1, np.int64)
@@ -44,7 +43,7 @@ class SetsJob:
 
     def _judge(self, sums: np.ndarray, halt: np.ndarray) -> list[Found]:
         sets, starts, rule = self.tables.sets, self.tables.starts, self.rule
-        size, names = int((sets.max(axis=0) >= 0).sum()), self.axes.conditions[2]
+        size, kinds = int((sets.max(axis=0) >= 0).sum()), len(self.axes.shares)
         unfolded, done = self.tables.unfold(sums), 0
         tables = [unfolded if unfolded.dtype == own else np.empty(0, own) for own in _TABLE_TYPES]
 
@@ -56,9 +55,7 @@ class SetsJob:
                     f"over {MAX_CANDIDATES:,} subgroups on one set of columns need a closer look; "
                     "lower bins"
                 )
-            work = work_for(
-                size, names, rule.measures, self.tables.longest, capacity, self.tried, halt
-            )
+            work = work_for(size, kinds, rule.measures, self.tables.longest, capacity, halt)
             judged, count, written = judge_sets(
                 rule, self.levels, *tables, sets[done:], starts[done:], *self.axes, work, *outputs
             )
@@ -74,10 +71,9 @@ def jobs_for(
     cells: np.ndarray,
     order: np.ndarray,
     total_work: float,
-    tried: Verdicts,
 ) -> Iterator[SetsJob]:
     """Share sets, whose tables have these many cells, out among jobs."""
     table = space.axes.table
     judging = judging_work(cells, set_products(sets, table[:, 2] - table[:, 1]))
     for request in requests_for(space, sets, cells, judging, order, total_work):
-        yield SetsJob(*request, space.rule, space.levels, space.axes, tried)
+        yield SetsJob(*request, space.rule, space.levels, space.axes)

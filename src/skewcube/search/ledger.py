@@ -4,18 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import inf, log
-from typing import Any
 
 import numpy as np
 
 from skewcube.columns.conditions import Condition
 from skewcube.engine.cubes import Cubes, region_sums
-from skewcube.engine.regions import Region, View
+from skewcube.engine.regions import Aside, Members, Region, View
 from skewcube.kernels.interpret import on_arrays
 from skewcube.kernels.judge.hurdles import is_notable
 from skewcube.kernels.measures.rule import FIXED, TOLERANCE, Rule, is_minimal
-from skewcube.search.examiner import Examiner
-from skewcube.search.features import Features, Term
+from skewcube.search.features import Features, Term, members_of
 from skewcube.search.found import Found
 from skewcube.search.run import Outcome
 from skewcube.search.space import Space
@@ -27,6 +25,7 @@ class Entries:
 
     found: Found
     log_p: np.ndarray  # NaN where sums tell it, and it can wait until the finding is read.
+    ratios: np.ndarray  # Log likelihood ratios, against the whole table.
     penalties: np.ndarray  # The log of what each p-value is multiplied by.
     units: np.ndarray
     factors: np.ndarray  # What the units multiply the variance of each value by.
@@ -40,8 +39,15 @@ class Entries:
         """Each finding's own sums."""
         return self.found.own
 
+    @cached_property
+    def by_strength(self) -> np.ndarray:
+        """The places by falling log likelihood ratio."""
+        # Single precision, so that rounding does not break a tie.
+        rounded = self.ratios.clip(max=1e38).astype(np.float32)
+        return np.lexsort((*self.found.cubes.T[::-1], self.found.sizes, -rounded))
+
     def _arrays(self) -> list[np.ndarray]:
-        return [self.log_p, self.penalties, self.units, self.factors, self.sharpened]
+        return [self.log_p, self.ratios, self.penalties, self.units, self.factors, self.sharpened]
 
     def take(self, chosen: np.ndarray) -> "Entries":
         return Entries(self.found.take(chosen), *(own[chosen] for own in self._arrays()))
@@ -64,25 +70,19 @@ class Ledger:
 
     def __post_init__(self) -> None:
         self.features = Features(self.space)
-        self.examiner = Examiner.of(self.space.encoded, self.space.runs, self.space.rule)
 
     @classmethod
     def of(cls, space: Space, outcome: Outcome) -> "Ledger":
         found, count = outcome.found, len(outcome.found.cubes)
-        log_p = np.full(count, np.nan) if outcome.log_p is None else outcome.log_p
-        support = Examiner.of(space.encoded, space.runs, space.rule).support(found)
+        support = space.examiner.support(found)
         penalties = np.array(space.penalties)[found.sizes]
-        return cls(space, Entries(found, log_p, penalties, *support, np.zeros(count, np.bool_)))
+        facts = outcome.log_p, found.ratios(space.rule), penalties
+        return cls(space, Entries(found, *facts, *support, np.zeros(count, np.bool_)))
 
     def levels(self, penalties: np.ndarray) -> np.ndarray:
         """The -log p that each of these must reach."""
         alpha = self.space.options.alpha
         return penalties - (inf if alpha is None else log(alpha) + TOLERANCE)
-
-    def ratios(self, places: Any) -> np.ndarray:
-        """The log likelihood ratios of some findings, against the whole table."""
-        found = self.entries.found.take(places)
-        return found.trials(np.zeros(len(found.cubes), np.int64), True)[0].log_p(self.space.rule)
 
     def terms_of(self, place: int) -> tuple[Term, ...]:
         """The conditions of one finding."""
@@ -93,16 +93,18 @@ class Ledger:
             if own >= 0
         )
 
+    def members_of(self, place: int) -> tuple[Members, ...]:
+        return members_of(self.terms_of(place))
+
     def condition_of(self, term: Term) -> Condition:
         if term.members.line < 0:
             return self.conditions[self.terms.index(term)]
         return self.features.condition(term)
 
-    def sums_of(self, cube: Sequence[Term], aside: Sequence[Sequence[Term]]) -> np.ndarray:
-        """The sums of a cube's rows that lie in none of some others."""
-        own, *others = (tuple(term.members for term in one) for one in (cube, *aside))
-        region = Region(own, tuple(others))
-        return region_sums(self.space.encoded.store, [region], self.space.rule.measures)[0]
+    def sums_of(self, cubes: Sequence[Sequence[Term]], aside: Aside) -> np.ndarray:
+        """The sums of each cube's rows that are not set aside."""
+        regions = [Region(members_of(own), aside) for own in cubes]
+        return region_sums(self.space.encoded.store, regions, self.space.rule.measures)
 
     def place_of(self, cube: Sequence[Term]) -> int:
         """The place of the finding that has just these conditions, or -1."""
@@ -159,7 +161,7 @@ class Ledger:
         signs = measure.signs(found.own)
         passing &= signs == (sign or signs)
 
-        examiner = self.examiner.viewing(view, [own for cube in conditions for own in cube])
+        examiner = space.examiner.viewing(view, [own for cube in conditions for own in cube])
         lengths = np.array([sum(own.length for own in cube) for cube in cubes])
         penalties, log_p = self.features.log_multiplier(size, lengths), np.zeros(len(cubes))
         if space.options.alpha is not None:
@@ -176,6 +178,6 @@ class Ledger:
             places[some] = len(self.entries) + np.arange(len(some))
             marks = np.ones(len(some), np.bool_)
             self.entries = self.entries.then(
-                Entries(found, log_p[some], penalties[some], *support, marks)
+                Entries(found, log_p[some], found.ratios(rule), penalties[some], *support, marks)
             )
         return places

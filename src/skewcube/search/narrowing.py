@@ -12,7 +12,6 @@ import numpy as np
 
 from skewcube.engine.covers import Recoded
 from skewcube.engine.tables import set_products
-from skewcube.kernels.judge.work import Verdicts
 from skewcube.search.costs import WIDE, counting_work, judging_work
 from skewcube.search.judging import SetsJob
 from skewcube.search.pair_tables import by_pair, count_pairs
@@ -39,8 +38,8 @@ def needs_narrowing(space: Space, sets: np.ndarray, cells: np.ndarray) -> np.nda
 class Narrower:
     """Makes the jobs for such sets. A choice of codes is an integer with a bit for each."""
 
-    def __init__(self, space: Space, tried: Verdicts) -> None:
-        self._space, self._tried = space, tried
+    def __init__(self, space: Space) -> None:
+        self._space = space
         self._wide = _wide_axes(space).tolist()
         self._widths = space.axes.table[:, 0].tolist()
         self._partners: dict[tuple[int, int], dict[int, int]] = {}
@@ -125,7 +124,7 @@ class Narrower:
         length = cells * measures
         request = Recoded(sets, np.array(widths), measures, start, length, length, tuple(recodes))
         work = counting_work(space, cells) + judging_work(cells, cubes)
-        return SetsJob(request, float(work), space.rule, space.levels, axes, self._tried)
+        return SetsJob(request, float(work), space.rule, space.levels, axes)
 
 
 def _bits(mask: int) -> Iterator[int]:

@@ -13,16 +13,16 @@ import numpy as np
 from skewcube.engine.store import Advance, Keep
 from skewcube.errors import LimitError, OptionError
 from skewcube.runtime.progress import stage
-from skewcube.search.confirm import Confirmation
+from skewcube.search.confirm import Confirmation, Confirmed
 from skewcube.search.costs import MAX_CELLS, require_affordable, takes_long
 from skewcube.search.exhaustive import Exhaustive
-from skewcube.search.found import Found, Stopped
+from skewcube.search.found import Found, Stopped, TooMany
 from skewcube.search.routes import fourier_sets, prefers_fourier
 from skewcube.search.space import Space
 from skewcube.search.tabling import judge_tables
 
-# Passes the findings from one size to another to its last argument.
-Walk = Callable[[int, int, Advance, Keep[list[Found]]], None]
+# Passes the findings from one size to another, under the rule of a space, to its last argument.
+Walk = Callable[[int, int, Space, Advance, Keep[list[Found]]], None]
 
 # The most findings, counting each with its parents.
 MAX_LISTED = 1 << 23
@@ -34,7 +34,7 @@ class Outcome:
     """The findings of a search, and how far it got."""
 
     found: Found
-    log_p: np.ndarray | None  # Of each finding, if that took its rows.
+    log_p: np.ndarray  # Of each finding, or NaN where its sums tell that.
     route: dict[str, Any]
     depth: int  # The depth finished.
     stop: str | None = None  # The limit that ended it early, if one did.
@@ -44,7 +44,7 @@ def search(space: Space, started: float, depth_is_given: bool) -> Outcome:
     """Find every cube that passes. `started` is when the time limit began to run."""
     options = space.options
     if space.depth == 0:
-        return Outcome(Found.join([], 1, space.rule.measures), None, _EXHAUSTIVE, 0)
+        return Outcome(*Confirmed.join([], space), _EXHAUSTIVE, 0)
     exhaustive = Exhaustive(space)
     deadline = inf if options.time_limit is None else started + options.time_limit
     auto = options.method == "auto" and deadline == inf
@@ -77,7 +77,7 @@ def _walk_sets(space: Space, sets: np.ndarray) -> tuple[Walk, list[float]]:
     sizes = np.count_nonzero(sets >= 0, axis=1)
     work = (300.0 * np.bincount(sizes, minlength=space.depth + 1)).tolist()
 
-    def walk(low: int, high: int, advance: Advance, keep: Keep[list[Found]]) -> None:
+    def walk(low: int, high: int, space: Space, advance: Advance, keep: Keep[list[Found]]) -> None:
         chosen, order = sets[(sizes >= low) & (sizes <= high)], np.sort(space.order)
         judge_tables(space, [chosen], order, sum(work[low : high + 1]), advance, keep)
 
@@ -93,44 +93,40 @@ def _by_depth(
     deepest: int | None = None,
 ) -> Outcome:
     """Search all depths in one walk, or one at a time when a limit may end the search."""
-    depth, last, confirmation = space.depth, deepest or space.depth, Confirmation(space)
+    last, confirmation = deepest or space.depth, Confirmation(space)
 
-    def step(low: int, high: int, label: str, deadline: float, before: Found) -> Found:
-        progress = stage(label, sum(work[low : high + 1]))
-        within = partial(_within_limits, space, progress, deadline, len(before.sums))
-        found = confirmation.run(within(partial(walk, low, high)), within)
-        return Found.join([before, found], depth, space.rule.measures)
+    def step(low: int, high: int, label: str, deadline: float, before: Confirmed) -> Confirmed:
+        limits = partial(_poll, stage(label, sum(work[low : high + 1])), deadline)
+        listed = partial(_listed, space, limits, len(before.found.sums))
+        return Confirmed.join(
+            [before, confirmation.run(partial(walk, low, high), listed, partial(limits, 0))], space
+        )
 
-    def outcome(found: Found, reached: int, stop: str | None = None) -> Outcome:
-        return Outcome(found, confirmation.log_p(found), route, reached, stop)
-
-    found = Found.join([], depth, space.rule.measures)
+    found = Confirmed.join([], space)
     if deadline == inf:
         with suppress(Stopped):
-            return outcome(step(1, last, "Searching", inf, found), last)
+            return Outcome(*step(1, last, "Searching", inf, found), route, last)
     for size in range(1, last + 1):
         try:
             found = step(
                 size, size, f"Searching depth {size}", deadline if size > 1 else inf, found
             )
         except Stopped as stop:
-            return outcome(found, size - 1, str(stop))
-    return outcome(found, last)
+            return Outcome(*found, route, size - 1, str(stop))
+    return Outcome(*found, route, last)
 
 
-def _within_limits(
-    space: Space,
-    progress: Advance,
-    deadline: float,
-    listed: int,
-    walk: Callable[[Advance, Keep[list[Found]]], None],
+def _poll(progress: Advance, deadline: float, amount: float) -> None:
+    progress(amount)
+    if monotonic() > deadline:
+        raise Stopped("time_limit was reached")
+
+
+def _listed(
+    space: Space, advance: Advance, listed: int, walk: Callable[[Advance, Keep[list[Found]]], None]
 ) -> Found:
+    """What a walk lists, unless that passes the limit."""
     parts: list[Found] = []
-
-    def advance(amount: float) -> None:
-        progress(amount)
-        if monotonic() > deadline:
-            raise Stopped("time_limit was reached")
 
     def keep(found: list[Found]) -> None:
         nonlocal listed
@@ -138,7 +134,7 @@ def _within_limits(
         written = sum(len(part.sums) for part in found)
         listed += written
         if listed > MAX_LISTED:
-            raise Stopped(f"the findings and their parents passed {MAX_LISTED:,}")
+            raise TooMany(f"the findings and their parents passed {MAX_LISTED:,}")
 
     walk(advance, keep)
     return Found.join(parts, space.depth, space.rule.measures)

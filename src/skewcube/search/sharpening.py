@@ -1,17 +1,18 @@
 """Sharpening a lead: moving cuts, taking sets of values, and dropping or gaining a condition."""
 
 from collections.abc import Sequence
+from itertools import accumulate, pairwise
 from math import inf, prod
 from typing import NamedTuple
 
 import numpy as np
 
-from skewcube.engine.regions import Members, Profiles, Region
+from skewcube.engine.regions import Aside, Members, Profiles, Region
 from skewcube.kernels.interpret import on_arrays
 from skewcube.kernels.judge import sharpen
-from skewcube.kernels.measures.rule import Rule, excess_of, exposure_of
-from skewcube.measures.trials import Trials
-from skewcube.search.features import MOST_CONDITIONS, Feature, Term
+from skewcube.kernels.measures.rule import Rule, excess_of, is_product, rate_of
+from skewcube.measures.trials import log_ratios
+from skewcube.search.features import MOST_CONDITIONS, Feature, Term, members_of
 from skewcube.search.ledger import Ledger
 
 # Beside its description, in parts of the lead's log likelihood ratio: what each nat of that costs
@@ -22,10 +23,8 @@ _SET_NAT = 0.08
 _MOST_STEPS = 10
 
 Cube = tuple[Term, ...]
-
-
-def members_of(cube: Cube) -> tuple[Members, ...]:
-    return tuple(own.members for own in cube)
+# Some conditions, and the places of the columns on which one more is sought.
+_Try = tuple[Cube, tuple[int, ...]]
 
 
 class Choices(NamedTuple):
@@ -65,8 +64,7 @@ def best_terms(
 
 def against(rule: Rule, sums: np.ndarray) -> Rule:
     """The rule, with the rate of these rows for the expected one."""
-    exposure, excess = (float(on_arrays(own)(rule, sums)) for own in (exposure_of, excess_of))
-    return rule._replace(rate=rule.rate + excess / exposure if exposure > 0 else inf)
+    return rule._replace(rate=float(on_arrays(rate_of)(rule, sums)))
 
 
 class Sharpener:
@@ -77,7 +75,7 @@ class Sharpener:
         ledger: Ledger,
         lead: int,
         sign: int,
-        aside: Sequence[Cube],
+        aside: Aside,
         rule: Rule,
         reshaping: int,
         rest: np.ndarray | None = None,
@@ -87,17 +85,18 @@ class Sharpener:
         Cubes are set against the rows with the sums `rest`, or else against what was expected.
         """
         self._ledger, self._lead, self._sign, self._reshaping = ledger, lead, sign, reshaping
-        self._earlier, self._aside = aside, tuple(map(members_of, aside))
-        self._listing, self._encoded = rule, ledger.space.encoded
+        self._aside, self._listing, self._encoded = aside, rule, ledger.space.encoded
         self._rule = rule if rest is None else against(rule, rest)
         self._around = self._encoded.whole if rest is None else rest
         self._most = min(ledger.space.options.depth, MOST_CONDITIONS)
+        # The best term, the ratio with it, and the ratio without.
+        self._tried: dict[_Try, tuple[Term, float, float]] = {}
 
     def run(self, ratio: float) -> tuple[int, float]:
         """The place of the best cube that is a finding, and its log likelihood ratio."""
         ledger, cube = self._ledger, self._ledger.terms_of(self._lead)
         if self._rule is not self._listing:
-            ratio = self._ratio(ledger.sums_of(cube, self._earlier))
+            (ratio,) = self._ratios(ledger.sums_of([cube], self._aside))
         if len(cube) > self._most or not 0 < ratio < inf:
             return self._lead, ratio
         self._price = max(float(ledger.entries.factors[self._lead]), _NAT * ratio)
@@ -125,45 +124,48 @@ class Sharpener:
 
     def _step(self, cube: Cube, widely: bool) -> tuple[Cube, float]:
         """The best cube that differs in one condition."""
-        features, rule = self._ledger.features.at, self._rule
-        unused = [own for own in features.values() if all(own.place != one.place for one in cube)]
-        tries: list[tuple[Cube, list[Feature]]] = []
+        features = self._ledger.features.at
+        unused = tuple(sorted(features.keys() - {own.place for own in cube}))
+        tries: list[_Try] = []
         for at, term in enumerate(cube):
             others = cube[:at] + cube[at + 1 :]
-            own = [features[term.place]] if term.place in features else unused[:1] * widely
-            swaps = unused if self._reshaping > 1 else []
-            if own := own + swaps * widely:
-                tries.append((others, own))
-        if widely and unused and len(cube) < self._most:
-            tries.append((cube, unused))
-        if not tries:
-            return cube, -inf
-        regions = [Region(members_of(others), self._aside) for others, _ in tries]
-        axes = [np.array([own.axis for own in chosen]) for _, chosen in tries]
-        profiles = self._encoded.store.total(Profiles(regions, axes, rule.measures).count)
-        contexts = [others for others, chosen in tries for _ in chosen]
-        self._expect(profiles, contexts, np.concatenate(axes))
-        chosen = [own for _, some in tries for own in some]
-        best = best_terms(rule, self._around, self._sign, self._price, profiles, chosen)
-        steps, first = [], 0
-        for others, some in tries:
-            at = first + int(best.worths[first : first + len(some)].argmax())
-            steps.append(((*others, best.term(at)), float(best.ratios[at])))
+            own = (term.place,) if term.place in features else unused[:1] * widely
+            tries += [(others, own), (others, unused * (widely and self._reshaping > 1))]
+        tries.append((cube, unused * (widely and len(cube) < self._most)))
+        tries = [own for own in tries if own[1]]
+        self._learn([own for own in dict.fromkeys(tries) if own not in self._tried])
+        steps = []
+        for others, places in tries:
+            term, ratio, alone = self._tried[others, places]
+            steps.append(((*others, term), ratio))
             if self._reshaping and 0 < len(others) < len(cube):
-                steps.append((others, self._ratio(profiles[first].sum(axis=0))))
-            first += len(some)
-        return max(steps, key=lambda step: self._worth(*step))
+                steps.append((others, alone))
+        return max(steps, key=lambda step: self._worth(*step), default=(cube, -inf))
 
-    def _expect(self, profiles: np.ndarray, contexts: list[Cube], axes: np.ndarray) -> None:
+    def _learn(self, tries: list[_Try]) -> None:
+        """Find the best condition to add in each of these."""
+        if not tries:
+            return
+        features, rule = self._ledger.features.at, self._rule
+        regions = [Region(members_of(others), self._aside) for others, _ in tries]
+        axes = [np.array([features[own].axis for own in places]) for _, places in tries]
+        profiles = self._encoded.store.total(Profiles(regions, axes, rule.measures).count)
+        self._expect(profiles, [others for others, places in tries for _ in places], axes)
+        chosen = [features[own] for _, places in tries for own in places]
+        best = best_terms(rule, self._around, self._sign, self._price, profiles, chosen)
+        ends = list(accumulate((len(places) for _, places in tries), initial=0))
+        alone = self._ratios(profiles[ends[:-1]].sum(axis=1))
+        for own, (first, end), ratio in zip(tries, pairwise(ends), alone, strict=True):
+            at = first + int(best.worths[first:end].argmax())
+            self._tried[own] = best.term(at), float(best.ratios[at]), ratio
+
+    def _expect(self, profiles: np.ndarray, contexts: list[Cube], axes: list[np.ndarray]) -> None:
         """Under a product reference, the rows that each code is expected to have."""
-        if self._ledger.space.axes.shares.any():
+        if on_arrays(is_product)(self._rule):
             shares = [prod(map(self._ledger.features.share, own)) for own in contexts]
-            masses = np.diff(self._encoded.running[axes, :, -1], axis=1)
+            masses = np.diff(self._encoded.running[np.concatenate(axes), :, -1], axis=1)
             profiles[:, : masses.shape[1], -1] = masses * np.array(shares)[:, None]
 
-    def _ratio(self, sums: np.ndarray) -> float:
-        none = np.full((1, 1), -1, np.int32)
-        if self._sign * on_arrays(excess_of)(self._rule, sums) <= 0:
-            return -inf
-        trial = Trials(none, none, sums[None], self._around[None], np.zeros(1, np.int64))
-        return float(trial.log_p(self._rule)[0])
+    def _ratios(self, sums: np.ndarray) -> list[float]:
+        leans = self._sign * on_arrays(excess_of)(self._rule, sums.T) > 0
+        return np.where(leans, log_ratios(self._rule, sums, self._around), -inf).tolist()

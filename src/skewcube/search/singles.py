@@ -15,7 +15,7 @@ from skewcube.kernels.interpret import on_arrays
 from skewcube.kernels.judge import sharpen
 from skewcube.kernels.judge.hurdles import is_notable
 from skewcube.kernels.measures.rule import Rule
-from skewcube.measures.trials import Trials
+from skewcube.measures.trials import log_p_inside, log_ratios
 from skewcube.runtime.threads import parallel_map
 from skewcube.search.features import Feature, Term
 from skewcube.search.ledger import Ledger
@@ -81,18 +81,10 @@ def _restates(own: _Single, other: _Single) -> bool:
     return other.ratio >= _AS_GOOD * own.ratio and overlap(own.condition, other.condition)
 
 
-def _trials(own: np.ndarray, around: np.ndarray, signs: np.ndarray, whole: bool) -> Trials:
-    cubes = np.zeros((len(own), 1), np.int32)
-    return Trials(cubes, cubes - whole, own, np.broadcast_to(around, own.shape).copy(), signs)
-
-
 def _weighed(ledger: Ledger, sums: np.ndarray) -> tuple[list[int], list[float]]:
     """The sign and log likelihood ratio of each of some cubes."""
     measure = ledger.space.encoded.measure
-    signs = measure.signs(sums)
-    return signs.tolist(), _trials(sums, measure.whole, 0 * signs, True).log_p(
-        measure.rule
-    ).tolist()
+    return measure.signs(sums).tolist(), log_ratios(measure.rule, sums, measure.whole).tolist()
 
 
 def _values(ledger: Ledger, rule: Rule) -> Iterator[_Single]:
@@ -125,7 +117,7 @@ def _values(ledger: Ledger, rule: Rule) -> Iterator[_Single]:
     levels = ledger.levels(features.log_multiplier(1, lengths))
     some = np.flatnonzero(on_arrays(is_notable)(rule, every.T))
     signs = encoded.measure.signs(every[some])
-    some = some[_trials(every[some], encoded.whole, signs, True).log_p(rule) <= -levels[some]]
+    some = some[log_p_inside(rule, every[some], encoded.whole, signs, True) <= -levels[some]]
     for owner in np.unique(owners[some]).tolist():
         (line, column, _), own = sources[owner], some[owners[some] == owner]
         label = column.field.label
@@ -174,8 +166,8 @@ def _stand_alone(
     signs, alone = measure.signs(sums), np.ones(len(codes), np.bool_)
     for side in (running[codes + 1] - running[lows], running[highs] - running[codes]):
         alone &= signs * measure.effects(side - sums) <= _ALONE * signs * measure.effects(sums)
-    around = _trials(sums, running[highs] - running[lows], signs, False)
-    return is_missing | (alone & (around.log_p(measure.rule) <= -levels / 2))
+    log_p = log_p_inside(measure.rule, sums, running[highs] - running[lows], signs)
+    return is_missing | (alone & (log_p <= -levels / 2))
 
 
 def _runs(ledger: Ledger, rule: Rule) -> Iterator[_Single]:

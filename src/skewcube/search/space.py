@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate
 from math import inf, log
 from operator import mul
@@ -14,6 +15,7 @@ from skewcube.engine.encoded import Encoded
 from skewcube.kernels.interpret import on_arrays
 from skewcube.kernels.measures.rule import TOLERANCE, Rule, is_large
 from skewcube.options import Options
+from skewcube.search.examiner import Examiner
 
 # The part of alpha that goes to the findings off the grid.
 OFF_GRID_SHARE = 0.1
@@ -72,6 +74,14 @@ class Space:
     def penalties(self) -> list[float]:
         """For each size, the log of what a p-value is multiplied by."""
         return [log_multiplier(self.options, own) for own in self.cubes]
+
+    @cached_property
+    def examiner(self) -> Examiner:
+        return Examiner.of(self.encoded, self.runs, self.rule)
+
+    def have_runs(self, sets: np.ndarray) -> np.ndarray:
+        """Which sets of axes, padded with -1, have conditions that overlap."""
+        return np.append(self.axes.table[:, 3], 0)[sets].any(axis=1)
 
     @classmethod
     def of(cls, encoded: Encoded, options: Options, support_is_given: bool = True) -> "Space":

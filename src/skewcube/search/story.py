@@ -8,7 +8,7 @@ import numpy as np
 
 from skewcube.columns.conditions import Condition, Equals, Except, Missing
 from skewcube.columns.layout import CategoryColumn
-from skewcube.search.leads import Ranking, by_strength
+from skewcube.search.leads import Ranking
 from skewcube.search.ledger import Ledger
 from skewcube.search.pair_tables import by_pair, count_pairs
 from skewcube.search.sharpening import Sharpener
@@ -37,7 +37,7 @@ class Story:
 def tell(ledger: Ledger, sharpening: bool) -> tuple[Ranking, Story]:
     """One lead for each dependency that the stronger ones do not imply, and for each rule."""
     space, found, story = ledger.space, ledger.entries.found, Story()
-    order, ratios = by_strength(ledger)
+    order, ratios = ledger.entries.by_strength, ledger.entries.ratios
     order = order[np.argsort(space.encoded.measure.signs(found.own)[order] < 0, kind="stable")]
     owners = np.append(space.encoded.layout.owners[space.runs[:, 0]], -1)[found.cubes]
     groups: dict[Columns, list[int]] = {}
@@ -70,7 +70,7 @@ def tell(ledger: Ledger, sharpening: bool) -> tuple[Ranking, Story]:
     if sharpening and ledger.features.have_detail:
         for columns in [own for own in leads if own not in twins][:_SHARPENED]:
             sign = int(space.encoded.measure.signs(found.own[leads[columns]]))
-            sharpener = Sharpener(ledger, leads[columns], sign, [], space.rule, 0)
+            sharpener = Sharpener(ledger, leads[columns], sign, (), space.rule, 0)
             leads[columns] = sharpener.run(float(ratios[leads[columns]]))[0]
     story.dependencies = sorted(
         ((own, strengths[own], leads[own]) for own in leads), key=lambda own: -own[1]

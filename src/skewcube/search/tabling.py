@@ -6,13 +6,10 @@ import numpy as np
 
 from skewcube.engine.store import Advance, Keep
 from skewcube.engine.tables import set_products
-from skewcube.kernels.judge.work import Verdicts
 from skewcube.search.found import Found
 from skewcube.search.judging import SetsJob, jobs_for
 from skewcube.search.narrowing import Narrower, needs_narrowing
 from skewcube.search.space import Space
-
-_UNTRIED = Verdicts._make([*np.empty((3, 0), np.int64), False])
 
 
 def judge_tables(
@@ -22,18 +19,17 @@ def judge_tables(
     work: float,
     advance: Advance,
     keep: Keep[list[Found]],
-    tried: Verdicts = _UNTRIED,
 ) -> None:
     """Count and judge groups of sets, all of which take their axes in this order."""
 
     def jobs() -> Iterator[SetsJob]:
-        narrower = Narrower(space, tried)
+        narrower = Narrower(space)
         for sets in groups:
             cells = set_products(sets, space.axes.table[:, 0])
             big = needs_narrowing(space, sets, cells)
             if big.any():
                 yield from narrower.jobs(sets[big])
                 sets, cells = sets[~big], cells[~big]
-            yield from jobs_for(space, sets, cells, order, work, tried)
+            yield from jobs_for(space, sets, cells, order, work)
 
     space.encoded.store.run(jobs(), advance, keep)

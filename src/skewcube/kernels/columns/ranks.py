@@ -1,22 +1,53 @@
-"""Placing numbers among rising cuts."""
+"""Placing numbers among rising cuts, or among known ones."""
+
+from typing import Any
 
 import numpy as np
 
-from skewcube.kernels.jit import kernel
-from skewcube.kernels.simd.intrinsics import pointer
+from skewcube.kernels.jit import inline, kernel
+from skewcube.kernels.simd.intrinsics import bit_length, pointer, short_loops
+
+_TOGETHER = 512
 
 
 @kernel
 def count_cuts(values: np.ndarray, cuts: np.ndarray, counts: np.ndarray) -> None:
-    """Write how many of the cuts, of which there is at least one, each value reaches.
+    """Write how many of the cuts each value reaches.
 
-    No branch depends on a value, so the searches of neighbouring rows run side by side.
+    Neighbouring rows take each step of their searches together, so that none waits for a load.
     """
-    source, table, target = pointer(values, 0), pointer(cuts, 0), pointer(counts, 0)
-    for row in range(values.size):
-        value, base, left = source[row], np.int64(0), cuts.size
+    short_loops()
+    table = pointer(cuts, 0)
+    for first in range(0, values.size, _TOGETHER):
+        source, target = pointer(values, first), pointer(counts, first)
+        rows, left = min(_TOGETHER, values.size - first), cuts.size + 1
+        for row in range(rows):
+            target[row] = 0
         while left > 1:
             half = left >> 1
-            base += half & -np.int64(value >= table[base + half - 1])
+            for row in range(rows):
+                target[row] += half & -np.int64(source[row] >= table[target[row] + half - 1])
             left -= half
-        target[row] = base + np.int64(value >= table[base])
+
+
+@inline
+def _slot_of(word: int, known: Any, none: int, slots: Any, bits: int) -> Any:
+    """The slot that holds a word's place, or the free one where it would go."""
+    slot = np.int64(np.uint64((word ^ (word >> 32)) * -0x61C8864680B583EB) >> np.uint64(64 - bits))
+    while (known[slots[slot]] != word) & (slots[slot] != none):
+        slot = (slot + 1) & ((1 << bits) - 1)
+    return slot
+
+
+@kernel
+def look_up(words: np.ndarray, known: np.ndarray, slots: np.ndarray, places: np.ndarray) -> None:
+    """Write each word's place among the known ones. The last of those stands for none.
+
+    `slots` holds that last place throughout, and is a power of two long.
+    """
+    source, keys, table = pointer(words, 0), pointer(known, 0), pointer(slots, 0)
+    target, none, bits = pointer(places, 0), known.size - 1, bit_length(np.uint64(slots.size - 1))
+    for place in range(none):
+        table[_slot_of(keys[place], keys, none, table, bits)] = place
+    for row in range(words.size):
+        target[row] = table[_slot_of(source[row], keys, none, table, bits)]

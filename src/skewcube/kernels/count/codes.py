@@ -126,14 +126,11 @@ def count_profile(
 
 
 @kernel
-def mask_codes(
-    codes: np.ndarray, widths: np.ndarray, first_mask: np.ndarray, masks: np.ndarray
-) -> None:
-    """Build the row mask of each code of each axis for which `first_mask` gives a place."""
-    padded = codes.shape[1]
-    for axis in range(codes.shape[0]):
-        source = pointer(codes, axis * padded)
-        for code in range(widths[axis] if first_mask[axis] >= 0 else 0):
-            target = pointer(masks, (first_mask[axis] + code) * (padded >> 6))
-            for word in range(padded >> 6):
-                target[word] = range_mask(pointer(source, word * 64), code, code + 1)
+def mask_runs(codes: np.ndarray, runs: np.ndarray, masks: np.ndarray) -> None:
+    """Write the row mask of each run: an axis, and a low and a high code."""
+    words = masks.shape[1]
+    for index in range(runs.shape[0]):
+        source, target = pointer(codes, runs[index, 0] * 64 * words), pointer(masks, index * words)
+        low, high = runs[index, 1], runs[index, 2]
+        for word in range(words):
+            target[word] = range_mask(pointer(source, word * 64), low, high)

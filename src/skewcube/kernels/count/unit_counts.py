@@ -1,132 +1,129 @@
-"""Counting given cubes unit by unit, over one block of rows."""
+"""Counting given cubes slot by slot, over one block of rows.
 
-from typing import Any
+Rows are sorted by slot, and cut into pieces. Each piece takes one lane of a band of vectors, 32
+rows to a word, so that the counts of 16 pieces come out side by side.
+"""
+
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from skewcube.kernels.count.codes import list_rows
 from skewcube.kernels.jit import inline, kernel
-from skewcube.kernels.simd.intrinsics import pointer, popcount, trailing_zeros
+from skewcube.kernels.simd.intrinsics import pointer, short_loops
 from skewcube.kernels.simd.row_masks import range_mask
+from skewcube.kernels.simd.vectors import LANES, load, part_counts, repeat, store, whole_counts
 
-# Rows are taken in order of unit, this many at a time, so that their masks stay in cache.
-STRETCH = 1 << 14
-WORDS = STRETCH // 64
-_ONE = np.uint64(1)
-
-
-@inline
-def _gather(source: Any, rows: Any, size: int, target: Any) -> None:
-    for index in range(size):
-        target[index] = source[np.int64(rows[index])]
-    for index in range(size, (size + 63) & -64):
-        target[index] = 255
+PIECES = 16
+# A byte holds the counts of this many words.
+PIECE_WORDS = 30
+# Cubes whose sums stay in cache while they go over the bands together.
+_BATCH = 32
 
 
-@inline
-def _tally(rows: Any, flags: Any) -> int:
-    """A mask's rows in the low half of a word, and its events in the high half."""
-    return popcount(rows) + (popcount(rows & flags) << 32)
+class Bands(NamedTuple):
+    """Where a block's rows lie."""
+
+    order: Any  # The rows, by slot.
+    starts: Any  # The first word of each band, and then the end.
+    firsts: Any  # For each word, the place in `order` of its first row.
+    present: Any  # And a bit for each of its rows.
 
 
 @kernel
-def count_by_unit(
+def mask_by_slot(
     codes: np.ndarray,
-    events: np.ndarray,
-    values: Any,
-    places: np.ndarray,
-    order: np.ndarray,
-    ends: np.ndarray,
+    bands: Bands,
     runs: np.ndarray,
+    chosen: np.ndarray,
+    masks: np.ndarray,
+    spare: np.ndarray,
+) -> None:
+    """Write the masks of the chosen runs, which rise by axis. `spare` has room for the rows."""
+    short_loops()
+    copy, order, known = pointer(spare, 0), pointer(bands.order, 0), -1
+    firsts, present = pointer(bands.firsts, 0), pointer(bands.present, 0)
+    for kind in chosen:
+        run, mask = pointer(runs, 3 * kind), pointer(masks, kind * masks.shape[1])
+        if run[0] != known:
+            known, source = run[0], pointer(codes, run[0] * codes.shape[1])
+            for place in range(bands.order.size):
+                copy[place] = source[np.int64(order[place])]
+        low, high = run[1], run[2]
+        for word in range(masks.shape[1]):
+            mask[word] = range_mask(pointer(copy, firsts[word]), low, high) & present[word]
+
+
+@inline
+def _add_amounts(
+    mask: Any, words: int, first: int, amounts: Any, rows: Any, sums: Any, slots: int, places: int
+) -> None:
+    """Add the rows of one lane. Sums are exact, so their order is free."""
+    listed = 0
+    for word in range(0, words, 2 * PIECES):
+        upper = np.uint64(mask[word + PIECES]) << np.uint64(32)
+        listed = list_rows(np.uint64(mask[word]) | upper, first + 2 * word, rows, listed)
+    for place in range(0, places if listed else 0, 2):
+        pairs, one, two = pointer(amounts, place * amounts.shape[1]), 0.0, 0.0
+        for index in range(listed):
+            one, two = one + pairs[2 * rows[index]], two + pairs[2 * rows[index] + 1]
+        sums[place * slots] += one
+        sums[min(place + 1, places - 1) * slots] += two
+
+
+@kernel
+def count_by_slot(
+    bands: Bands,
+    targets: np.ndarray,
+    amounts: Any,
+    masks: np.ndarray,
     cubes: np.ndarray,
     sums: np.ndarray,
-    gathered: np.ndarray,
-    masks: np.ndarray,
-    running: np.ndarray,
-    amounts: np.ndarray,
+    spare: np.ndarray,
+    rows: np.ndarray,
 ) -> None:
-    """Add the rows to `sums`, by cube, place and unit. Without `values`: rows, and events.
+    """Write `sums`, by cube, place and slot. A cube is three masks or more.
 
-    `order` lists the rows by unit, and `ends` says where each unit's rows end. `runs` rises by
-    axis. A cube has three conditions or more, where the number of runs stands for none. The
-    arguments after `sums` are scratch space.
+    `targets` holds each piece's slot. `amounts` goes by pair of places, then by sorted row.
+    Without it the places are rows and events, and a piece of events has its slot in the second.
     """
-    kinds, units, copy, first_unit = runs.shape[0], ends.size, pointer(gathered, 0), 0
-    every, flags, mask = (
-        pointer(masks, kinds * WORDS),
-        pointer(masks, (kinds + 1) * WORDS),
-        pointer(masks, (kinds + 2) * WORDS),
-    )
-    before, copies = pointer(running, 0), pointer(amounts, 0)
-    for start in range(0, order.size, STRETCH):
-        size, rows = min(STRETCH, order.size - start), pointer(order, start)
-        words = (size + 63) >> 6
-        _gather(pointer(events, 0), rows, size, copy)
-        for word in range(words):
-            every[word] = range_mask(pointer(copy, 64 * word), 0, 2)
-            flags[word] = range_mask(pointer(copy, 64 * word), 1, 2)
-        for kind in range(kinds):
-            axis, low, high = runs[kind, 0], runs[kind, 1], runs[kind, 2]
-            if kind == 0 or axis != runs[kind - 1, 0]:
-                _gather(pointer(codes, axis * codes.shape[1]), rows, size, copy)
-            own = pointer(masks, kind * WORDS)
-            for word in range(words):
-                own[word] = range_mask(pointer(copy, 64 * word), low, high)
-        if values is not None:
-            for place in range(places.size):
-                for index in range(size):
-                    copies[place * STRETCH + index] = values[rows[index], places[place]]
-        while ends[first_unit] <= start:
-            first_unit += 1
-
-        for cube in range(cubes.shape[0]):
-            source, target = (
-                pointer(masks, cubes[cube, 0] * WORDS),
-                pointer(sums, cube * places.size * units),
-            )
-            for position in range(1, cubes.shape[1], 2):
-                one = pointer(masks, cubes[cube, position] * WORDS)
-                two = pointer(masks, cubes[cube, min(position + 1, cubes.shape[1] - 1)] * WORDS)
-                for word in range(words):
-                    mask[word] = source[word] & one[word] & two[word]
-                source = mask
-            mask[words], unit, begin = 0, first_unit, 0
-            if values is None:
-                total = last = 0
-                for word in range(words):
-                    before[word] = total
-                    total += _tally(mask[word], flags[word])
-                before[words] = total
-                while total > last:
-                    end = min(ends[unit] - start, size)
-                    early = mask[end >> 6] & ((_ONE << np.uint64(end & 63)) - _ONE)
-                    reached = before[end >> 6] + _tally(early, flags[end >> 6])
-                    target[unit] += (reached - last) & 0xFFFFFFFF
-                    if places.size > 1:
-                        target[units + unit] += (reached - last) >> 32
-                    unit, last = unit + 1, reached
-            else:
-                listed = 0
-                for word in range(words):
-                    bits = mask[word]
-                    while bits:
-                        before[listed], bits = (
-                            64 * word + trailing_zeros(bits),
-                            bits & (bits - _ONE),
-                        )
-                        listed += 1
-                before[listed] = STRETCH
-                while begin < listed:
-                    limit, end = min(ends[unit] - start, size), begin
-                    for place in range(0, places.size, 2):
-                        some = pointer(copies, place * STRETCH)
-                        first, second, end = 0.0, 0.0, begin
-                        while before[end] < limit:
-                            first, second = (
-                                first + some[before[end]],
-                                second + some[STRETCH + before[end]],
-                            )
-                            end += 1
-                        target[place * units + unit] += first
-                        if place + 1 < places.size:
-                            target[(place + 1) * units + unit] += second
-                    unit, begin = unit + 1, end
+    short_loops()
+    _, places, slots = sums.shape
+    words, length, mask = masks.shape[1], places * slots, pointer(spare, 0)
+    for batch in range(0, cubes.shape[0], _BATCH):
+        last = min(batch + _BATCH, cubes.shape[0])
+        for place in range(batch * length, last * length, LANES):
+            store(pointer(sums, 0), place, repeat(0.0))
+        for band in range(bands.starts.size - 1):
+            start, size = bands.starts[band], bands.starts[band + 1] - bands.starts[band]
+            lines, lanes = pointer(masks, start), pointer(targets, band * PIECES)
+            for cube in range(batch, last):
+                names, out = pointer(cubes, cube * cubes.shape[1]), pointer(sums, cube * length)
+                one = pointer(lines, names[0] * words)
+                two, three = pointer(lines, names[1] * words), pointer(lines, names[2] * words)
+                for position in range(3, cubes.shape[1]):
+                    more = pointer(lines, names[position] * words)
+                    for word in range(0, size, PIECES):
+                        store(mask, word, load(one, word) & load(more, word))
+                    one = mask
+                parts = repeat(np.uint32(0))
+                for word in range(0, size, PIECES):
+                    held = load(one, word) & load(two, word) & load(three, word)
+                    if amounts is None:
+                        parts += part_counts(held)
+                    else:
+                        store(mask, word, held)
+                if amounts is None:
+                    store(mask, 0, whole_counts(parts))
+                    for lane in range(PIECES):
+                        out[lanes[lane]] += mask[lane]
+                else:
+                    store(mask, size, parts)
+                    for lane in range(PIECES):
+                        own, first = pointer(out, lanes[lane]), bands.firsts[start + lane]
+                        lane_mask, listed = pointer(mask, lane), pointer(rows, 0)
+                        _add_amounts(lane_mask, size, first, amounts, listed, own, slots, places)
+        for cube in range(batch, last if amounts is None and places == 2 else 0):
+            out = pointer(sums, cube * length)
+            for slot in range(0, slots, LANES):
+                store(out, slot, load(out, slot) + load(out, slots + slot))

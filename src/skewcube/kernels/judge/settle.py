@@ -4,33 +4,12 @@ from typing import Any
 
 from skewcube.kernels.jit import inline, routine
 from skewcube.kernels.judge.boxes import Grid, box_sums, subset_sums
+from skewcube.kernels.judge.sweep import INSIDE, RESTATES, relation
 from skewcube.kernels.judge.verdict import passes_parents
 from skewcube.kernels.judge.work import Work
-from skewcube.kernels.measures.rule import TOLERANCE, Rule, effect_of, is_minimal
+from skewcube.kernels.measures.rule import TOLERANCE, Rule, effect_of
 from skewcube.kernels.measures.significance import is_real, weigh
 from skewcube.kernels.simd.intrinsics import pointer, short_loops
-
-# A cube's key is the sum of its conditions' tags. Inside another, it adds this many of that one's.
-NESTING = 3
-
-
-@inline
-def _key(grid: Grid, work: Work, candidate: int) -> int:
-    short_loops()
-    key = 0
-    for axis in range(grid.size):
-        key += work.tags[work.candidates[candidate * grid.size + axis]]
-    return key
-
-
-@routine
-def _verdict(work: Work, key: int) -> int:
-    """1 if the rows have confirmed what this key stands for, -1 if they refuted it, or else 0."""
-    low, high = 0, work.known
-    while low < high:
-        middle = (low + high) >> 1
-        low, high = (middle + 1, high) if work.keys[middle] < key else (low, middle)
-    return work.verdicts[low] if low < work.known and work.keys[low] == key else 0
 
 
 @routine
@@ -41,76 +20,75 @@ def _passes(rule: Rule, grid: Grid, work: Work, candidate: int, level: float) ->
     return passes_parents(rule, grid.size, work.subsets, level)
 
 
-@inline
-def _goes_first(grid: Grid, one: Any, other: Any, order: Any) -> bool:
-    """Break a tie in likelihood ratio: the wider cube, then the one on lower bins."""
+@routine
+def _breaks_tie(grid: Grid, work: Work, candidate: int, rival: int) -> bool:
+    """The wider cube goes first, then the one on lower bins."""
     short_loops()
-    width = other_width = 1
+    one = pointer(work.candidates, candidate * grid.size)
+    other, width, other_width = pointer(work.candidates, rival * grid.size), 1, 1
     for axis in range(grid.size):
         width *= grid.highs[one[axis]] - grid.lows[one[axis]]
         other_width *= grid.highs[other[axis]] - grid.lows[other[axis]]
     if width != other_width:
         return width > other_width
     for position in range(grid.size):
-        axis = order[position]
+        axis = work.order[position]
         if one[axis] != other[axis]:
             return one[axis] < other[axis]
     return False
 
 
 @inline
-def _restates(rule: Rule, grid: Grid, work: Work, other: int, kept: int, level: float) -> bool:
-    short_loops()
-    cube, outer = pointer(work.candidates, other * grid.size), kept * grid.size
-    inside = True
-    for axis in range(grid.size):
-        low, high = grid.lows[cube[axis]], grid.highs[cube[axis]]
-        around = work.candidates[outer + axis]
-        if low >= grid.highs[around] or high <= grid.lows[around]:
-            return False
-        inside &= (low >= grid.lows[around]) & (high <= grid.highs[around])
-    own = pointer(work.candidate_sums, other * (rule.measures + 1))
-    parent = pointer(work.candidate_sums, kept * (rule.measures + 1))
-    effect, inherited = effect_of(rule, own), effect_of(rule, parent)
-    if (effect > 0.0) != (inherited > 0.0):
-        return False
-    if not inside or not is_minimal(rule, effect, inherited):
-        return True
-    pair = _key(grid, work, other) + NESTING * _key(grid, work, kept)
-    return _verdict(work, pair) < 0 or not is_real(
-        rule, own, parent, False, 1 if effect > 0.0 else -1, level
+def _goes_first(grid: Grid, work: Work, candidate: int, rival: int) -> bool:
+    own, other = work.ratios[candidate], work.ratios[rival]
+    return own > other * (1.0 + TOLERANCE) or (
+        own >= other * (1.0 - TOLERANCE) and _breaks_tie(grid, work, candidate, rival)
     )
 
 
+@inline
+def _sort(grid: Grid, work: Work, queue: Any, count: int) -> None:
+    """Shell's sort, the strongest first."""
+    gap = count
+    while gap > 1:
+        gap = (gap // 3) | 1
+        for end in range(gap, count):
+            candidate, place = queue[end], end
+            while place >= gap and _goes_first(grid, work, candidate, queue[place - gap]):
+                queue[place] = queue[place - gap]
+                place -= gap
+            queue[place] = candidate
+
+
+@inline
+def _restates(rule: Rule, grid: Grid, work: Work, other: int, kept: int, level: float) -> bool:
+    size, wide = grid.size, rule.measures + 1
+    cube, outer = pointer(work.candidates, other * size), pointer(work.candidates, kept * size)
+    own = pointer(work.candidate_sums, other * wide)
+    around = pointer(work.candidate_sums, kept * wide)
+    kind = relation(rule, grid.lows, grid.highs, size, cube, outer, own, around, level)
+    if kind == INSIDE:
+        return not is_real(rule, own, around, False, 1 if effect_of(rule, own) > 0.0 else -1, level)
+    return kind == RESTATES
+
+
 @routine
-def settle(
-    rule: Rule,
-    grid: Grid,
-    work: Work,
-    count: int,
-    level: float,
-    overlapping: bool,
-) -> int:
+def settle(rule: Rule, grid: Grid, work: Work, count: int, level: float, overlapping: bool) -> int:
     """Put the findings among the candidates at the front of `work.queue`, and return their number.
 
     Exact tails are costly, and the first cube kept sweeps away most others. So they are worked
-    out only for the best candidate, until one fails and the rest are likely to.
-
-    A cube that the rows have refuted is passed over. One that they have not yet seen is trusted
-    to hold, unless `work.wary`: then it is listed with all that it might have swept away.
+    out only for the best candidate, until one fails and the rest are likely to. From the first
+    cube that the rule doubts, all that pass are listed, the strongest first.
     """
     short_loops()
     queue, ratios = work.queue, work.ratios
     box_sums(grid, work.cube, 0, work.sums)
-    standing = 0
     for candidate in range(count):
         own = pointer(work.candidate_sums, candidate * (rule.measures + 1))
-        queue[standing] = candidate
-        standing += work.known == 0 or _verdict(work, _key(grid, work, candidate)) >= 0
-        ratios[candidate] = (
-            weigh(rule, own, work.sums, True, 0) if overlapping and not work.halt[0] else 0.0
-        )
-    kept, count, tested, test_all = 0, standing, False, not overlapping
+        queue[candidate] = candidate
+        if overlapping and not work.halt[0]:
+            ratios[candidate] = weigh(rule, own, work.sums, True, 0)
+    kept, tested, test_all = 0, False, not overlapping
     while kept < count and not work.halt[0]:
         if test_all and not tested:
             passed = kept
@@ -123,24 +101,15 @@ def settle(
             return count
         best = kept
         for place in range(kept + 1, count):
-            one, other = queue[place], queue[best]
-            if ratios[one] > ratios[other] * (1.0 + TOLERANCE) or (
-                ratios[one] >= ratios[other] * (1.0 - TOLERANCE)
-                and _goes_first(
-                    grid,
-                    pointer(work.candidates, one * grid.size),
-                    pointer(work.candidates, other * grid.size),
-                    work.order,
-                )
-            ):
-                best = place
+            best = place if _goes_first(grid, work, queue[place], queue[best]) else best
         winner = queue[best]
-        if not tested and not _passes(rule, grid, work, winner, level):
+        is_doubted = ratios[winner] <= rule.doubted
+        if not tested and (is_doubted or not _passes(rule, grid, work, winner, level)):
             test_all = True
             continue
-        if work.wary and _verdict(work, _key(grid, work, winner)) == 0:
-            test_all, overlapping = True, False
-            continue
+        if is_doubted:
+            _sort(grid, work, pointer(queue, kept), count - kept)
+            return count
         queue[best], queue[kept] = queue[kept], winner
         kept += 1
         left = kept

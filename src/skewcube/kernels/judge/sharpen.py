@@ -70,8 +70,12 @@ def _best_run(
     """Hold one end and move the other, by turns. The first two turns try every one-sided cut."""
     short_loops()
     wide, found, strongest, held = rule.measures + 1, (0, 0), -inf, (0, bins)
+    anchor = before = -1
     for turn in range(5):
-        anchor = (0, bins)[turn] if turn < 2 else held[(held[0] == 0) ^ (turn & 1)]
+        chosen = (0, bins)[turn] if turn < 2 else held[(held[0] == 0) ^ (turn & 1)]
+        if turn > 1 and chosen in (0, bins, anchor, before):
+            continue
+        anchor, before = chosen, anchor
         for end in range(bins + 1):
             low, high = min(anchor, end), max(anchor, end)
             if low == high or (
@@ -84,7 +88,7 @@ def _best_run(
             ratio = _ratio(rule, sums, whole, sign)
             if ratio > strongest:
                 strongest, held = ratio, (low, high)
-            if _offer(best, ratio, run_length(bins, low, high), price, RUN):
+            if ratio > best[WORTH] and _offer(best, ratio, run_length(bins, low, high), price, RUN):
                 found = low, high
         if strongest == -inf and turn:
             break

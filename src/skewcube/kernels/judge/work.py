@@ -46,34 +46,12 @@ class Work(NamedTuple):
     queue: Any
     capacity: int
     halt: Any  # Another thread sets its one number to end the work, whose result is then void.
-    # What the rows have said so far, as `Verdicts` has it, with a tag for each condition here:
-    tags: Any
-    keys: Any
-    verdicts: Any
-    known: int
-    wary: bool
-
-
-class Verdicts(NamedTuple):
-    """Cubes that have been tried on their rows."""
-
-    tags: np.ndarray  # A random number for each condition of the search.
-    keys: np.ndarray  # Rising.
-    verdicts: np.ndarray
-    wary: bool
 
 
 def work_for(
-    size: int,
-    names: np.ndarray,
-    measures: int,
-    longest: int,
-    capacity: int,
-    tried: Verdicts,
-    halt: np.ndarray,
+    size: int, conditions: int, measures: int, longest: int, capacity: int, halt: np.ndarray
 ) -> Work:
     """Room for sets of up to `size` axes, and tables of up to `longest` numbers."""
-    conditions = len(names)
     plans, wide, row = conditions // FREE + 1, measures + 1, (_CODES * measures + 1, LANES)
     per_axis = ("strides", "firsts", "ends", "cube", "order", "spans", "slab_starts")
     integers = dict.fromkeys(per_axis, (size + 2,)) | {
@@ -102,11 +80,6 @@ def work_for(
     return Work(
         capacity=capacity,
         halt=halt,
-        tags=tried.tags[names] if len(tried.keys) else np.zeros(conditions, np.int64),
-        keys=tried.keys,
-        verdicts=tried.verdicts,
-        known=len(tried.keys),
-        wary=tried.wary,
         **{name: scratch(f"work_{name}", shape, np.int64) for name, shape in integers.items()},
         **{name: scratch(f"work_{name}", shape, np.float64) for name, shape in reals.items()},
     )

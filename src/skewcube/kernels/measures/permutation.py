@@ -27,6 +27,16 @@ _PART_BITS = 10
 _STRETCH = 1 << 13
 
 
+@inline
+def _spread(nodes: Any, residual: float, rows: float) -> None:
+    place = np.float64(min(abs(residual), _LARGEST) + _OFFSET).view(np.int64) - _FIRST
+    upper = (place >> (_SHIFT - _PART_BITS)) & ((1 << _PART_BITS) - 1)
+    part = rows * (upper * 2.0**-_PART_BITS)
+    node = pointer(nodes, (place >> _SHIFT) + SIDE * (residual < 0.0))
+    node[0] += rows - part
+    node[1] += part
+
+
 @kernel
 def spread_residuals(
     codes: np.ndarray,
@@ -59,13 +69,24 @@ def spread_residuals(
                 rows &= rows - np.uint64(1)
                 row = pointer(values, (first + bit) * measures)
                 factor = factors[np.int64(outside >> np.uint64(bit)) & 1] / row[repeats]
-                residual = (row[D] - ratio * row[B]) * factor
-                place = np.float64(min(abs(residual), _LARGEST) + _OFFSET).view(np.int64) - _FIRST
-                upper = (place >> (_SHIFT - _PART_BITS)) & ((1 << _PART_BITS) - 1)
-                part = row[repeats] * (upper * 2.0**-_PART_BITS)
-                node = pointer(nodes, (place >> _SHIFT) + SIDE * (residual < 0.0))
-                node[0] += row[repeats] - part
-                node[1] += part
+                _spread(nodes, (row[D] - ratio * row[B]) * factor, row[repeats])
+
+
+@kernel
+def spread_histograms(
+    counts: np.ndarray, buckets: np.ndarray, terms: np.ndarray, masses: np.ndarray
+) -> None:
+    """The same from each parent's rows by bucket, where all rows have one base.
+
+    A bucket is its least and its greatest outcome, and the share of its rows taken for the latter.
+    """
+    short_loops()
+    for trial in range(counts.shape[0]):
+        ratio, factor, nodes = terms[trial, 0], terms[trial, 1], pointer(masses, trial * 2 * SIDE)
+        for bucket in range(buckets.shape[0]):
+            rows, own = counts[trial, bucket], pointer(buckets, 3 * bucket)
+            for end in range((rows > 0.0) * (1 + (own[2] > 0.0))):
+                _spread(nodes, (own[end] - ratio) * factor, rows * (own[2] if end else 1 - own[2]))
 
 
 @inline

@@ -47,6 +47,8 @@ class Rule(NamedTuple):
     lower: bool = True
     slack: float = 0.0  # How far -log p can exceed Pearson's statistic.
     surprise: float = 1e300  # The most that one row adds to -log p under a product reference.
+    # A cube with at most this log likelihood ratio sweeps none away, as its rows may refute it.
+    doubted: float = -inf
     # With two arms, `rate` is the overall difference, and `half` is where the treated arm's sums
     # start. Numba drops the branches that an argument of None rules out, so functions take it
     # as one, and a search compiles either the code for two arms or the rest.
@@ -107,6 +109,13 @@ def _excess(half: Any, rule: Rule, sums: Any, exposure: Any) -> Any:
 def excess_of(rule: Rule, sums: Any) -> Any:
     """The observed sum less the expected one."""
     return _excess(rule.half, rule, sums, exposure_of(rule, sums))
+
+
+@inline
+def rate_of(rule: Rule, sums: Any) -> float:
+    """What the rule's rate would be, if these rows were as expected."""
+    exposure = exposure_of(rule, sums)
+    return rule.rate + excess_of(rule, sums) / exposure if exposure > 0.0 else inf
 
 
 @inline

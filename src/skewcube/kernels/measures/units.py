@@ -13,7 +13,7 @@ import numpy as np
 
 from skewcube.kernels.jit import inline, kernel, routine
 from skewcube.kernels.measures.tails import log_normal_tail, studentised
-from skewcube.kernels.simd.intrinsics import pointer
+from skewcube.kernels.simd.intrinsics import pointer, short_loops
 from skewcube.kernels.simd.vectors import LANES, larger, load, repeat, root, store, total, where
 
 # A contrast's terms: the direction; the rate that it is set against, or NaN for the rest's; the
@@ -39,6 +39,9 @@ class Groups(NamedTuple):
     length: int
 
 
+Four = tuple[float, float, float, float]
+
+
 @inline
 def _at(groups: Groups, unit: int) -> tuple[Any, Any, Any, Any]:
     return (
@@ -55,9 +58,7 @@ def _belief(score: float) -> float:
 
 
 @routine
-def _variation(
-    groups: Groups, rate: float, other: float, terms: Any, merged: bool
-) -> tuple[float, float, float, float]:
+def _variation(groups: Groups, rate: float, other: float, terms: Any, merged: bool) -> Four:
     """How units differ about these rates: variance, skewness, how far to believe it, and units."""
     count = pearson = squares = bases = base_squares = repeat(0.0)
     for unit in range(0, groups.length, LANES):
@@ -99,13 +100,13 @@ def _weight(base: Any, rest: Any, share: float, ratio: float, row: float) -> Any
 
 
 @routine
-def _sums(
-    groups: Groups, share: float, ratio: float, row: float
-) -> tuple[float, float, float, float]:
+def _sums(groups: Groups, share: float, ratio: float, row: float) -> Four:
+    """Weighted by unit. The weights are left after the four arrays."""
     one = two = three = four = repeat(0.0)
     for unit in range(0, groups.length, LANES):
         base, hits, rest, others = _at(groups, unit)
         weight = _weight(base, rest, share, ratio, row) if ratio else repeat(1.0)
+        store(groups.others, groups.length + unit, weight)
         one, two = one + weight * base, two + weight * hits
         three, four = three + weight * rest, four + weight * others
     return total(one), total(two), total(three), total(four)
@@ -113,26 +114,31 @@ def _sums(
 
 @routine
 def _excesses(
-    groups: Groups, terms: Any, share: float, variance: float, belief: float, ratio: float
+    groups: Groups, sums: Four, terms: Any, share: float, variance: float, belief: float
 ) -> tuple[float, float, float, float, float, float, float]:
     """The gap and its variance on independent rows; the two excesses, each with its skewness; and
     the sandwich's degrees of freedom. With a `share` of 0, the gap is the cube's own rate."""
-    row = terms[ROW]
-    size, seen, rest_size, rest_seen = _sums(groups, share, ratio, row)
+    row, weights = terms[ROW], pointer(groups.others, groups.length)
+    size, seen, rest_size, rest_seen = sums
     rate, other = seen / size, rest_seen / rest_size if share else 0.0
     inside, outside = 1.0 / size, 1.0 / rest_size if share else 0.0
+    # Two loops, since one would need more registers than AVX2 has.
     rows = rest_rows = parts = rest_parts = leans = lean_cubes = scores = score_cubes = repeat(0.0)
     for unit in range(0, groups.length, LANES):
-        base, hits, rest, others = _at(groups, unit)
-        weight = _weight(base, rest, share, ratio, row) if ratio else repeat(1.0)
-        part, rest_part = weight * inside * base, weight * outside * rest
+        weight = load(weights, unit)
+        part = weight * inside * load(groups.base, unit)
+        rest_part = weight * outside * load(groups.rest, unit)
         rows, rest_rows = rows + weight * part, rest_rows + weight * rest_part
         parts, rest_parts = parts + part * part, rest_parts + rest_part * rest_part
+    for unit in range(0, groups.length, LANES):
+        base, hits, rest, others = _at(groups, unit)
+        near_weight, far_weight = load(weights, unit) * inside, load(weights, unit) * outside
+        part, rest_part = near_weight * base, far_weight * rest
         lean = part - rest_part
         leans, lean_cubes = leans + lean * lean, lean_cubes + lean * lean * lean
         # A large unit pulls its group's rate toward its own, which hides that part of its error.
-        score = weight * inside * (hits - rate * base) * (1.0 + part * (0.5 + part))
-        score -= weight * outside * (others - other * rest) * (1.0 + rest_part * (0.5 + rest_part))
+        score = near_weight * (hits - rate * base) * (1.0 + part * (0.5 + part))
+        score -= far_weight * (others - other * rest) * (1.0 + rest_part * (0.5 + rest_part))
         scores, score_cubes = scores + score * score, score_cubes + score * score * score
     own, rest_own = total(rows) * inside, total(rest_rows) * outside
     near, far, leaning, sandwich = total(parts), total(rest_parts), total(leans), total(scores)
@@ -166,10 +172,10 @@ def _moulton_score(score: float, part: float, skewness: float, units: float, apa
 
 @inline
 def _log_p(
-    groups: Groups, terms: Any, log_p: float, merged: bool, apart: bool
+    groups: Groups, sums: Four, terms: Any, log_p: float, merged: bool, apart: bool
 ) -> tuple[float, float]:
     """The log p-value, given that on independent rows, and the factor on the gap's variance."""
-    size, seen, rest_size, rest_seen = _sums(groups, 0.0, 0.0, 0.0)
+    size, seen, rest_size, rest_seen = sums
     anchored, sign = terms[ANCHOR] == terms[ANCHOR], terms[SIGN]
     if not (size > 0.0 and terms[POOLED] > 0.0 and (anchored or rest_size > 0.0)):
         return log_p, 1.0
@@ -180,9 +186,10 @@ def _log_p(
     elif anchored:
         rate = terms[ANCHOR]
     variance, skewness, belief, units = _variation(groups, rate, other, terms, merged)
-    ratio = 0.0 if merged else variance / terms[POOLED]
+    if variance and not merged:
+        sums = _sums(groups, share, variance / terms[POOLED], terms[ROW])
     gap, plain, moulton, lean, sandwich, own_skewness, freedom = _excesses(
-        groups, terms, share, variance, belief, ratio
+        groups, sums, terms, share, variance, belief
     )
     if apart and freedom < 2.0:
         sandwich = 0.0  # One day has no spread of its own, and is judged by the others'.
@@ -212,34 +219,46 @@ def _log_p(
 
 
 @inline
-def _rate_factor(groups: Groups, terms: Any, merged: bool) -> float:
+def _rate_factor(groups: Groups, sums: Four, terms: Any, merged: bool) -> float:
     """The factor on the variance of the cube's own rate, widened for its degrees of freedom."""
-    size, seen, rest_size, rest_seen = _sums(groups, 0.0, 0.0, 0.0)
+    size, seen, rest_size, rest_seen = sums
     if not (size > 0.0 and terms[POOLED] > 0.0):
         return 1.0
     other = rest_seen / max(rest_size, _TINY)
     variance, _, belief, units = _variation(groups, seen / size, other, terms, merged)
     _, plain, moulton, _, sandwich, _, freedom = _excesses(
-        groups, terms, 0.0, variance, belief, 0.0
+        groups, sums, terms, 0.0, variance, belief
     )
     own = max(terms[INSIDE], 0.25 * terms[POOLED]) / size
     borrowed = moulton / plain * (1.0 + 2.6 / max(units - 2.0, 1.0))
     return 1.0 + max(borrowed, sandwich / own * (1.0 + 2.6 / max(freedom - 0.6, 0.4)))
 
 
-@routine
-def _fill_spreads(groups: Groups, terms: Any) -> None:
-    size, seen, rest_size, rest_seen = _sums(groups, 0.0, 0.0, 0.0)
+@inline
+def _fill_spreads(sums: Four, terms: Any) -> None:
+    size, seen, rest_size, rest_seen = sums
     pooled = terms[ANCHOR] if terms[ANCHOR] >= 0.0 else (seen + rest_seen) / (size + rest_size)
     rates = pooled, seen / max(size, _TINY), rest_seen / max(rest_size, _TINY)
     for place in range(3):
         terms[POOLED + place] = rates[place] * max(1.0 - rates[place], 0.0) * terms[ROW]
 
 
+@routine
+def _add(target: Any, is_first: bool, times: float, source: Any, length: int) -> None:
+    if is_first:
+        for unit in range(0, length, LANES):
+            store(target, unit, times * load(source, unit))
+    else:
+        for unit in range(0, length, LANES):
+            store(target, unit, load(target, unit) + times * load(source, unit))
+
+
 @kernel
 def weigh_across_units(
     sums: np.ndarray,
     cubes: np.ndarray,
+    picked: np.ndarray,
+    picks: np.ndarray,
     forms: np.ndarray,
     terms: np.ndarray,
     merged: bool,
@@ -250,8 +269,11 @@ def weigh_across_units(
     """Test contrasts, or describe their cubes. `results` holds the log p-values on rows at first.
 
     `sums` goes by cube, place and unit. For each contrast, `forms` gives the four arrays of
-    `Groups` as multiples of the sums of its `cubes`. With `merged`, units share slots.
+    `Groups` as multiples of the sums of its `cubes`. A cube's sums are first cut down to the units
+    that have a 1 in each of its `picked` rows of `picks`. With `merged`, units share slots.
+    `spare` has room for five arrays, and one more for each place.
     """
+    short_loops()
     places, length = sums.shape[1], sums.shape[2]
     groups = Groups(
         pointer(spare, 0),
@@ -261,27 +283,40 @@ def weigh_across_units(
         length,
     )
     for index in range(cubes.shape[0]):
-        for array in range(4):
-            target, kept = pointer(spare, array * length), 0.0
-            for cube in range(cubes.shape[1]):
-                for place in range(places):
-                    times = forms[index, array, cube, place]
-                    if times or (cube == 0 and place == 0):
-                        source = pointer(sums, (cubes[index, cube] * places + place) * length)
+        written, cut = 0, pointer(spare, 5 * length)
+        for cube in range(cubes.shape[1]):
+            source = pointer(sums, cubes[index, cube] * places * length)
+            for position in range(picked.shape[2]):
+                if picked[index, cube, position] >= 0:
+                    flags = pointer(picks, picked[index, cube, position] * length)
+                    for start in range(0, places * length, length):
                         for unit in range(0, length, LANES):
-                            earlier = load(target, unit) if kept else repeat(0.0)
-                            store(target, unit, earlier + times * load(source, unit))
-                        kept = 1.0
+                            store(cut, start + unit, load(source, start + unit) * load(flags, unit))
+                    source = cut
+            for turn in range(4 * places):
+                array, place = turn & 3, turn >> 2
+                times, is_first = forms[index, array, cube, place], not written >> array & 1
+                if times or (is_first and cube + 1 == cubes.shape[1] and place + 1 == places):
+                    target = pointer(spare, array * length)
+                    _add(target, is_first, times, pointer(source, place * length), length)
+                    written |= 1 << array
         own, out = (
             pointer(terms, index * terms.shape[1]),
             pointer(results, index * results.shape[1]),
         )
+        totals = _sums(groups, 0.0, 0.0, 0.0)
         if own[POOLED] != own[POOLED]:
-            _fill_spreads(groups, own)
+            _fill_spreads(totals, own)
         if not describing:
-            out[LOG_P], out[GAP_FACTOR] = _log_p(groups, own, out[LOG_P], merged, own[APART] > 0.0)
+            out[LOG_P], out[GAP_FACTOR] = _log_p(
+                groups, totals, own, out[LOG_P], merged, own[APART] > 0.0
+            )
             continue
-        out[RATE_FACTOR], based, hit = _rate_factor(groups, own, merged), repeat(0.0), repeat(0.0)
+        out[RATE_FACTOR], based, hit = (
+            _rate_factor(groups, totals, own, merged),
+            repeat(0.0),
+            repeat(0.0),
+        )
         for unit in range(0, length, LANES):
             based += where(load(groups.base, unit) > 0.0, 1.0, 0.0)
             hit += where(load(groups.hits, unit) > 0.0, 1.0, 0.0)

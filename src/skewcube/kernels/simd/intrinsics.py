@@ -108,3 +108,13 @@ def add_pair(_context: Any, target: Any, source: Any, _offset: Any) -> Any:
         return context.get_dummy_value()
 
     return types.none(target, source, types.int64), build
+
+
+@intrinsic(prefer_literal=True)
+def replaced(_context: Any, fields: Any, place: Any, value: Any) -> Any:
+    """A tuple with another value at one constant place."""
+
+    def build(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.insert_value(arguments[0], arguments[2], place.literal_value)
+
+    return fields(fields, place, fields[place.literal_value]), build

@@ -1,0 +1,197 @@
+"""Rows parted into slots, by unit or by outcome, and the sums of cubes in each slot."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from skewcube.columns.binning import places_among
+from skewcube.engine.block import Block
+from skewcube.engine.store import Store
+from skewcube.kernels.columns.ranks import count_cuts
+from skewcube.kernels.count.unit_counts import (
+    PIECE_WORDS,
+    PIECES,
+    Bands,
+    count_by_slot,
+    mask_by_slot,
+)
+from skewcube.kernels.simd.vectors import LANES
+from skewcube.runtime.arrays import aligned, read_only, spans
+from skewcube.runtime.scratch import scratch
+
+# Units that are not kept apart share this many slots at random, which are as independent.
+SHARED_SLOTS = 1 << 9
+_MASK_BYTES = 1 << 25
+
+
+class Parting(ABC):
+    """A slot for each row."""
+
+    @property
+    @abstractmethod
+    def name(self) -> Hashable: ...
+
+    @property
+    @abstractmethod
+    def used(self) -> int: ...
+
+    @abstractmethod
+    def of_rows(self, block: Block) -> np.ndarray: ...
+
+    @property
+    def count(self) -> int:
+        """The slots, in whole vectors."""
+        return -(-self.used // LANES) * LANES
+
+    def sums(
+        self, store: Store, runs: np.ndarray, cubes: np.ndarray, places: Sequence[int] | None
+    ) -> np.ndarray:
+        """By cube, place and slot. Conditions are -1, or rows of `runs`.
+
+        With no `places` it counts the rows that are stored, which is quicker than any real sum.
+        """
+        return store.total(partial(self.block_sums, runs, cubes, places, store.is_small))
+
+    def block_sums(
+        self,
+        runs: np.ndarray,
+        cubes: np.ndarray,
+        places: Sequence[int] | None,
+        keeping: bool,
+        block: Block,
+    ) -> np.ndarray:
+        """With `keeping`, the block holds on to what later calls could use."""
+        source = block.source or block
+        bands, targets = source.remembered(self.name, partial(self._arrange, source))
+        most = max(_MASK_BYTES // bands.present.nbytes, cubes.shape[1])
+        used = np.flatnonzero(np.bincount(cubes.ravel() + 1)[1:])
+        if len(used) > most:
+            halves = np.array_split(cubes, 2)
+            return np.vstack([self.block_sums(runs, own, places, keeping, block) for own in halves])
+        listed = np.full((len(cubes), max(3, cubes.shape[1])), -1)
+        listed[:, : cubes.shape[1]] = cubes
+        if keeping and len(runs) <= most:
+            masks = block.remembered((self.name, runs.tobytes()), partial(_Masks, bands, runs))
+        else:
+            masks, listed = (
+                _Masks(bands, runs[used]),
+                np.where(listed < 0, -1, used.searchsorted(listed)),
+            )
+            used = np.arange(len(used))
+        amounts = None
+        if places is not None and block.values is not None:
+            paired = partial(_in_pairs, block.values, bands.order, places)
+            amounts = source.remembered((self.name, *places), paired) if keeping else paired()
+        sums = np.empty((len(cubes), len(places or [0]), self.count))
+        count_by_slot(
+            bands,
+            targets if sums.shape[1] > 1 else targets % self.count,
+            amounts,
+            masks.with_runs(block, used),
+            listed % len(masks.lines),
+            sums,
+            scratch("band", ((PIECE_WORDS + 1) * PIECES,), np.uint32),
+            scratch("band_rows", (32 * PIECE_WORDS,), np.int64),
+        )
+        return sums
+
+    def _arrange(self, block: Block) -> tuple[Bands, np.ndarray]:
+        """The bands, and each piece's slot. Pieces of like length share a band."""
+        slots = self.of_rows(block) + block.events[: block.rows] * np.uint16(self.count)
+        sizes, longest = np.bincount(slots), 32 * PIECE_WORDS
+        pieces = -(-sizes // longest)
+        targets, skipped = (
+            np.repeat(np.arange(len(sizes)), pieces),
+            longest * spans(0 * pieces, pieces),
+        )
+        lengths = np.minimum(sizes[targets] - skipped, longest)
+        table = np.zeros((3, -(-len(targets) // PIECES) * PIECES), np.int64)
+        facts = np.array([targets, (sizes.cumsum() - sizes)[targets] + skipped, lengths])
+        table[:, : len(targets)] = facts[:, np.argsort(-lengths)]
+        words = -(-table[2, ::PIECES] // 32)
+        firsts, lengths = np.repeat(table[1:].reshape(2, -1, PIECES), words, axis=1)
+        done = 32 * spans(0 * words, words)[:, None]
+        bands = Bands(
+            np.argsort(slots, kind="stable").astype(np.int32),
+            PIECES * np.append(0, words.cumsum()),
+            (firsts + np.minimum(done, lengths)).ravel(),
+            ((1 << (lengths - done).clip(0, 32)) - 1).astype(np.uint32).ravel(),
+        )
+        return bands, table[0]
+
+
+class _Masks:
+    """The rows of each run, made when first asked for, and last all the rows."""
+
+    def __init__(self, bands: Bands, runs: np.ndarray) -> None:
+        self._bands, self._runs, self._made = bands, runs, np.zeros(len(runs), np.bool_)
+        self.lines = aligned((len(runs) + 1, len(bands.present)), np.uint32)
+        self.lines[-1] = bands.present
+
+    def with_runs(self, block: Block, needed: np.ndarray) -> np.ndarray:
+        # Two threads may make one mask at once, and write the same words.
+        if len(needed := needed[~self._made[needed]]):
+            chosen = needed[np.argsort(self._runs[needed, 0], kind="stable")]
+            spare = scratch("sorted_codes", (block.rows + 64,), np.uint8)
+            mask_by_slot(block.codes, self._bands, self._runs, chosen, self.lines, spare)
+            self._made[needed] = True
+        return self.lines
+
+
+def _in_pairs(values: np.ndarray, order: np.ndarray, places: Sequence[int]) -> np.ndarray:
+    pairs = np.zeros((-(-len(places) // 2), len(order), 2))
+    for at, place in enumerate(places):
+        pairs[at // 2, :, at % 2] = values[order, place]
+    return pairs
+
+
+@dataclass(frozen=True)
+class Slots(Parting):
+    """The keys on one line, by their place among the `known` ones, or else by their last bits."""
+
+    line: int
+    known: np.ndarray | None
+
+    @property
+    def name(self) -> Hashable:
+        return "units", self.line
+
+    @property
+    def used(self) -> int:
+        return SHARED_SLOTS if self.known is None else len(self.known)
+
+    def numbers(self, keys: np.ndarray) -> np.ndarray:
+        """The slot of each key."""
+        if self.known is None:
+            return (keys & (SHARED_SLOTS - 1)).astype(np.uint16)
+        return places_among(keys, self.known).astype(np.uint16)
+
+    def of_rows(self, block: Block) -> np.ndarray:
+        return self.numbers(block.keys[self.line])
+
+
+@dataclass(frozen=True)
+class Buckets(Parting):
+    """The ratio of two of a row's values, cut at some edges."""
+
+    top: int
+    bottom: int
+    edges: np.ndarray
+
+    @property
+    def name(self) -> Hashable:
+        return "buckets"
+
+    @property
+    def used(self) -> int:
+        return len(self.edges) + 1
+
+    def of_rows(self, block: Block) -> np.ndarray:
+        values: Any = block.values
+        places = np.empty(block.rows, np.uint32)
+        count_cuts(read_only(values[:, self.top] / values[:, self.bottom]), self.edges, places)
+        return places.astype(np.uint16)
