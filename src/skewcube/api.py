@@ -19,6 +19,7 @@ from skewcube.engine.prepare import Surveyed, plan_search
 from skewcube.engine.selection import Selection
 from skewcube.engine.units import require_several
 from skewcube.errors import OptionError
+from skewcube.kernels.ahead import compiling_ahead
 from skewcube.measures.audits import Audit
 from skewcube.measures.drift import Comparison
 from skewcube.measures.events import as_event
@@ -216,7 +217,8 @@ def _ask(
     given: dict[str, Any],
 ) -> Findings:
     started = monotonic()
-    with _plan(call, tables, ask, roles, given) as (options, question, plan):
+    planning = _plan(call, tables, ask, roles, given)
+    with planning as (options, question, plan), compiling_ahead(given.get("threads")):
         first, listings = plan(question), []
         searches = first[0].question.searches()
         options = replace(options, alpha=options.alpha and options.alpha / len(searches))

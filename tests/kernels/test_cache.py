@@ -2,6 +2,10 @@
 
 import pytest
 
+from skewcube.kernels import ahead
+from skewcube.kernels.jit import before_compiling
+from skewcube.runtime.forks import fresh_interpreter
+
 MODULE = """
 from skewcube.kernels.jit import kernel
 
@@ -58,3 +62,30 @@ def test_a_numba_that_cannot_serve(python, setup, message):
     code = "import sys; from skewcube.cli.main import main; sys.stderr = sys.stdout"
     said = python(f"{setup}\n{code}\nprint(main(['demo']))").splitlines()
     assert len(said) == 2 and message in said[0] and said[1] == "2"
+
+
+def test_the_kernels_compiled_ahead_are_those_that_searches_use(python):
+    code = """
+import skewcube
+from skewcube.kernels.ahead import late_kernels
+flights = skewcube.datasets.flights()
+skewcube.find(flights, "late", threads=1), skewcube.find(flights[:2000], "late", threads=1)
+print([kernel.__name__ for kernel, types in late_kernels() if types not in kernel.signatures])
+"""
+    assert python(code).strip() == "[]"
+
+
+def test_the_second_process_starts_only_on_a_first_run_and_ends_with_it(monkeypatch):
+    started = []
+
+    def start(main, **streams):
+        started.append(fresh_interpreter(main, **streams))
+        return started[-1]
+
+    monkeypatch.setattr(ahead, "fresh_interpreter", start)
+    monkeypatch.setattr(ahead, "thread_count", lambda threads: threads)
+    for threads, is_first in ((1, True), (2, False), (2, True)):
+        monkeypatch.setattr(ahead, "awaits_saving", lambda *_, own=is_first: own)
+        with ahead.compiling_ahead(threads):
+            before_compiling.get()(), before_compiling.get()()
+    assert len(started) == 1 and started[0].returncode is not None

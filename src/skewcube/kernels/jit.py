@@ -4,6 +4,7 @@ import inspect
 import pickle
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import cache
 from glob import escape
 from hashlib import sha256
@@ -34,11 +35,14 @@ with _private_names():
     from numba.core.serialize import dumps
 
     from skewcube.kernels.pipeline import Compiler
+    from skewcube.kernels.pipeline import Whole as Whole
+    from skewcube.kernels.pipeline import passed_whole as passed_whole
 
 if numba.config.DISABLE_JIT:
     raise OptionError("skewcube's kernels run only when compiled. Unset NUMBA_DISABLE_JIT.")
 
 Compiled = Callable[..., Any]
+before_compiling: ContextVar[Callable[[], None]] = ContextVar("before", default=lambda: None)
 
 _OPTIONS = {
     "nogil": True,
@@ -79,6 +83,7 @@ class _KernelCache(NullCache):
             if content[:32] == sha256(content[32:]).digest():
                 return self._rebuild(context, pickle.loads(content[32:]))
         listener().compiling()
+        before_compiling.get()()
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
@@ -96,6 +101,12 @@ class _KernelCache(NullCache):
         return Path(
             f"{self._stem}.{_source_digest(self._module)[:16]}.{key.hexdigest()[:24]}.kernel"
         )
+
+
+def awaits_saving(compiled: Any, signature: Any) -> bool:
+    """Whether the cache lacks a kernel, and could take it."""
+    own, codegen = compiled._cache, compiled.targetctx.codegen()
+    return own._stem is not None and not own._path(signature, codegen).exists()
 
 
 def kernel(function: Compiled) -> Compiled:

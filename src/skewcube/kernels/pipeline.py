@@ -1,25 +1,108 @@
 """Numba's compiler, less the work that kernels do not need.
 
 Numba optimises each function and turns it into machine code, and then does both again inside
-every caller. Here a callee stays unoptimised text, and each kernel is optimised once, whole.
+every caller. Here a callee stays unoptimised text, and each kernel is optimised once, whole. The
+passes for exceptions, array expressions and freeing memory are left out.
 """
 
-from typing import Any
+import operator
+from inspect import iscode
+from typing import Any, ClassVar
 
+from numba import typeof, types
 from numba.core import typed_passes, untyped_passes
+from numba.core.cgutils import alloca_once
 from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import CompilerBase, DefaultPassBuilder
-from numba.core.compiler_machinery import register_pass
+from numba.core.compiler import CompilerBase
+from numba.core.compiler_machinery import PassManager, register_pass
+from numba.core.lowering import Lower
+from numba.extending import models, register_model, typeof_impl
 
 from skewcube.runtime.bulk import in_bulk
 
-# They serve array expressions, overloads that ask to be inlined, and literal types.
-_UNUSED = (
-    typed_passes.NopythonRewrites,
-    typed_passes.InlineOverloads,
-    untyped_passes.InlineInlinables,
-    untyped_passes.LiteralPropagationSubPipelinePass,
+
+@register_pass(mutates_CFG=True, analysis_only=False)
+class _Closures(untyped_passes.InlineClosureLikes):
+    _name = "skewcube_closures"
+
+    def run_pass(self, state: Any) -> bool:
+        return any(map(iscode, state.func_id.code.co_consts)) and super().run_pass(state)
+
+
+_PASSES = (
+    untyped_passes.TranslateByteCode,
+    untyped_passes.FixupArgs,
+    untyped_passes.IRProcessing,
+    _Closures,
+    untyped_passes.RewriteSemanticConstants,
+    untyped_passes.DeadBranchPrune,
+    untyped_passes.GenericRewrites,
+    untyped_passes.ReconstructSSA,
+    typed_passes.NopythonTypeInference,
+    typed_passes.PreLowerStripPhis,
 )
+
+
+class Whole(types.NamedTuple):
+    """A long named tuple, which calls pass as one value and not field by field."""
+
+
+@register_model(Whole)
+class _WholeModel(models.TupleModel):
+    def get_argument_type(self) -> Any:
+        return self.get_value_type()
+
+    def as_argument(self, builder: Any, value: Any) -> Any:
+        return value
+
+    from_argument = as_argument
+
+
+def passed_whole(fields: type) -> None:
+    """Give that type to the named tuples of a class."""
+    typeof_impl.register(fields)(lambda own, _: Whole(list(map(typeof, own)), fields))
+
+
+class _Typing:
+    """Numba's typing, which here remembers the type of each call."""
+
+    known: ClassVar[dict[Any, Any]] = {}
+
+    def __init__(self, context: Any) -> None:
+        self._context = context
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._context, name)
+
+    def resolve_function_type(self, function: Any, arguments: Any, keywords: Any) -> Any:
+        if (key := (function, *arguments, *dict(keywords).items())) not in self.known:
+            self.known[key] = self._context.resolve_function_type(function, arguments, keywords)
+        return self.known[key]
+
+
+class _Lower(Lower):
+    """Kernels count no references, carry no debugging data, and have no literal types."""
+
+    def alloca_lltype(self, name: str, kind: Any, datamodel: Any = None) -> Any:
+        return alloca_once(self.builder, kind, name=name, zfill=False)
+
+    def lower_binop(self, result: Any, expression: Any, function: Any) -> Any:
+        if function is operator.pow:  # A constant power becomes products.
+            return super().lower_binop(result, expression, function)
+        context, typed = self.context, self.fndesc.calltypes[expression]
+        operands = [
+            context.cast(self.builder, self.loadvar(own.name), self.typeof(own.name), kind)
+            for own, kind in zip((expression.lhs, expression.rhs), typed.args, strict=True)
+        ]
+        function = context.typing_context.resolve_value_type(function)
+        signature = _Typing(context.typing_context).resolve_function_type(function, typed.args, {})
+        value = context.get_function(function, signature)(self.builder, operands)
+        return context.cast(self.builder, value, typed.return_type, result)
+
+    def incref(self, kind: Any, value: Any) -> None:
+        return None
+
+    decref = incref
 
 
 class _KernelLibrary(JITCodeLibrary):
@@ -41,13 +124,14 @@ class _CalleeLibrary(_KernelLibrary):
 
 @register_pass(mutates_CFG=True, analysis_only=False)
 class _Lowering(typed_passes.NativeLowering):
-    _name = "skewcube_lowering"
+    _name, lowering_class = "skewcube_lowering", _Lower
 
     def run_pass(self, state: Any) -> bool:
         is_callee = state.flags.no_compile = state.flags.no_cpython_wrapper
         kind = _CalleeLibrary if is_callee else _KernelLibrary
         state.library = kind(state.targetctx.codegen(), state.func_id.func_qualname)
         state.library.enable_object_caching()
+        state.typingctx = state.targetctx.typing_context
         super().run_pass(state)
         if is_callee:
             # Numba knows a function by a built-in one. This refuses any call from Python.
@@ -61,11 +145,8 @@ class Compiler(CompilerBase):
     compile_extra = in_bulk()(CompilerBase.compile_extra)
 
     def define_pipelines(self) -> list[Any]:
-        pipeline = DefaultPassBuilder.define_nopython_pipeline(self.state)
-        pipeline.passes = [
-            (_Lowering if own is typed_passes.NativeLowering else own, text)
-            for own, text in pipeline.passes
-            if own not in _UNUSED
-        ]
+        self.state.typingctx, pipeline = _Typing(self.state.typingctx), PassManager("kernel")
+        for own in (*_PASSES, _Lowering, typed_passes.NoPythonBackend):
+            pipeline.add_pass(own)
         pipeline.finalize()
         return [pipeline]

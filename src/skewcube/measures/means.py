@@ -144,6 +144,11 @@ class Mean(Plain):
         return self.rule.scale * self._ratio_unit
 
     @property
+    def squares(self) -> float:
+        rule = self.rule
+        return inf if self._uneven else float(on_arrays(squares_at)(rule, self.whole, rule.rate))
+
+    @property
     def unit(self) -> str:
         return "number"
 

@@ -204,6 +204,11 @@ class Measure(ABC):
         return self.contrasts(trials).take(slice(len(trials.signs)))
 
     @property
+    def squares(self) -> float:
+        """The sum of the rows' squared excesses, or infinity where rows are not alike."""
+        return inf
+
+    @property
     def favoured(self) -> int:
         """The sign of the lead, where a group and its mirror image are about as strong."""
         return 1

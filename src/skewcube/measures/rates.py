@@ -1,11 +1,13 @@
 """The rate of an event among a cube's rows."""
 
 from collections.abc import Iterator, Mapping
+from math import inf
 from typing import Any
 
 import numpy as np
 
 from skewcube.kernels.interpret import on_arrays
+from skewcube.kernels.measures.rates import spread
 from skewcube.kernels.measures.rule import RATES, Rule
 from skewcube.kernels.measures.weights import unit_weight
 from skewcube.measures.contrasts import Contrasts, against_rest, binary_terms
@@ -49,6 +51,10 @@ class Rate(Plain):
     @property
     def scale(self) -> float | None:
         return self.rule.scale
+
+    @property
+    def squares(self) -> float:
+        return inf if self.weighted else float(on_arrays(spread)(self.rule, self.whole))
 
     def tightened(self, rule: Rule, level: float, singles: np.ndarray) -> Rule:
         """Raise the support to the fewest rows that could be significant, even if all alike."""

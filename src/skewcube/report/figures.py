@@ -139,10 +139,11 @@ def _significant(number: float, digits: int, apart: float = inf) -> str:
 
 @lru_cache(1 << 16)  # Shares of one table recur.
 def _with_digits(number: float, digits: int, last: int | None) -> str:
-    number = _trusted(number)
     if number == 0 or not isfinite(number):
         return f"{number:zg}"
-    size = _size(float(f"{number:.{digits}g}"))
+    size = _size(number := _trusted(number))
+    if abs(number) > 9.4 * 10.0**size:  # It may round up to another digit.
+        size = _size(float(f"{number:.{digits}g}"))
     if last is not None:
         digits = min(max(digits, 1 + size - last), _TRUSTED_DIGITS)
     if not 1e-7 <= abs(number) < 1e15:

@@ -4,17 +4,19 @@ Findings share most of their conditions and parents, so each is stored once and 
 """
 
 import gzip
-import json
 import re
 from base64 import b64encode
-from functools import partial
+from functools import cache
 from math import log2
 from typing import Any
+
+import msgspec
 
 from skewcube.columns.conditions import Condition, condition_from_dict, lies_within
 from skewcube.report.arm_charts import difference_scale, overview_height
 from skewcube.report.arm_phrases import arm_words, cause_phrase, is_change, kind_word
 from skewcube.report.figures import (
+    Figures,
     Saved,
     change_text,
     figures,
@@ -28,14 +30,13 @@ from skewcube.report.filters import DIALECTS, column_types
 from skewcube.report.leads import ratio_of
 from skewcube.report.phrases import baseline_rows, p_text, score_phrase, units_words
 from skewcube.report.scales import Scale, linear_scale, log_scale, ratio_scale
-from skewcube.runtime.bulk import once_each
 from skewcube.runtime.text import printable
 
 
 def packed_findings(saved: Saved) -> str:
     """The findings as gzipped JSON in Base64, which no value can break out of."""
-    text = json.dumps(_Packer(saved).pack(), separators=(",", ":"), allow_nan=False)
-    return b64encode(gzip.compress(text.encode(), compresslevel=4, mtime=0)).decode()
+    text = msgspec.json.encode(_Packer(saved).pack())
+    return b64encode(gzip.compress(text, compresslevel=4, mtime=0)).decode()
 
 
 class _Packer:
@@ -49,22 +50,25 @@ class _Packer:
         self.cubes: list[list[Any]] = []
         self.cube_ids: dict[tuple[int, tuple[int, ...]], int] = {}
         self.arms = [own["arm"] for own in saved["arms"]] or [None]
-        self._parents = [
-            once_each(partial(self._cube, arm=arm, finest=self.finest))
-            for arm in range(len(self.arms))
-        ]
-        self._figures = once_each(lambda score: figures(score, saved))
-        self._numbered = once_each(self._condition)
+        # The places of conditions and parents, which are shared, by their objects' ids.
+        self._numbered: dict[int, int] = {}
 
     def pack(self) -> dict[str, Any]:
         findings = self.saved["findings"]
         across = log_scale((finding["rows"] for finding in findings), "", 8)
         up, heights, even = self._gap_axis()
         # Findings come before parents, so that a cube that is both keeps a finding's digits.
-        own = [self._cube(finding, self._arm(finding)) for finding in findings]
+        shown = [figures(finding, self.saved) for finding in findings]
+        own = list(map(self._cube, findings, map(self._arm, findings), shown))
+        along = cache(across.place)
         packed = [
-            [cube, across.place(finding["rows"]), up.place(height), *self._finding(finding)]
-            for cube, finding, height in zip(own, findings, heights, strict=True)
+            [
+                cube,
+                along(finding["rows"]),
+                up.place(height),
+                *self._finding(finding, texts.interval),
+            ]
+            for cube, finding, height, texts in zip(own, findings, heights, shown, strict=True)
         ]
         return {
             "findings": packed,
@@ -87,30 +91,35 @@ class _Packer:
         ratios = list(map(ratio_of, findings))
         return ratio_scale(ratios, 7), ratios, 1
 
-    def _finding(self, finding: Saved) -> list[Any]:
+    def _finding(self, finding: Saved, interval: str) -> list[Any]:
         """In the order in which static/data.js reads it."""
-        saved, check = self.saved, finding.get("check")
+        saved, check, arm, known = (
+            self.saved,
+            finding.get("check"),
+            self._arm(finding),
+            self._numbered,
+        )
         return [
-            list(map(self._parents[self._arm(finding)], finding["parents"])),
+            [known.get(id(own)) or self._parent(own, arm) for own in finding["parents"]],
             finding["lead"],
             finding["explained_by"],
             finding["sharpened"],
             p_text(finding["p_adjusted"]),
-            self._figures(finding).interval,
-            printable(units_words(finding, saved)),
+            interval,
+            printable(units_words(finding, saved)) if saved["units"] else "",
             check
             and [
                 check["verdict"],
                 printable(score_phrase(check, saved, interval=True)),
-                self._score(check),
+                self._score(check, figures(check, saved)),
             ],
-            *self._arm_fields(finding),
+            *self._arm_fields(finding, interval),
         ]
 
     def _arm(self, finding: Saved) -> int:
         return self.arms.index(finding.get("arm"))
 
-    def _arm_fields(self, finding: Saved) -> list[Any]:
+    def _arm_fields(self, finding: Saved, interval: str) -> list[Any]:
         """Its arm, the tag that groups it, a remark under its difference, and its cause."""
         saved = self.saved
         if not has_arms(saved):
@@ -119,28 +128,34 @@ class _Packer:
             adds = f"adds {change_text(finding['rate'] + finding['mix'], saved)}"
             return [0, kind_word(finding), adds, cause_phrase(finding, saved)]
         tag = printable(arm_words(finding["arm"], saved)) if len(self.arms) > 1 else ""
-        return [self._arm(finding), tag, self._figures(finding).interval]
+        return [self._arm(finding), tag, interval]
 
-    def _cube(self, score: Saved, arm: int, finest: float = 0.0) -> int:
-        conditions = tuple(map(self._numbered, score["conditions"]))
-        if (arm, conditions) not in self.cube_ids:
-            self.cube_ids[arm, conditions] = len(self.cubes)
-            self.cubes.append([conditions, self._score(score, finest)])
-        return self.cube_ids[arm, conditions]
+    def _parent(self, score: Saved, arm: int) -> int:
+        return self._numbered.setdefault(id(score), self._cube(score, arm, None))
 
-    def _score(self, score: Saved, finest: float = 0.0) -> list[Any]:
-        value, expected, gap, _ = (
-            figures(score, self.saved, finest) if finest else self._figures(score)
+    def _cube(self, score: Saved, arm: int, shown: Figures | None) -> int:
+        known = self._numbered
+        conditions = tuple(
+            [known.get(id(own)) or self._condition(own) for own in score["conditions"]]
         )
+        place = self.cube_ids.setdefault((arm, conditions), len(self.cubes))
+        if place == len(self.cubes):
+            shown = shown or figures(score, self.saved, self.finest)
+            self.cubes.append([conditions, self._score(score, shown)])
+        return place
+
+    def _score(self, score: Saved, shown: Figures) -> list[Any]:
         before = baseline_rows(score, self.saved)
-        return [round(score["rows"]), _rounded(score["skew"]), value, expected, gap, before]
+        return [round(score["rows"]), _rounded(score["skew"]), *shown[:3], before]
 
     def _condition(self, saved: Saved) -> int:
-        key = repr(saved)
-        if key not in self.condition_ids:
-            self.condition_ids[key] = len(self.conditions)
-            self.conditions.append(condition_from_dict(saved))
-        return self.condition_ids[key]
+        if id(saved) not in self._numbered:
+            self._numbered[id(saved)] = self.condition_ids.setdefault(
+                repr(saved), len(self.conditions)
+            )
+            if self._numbered[id(saved)] == len(self.conditions):
+                self.conditions.append(condition_from_dict(saved))
+        return self._numbered[id(saved)]
 
     def _dialects(self) -> dict[str, Any]:
         dtypes = column_types(self.saved)

@@ -25,7 +25,8 @@ from skewcube.report.phrases import (
 )
 from skewcube.runtime.text import printable
 
-_MOST_NAMED = 12
+_MOST_NAMED, _LEAST_ALIKE = 12, 3
+_Lead = tuple[int, Saved]  # With its place among the findings.
 
 
 def findings_text(
@@ -62,14 +63,18 @@ def findings_text(
         leads = [
             (at, own) for at, own in enumerate(shown) if own["lead"] and is_higher(own) == higher
         ]
+        count, (leads, alike) = len(leads), (leads, {}) if most is None else _folded(leads, header)
         if leads:
             part = "" if most is None or len(leads) <= most else f"first {most} of "
-            lines += ["", f"{side}{than} ({part}{counted(len(leads), 'lead')})"]
+            lines += ["", f"{side}{than} ({part}{counted(count, 'lead')})"]
         for number, (place, lead) in enumerate(leads[:most], start=1):
             lines += _finding_lines(lead, header, f"{number:>3}. ")
             for finding in under[place]:
                 lines += _finding_lines(finding, header, "       - ")
             printed += 1 + len(under[place])
+            if more := alike.get(place):
+                lines += _alike_lines(more, header)
+                printed += len(more)
     if total and (remainder := remainder_phrase(header)):
         lines += ["", remainder]
     if total > printed:
@@ -78,6 +83,27 @@ def findings_text(
     if unassessed := _unassessed(header):
         lines += ["", *_wrapped(unassessed)]
     return "\n".join(map(printable, lines))
+
+
+def _folded(leads: list[_Lead], header: Saved) -> tuple[list[_Lead], dict[int, list[Saved]]]:
+    """Where many leads each name one day or id, the strongest stands for the rest."""
+    groups = defaultdict(list)
+    for place, own in leads:
+        if len(own["conditions"]) == 1 and 1 in own["units"] and not header.get("check"):
+            groups[own["conditions"][0]["column"], own.get("arm")].append(place)
+    shown = dict(leads)
+    alike = {
+        first: [shown.pop(own) for own in rest]
+        for first, *rest in groups.values()
+        if len(rest) >= _LEAST_ALIKE
+    }
+    return list(shown.items()), alike
+
+
+def _alike_lines(leads: list[Saved], header: Saved) -> list[str]:
+    prefix = _words(leads[0]).partition(" = ")[0] + " = "
+    names = [f"{_words(own).removeprefix(prefix)} ({figures(own, header).value})" for own in leads]
+    return [f"     {line}" for line in _wrapped(f"Likewise {_some(names)}", 95)]
 
 
 def _dependency_lines(header: Saved, shown: Sequence[Saved], most: int | None) -> list[str]:
@@ -110,8 +136,8 @@ def _words(subgroup: Saved) -> str:
     return describe([condition_from_dict(own) for own in subgroup["conditions"]])
 
 
-def _wrapped(text: str) -> list[str]:
-    return textwrap.wrap(printable(text), 100, break_long_words=False, break_on_hyphens=False)
+def _wrapped(text: str, width: int = 100) -> list[str]:
+    return textwrap.wrap(printable(text), width, break_long_words=False, break_on_hyphens=False)
 
 
 def _finding_lines(finding: Saved, header: Saved, marker: str) -> Iterator[str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from itertools import combinations
 from math import factorial, inf, isfinite, nan
-from operator import attrgetter, methodcaller
+from operator import attrgetter, itemgetter, methodcaller
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,7 @@ Score = tuple[int, float, float, float, float, float]
 Ends = tuple[float, float]
 _as_dict = methodcaller("to_dict")
 _score: Any = attrgetter(*SCORE_KEYS)
+_saved_score: Any = itemgetter(*SCORE_KEYS)
 
 
 @dataclass(frozen=True)
@@ -58,12 +59,17 @@ class Subgroup:
 
     def score(self) -> dict[str, Any]:
         """The numbers as they are saved, with null for what is not finite."""
+        return self._with_score({})
+
+    def to_dict(self, shared: Callable[[Any], Any] = _as_dict) -> dict[str, Any]:
+        """`shared` gives the form of a condition or a parent, which many findings have."""
+        return self._with_score({"conditions": list(map(shared, self.conditions))})
+
+    def _with_score(self, saved: dict[str, Any]) -> dict[str, Any]:
         if not isfinite(sum(numbers := _score(self))):
             numbers = [own if isfinite(own) else None for own in numbers]
-        return dict(zip(SCORE_KEYS, numbers, strict=True))
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"conditions": list(map(_as_dict, self.conditions)), **self.score()}
+        saved.update(zip(SCORE_KEYS, numbers))  # noqa: B905
+        return saved
 
 
 @dataclass(frozen=True)
@@ -80,7 +86,7 @@ class Check(Subgroup):
     def holds(self) -> bool:
         return self.verdict == "holds"
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self, shared: Callable[[Any], Any] = _as_dict) -> dict[str, Any]:
         interval = self.interval and list(self.interval)
         tested = {"interval": interval, "p_adjusted": self.p_adjusted, "units": list(self.units)}
         return self.score() | tested | {"holds": self.holds, "verdict": self.verdict}
@@ -145,10 +151,8 @@ class Finding(Tested):
         return None if self.parts is None else self.parts.rate + self.parts.mix
 
     def to_dict(self, shared: Callable[[Any], Any] = _as_dict) -> dict[str, Any]:
-        """`shared` gives the form of a condition or a parent, which many findings have."""
-        saved = {
-            "conditions": list(map(shared, self.conditions)),
-            **self.score(),
+        saved = self._with_score({"conditions": list(map(shared, self.conditions))})
+        saved |= {
             "p_adjusted": self.p_adjusted,
             "units": list(self.units),
             "lead": self.lead,
@@ -174,9 +178,9 @@ def rows_meeting(
 
 def restored_score(saved: Mapping[str, Any]) -> Score:
     """The inverse of `Subgroup.score`."""
-    skew, value, expected_value = (
-        nan if saved[key] is None else saved[key] for key in SCORE_KEYS[3:]
-    )
+    if None not in (score := _saved_score(saved)):
+        return score
+    skew, value, expected_value = (nan if own is None else own for own in score[3:])
     endless = saved["observed"] and saved["expected_value"] is not None
     skew = inf if saved["skew"] is None and endless else skew
     return saved["rows"], saved["observed"], saved["expected"], skew, value, expected_value

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
-from itertools import chain, pairwise, repeat
+from itertools import chain, repeat
 from math import log
 from typing import Any
 
@@ -22,6 +22,7 @@ from skewcube.results.pairs import HeatMaps
 from skewcube.results.schema import FORMAT, Header
 from skewcube.results.story import saved_story
 from skewcube.results.units import saved_units
+from skewcube.runtime.bulk import in_bulk
 from skewcube.search.examiner import worst_on_sums
 from skewcube.search.found import Found
 from skewcube.search.leads import rank
@@ -81,12 +82,12 @@ class Listing(Sequence[Finding]):
 
     def __getitem__(self, index: Any) -> Any:
         places = range(len(self))[index]
-        if isinstance(places, range):
-            return [self[place] for place in places]
-        while len(self._built) <= places:
-            first = len(self._built)
-            self._built[first:] = list(self._build(first, max(4 * first, _FIRST_BUILT)))
-        return self._built[places]
+        is_many = isinstance(places, range)
+        last = max([-1, *places[:1], *places[-1:]]) if is_many else places
+        if (first := len(self._built)) <= last:
+            with in_bulk():
+                self._built[first:] = self._build(first, max(4 * first, _FIRST_BUILT, last + 1))
+        return [self._built[own] for own in places] if is_many else self._built[places]
 
     def __iter__(self) -> Iterator[Finding]:
         place = 0
@@ -114,7 +115,7 @@ class Listing(Sequence[Finding]):
         parts[: len(self._lead_parts[first:end])] = self._lead_parts[first:end]
         return map(
             Finding,
-            map(self._named, found.cubes.tolist()),
+            self._named(found.cubes),
             *(own.tolist() for own in measure.scores(sums)),
             intervals_of(measure, sums, entries.factors, signs * near),
             adjusted,
@@ -134,20 +135,20 @@ class Listing(Sequence[Finding]):
         firsts, sources = distinct_cubes(trials.parents)
         scores = (own.tolist() for own in self._measure.scores(trials.around[firsts]))
         made = np.empty(len(firsts), object)
-        made[:] = list(map(Subgroup, map(self._named, trials.parents[firsts].tolist()), *scores))
-        nearest = [parent_subsets(size) for size in found.sizes.tolist()]
+        made[:] = list(map(Subgroup, self._named(trials.parents[firsts]), *scores))
+        nearest = chain.from_iterable(map(parent_subsets, found.sizes.tolist()))
         lengths = np.diff(starts, append=len(sources))
-        every = made[
-            sources[np.repeat(starts, lengths) + list(chain.from_iterable(nearest))]
-        ].tolist()
-        return (tuple(every[start:end]) for start, end in pairwise([*starts.tolist(), len(every)]))
+        places = np.repeat(starts, lengths) + np.fromiter(nearest, np.intp, len(sources))
+        return _in_runs(made[sources[places]], lengths)
 
-    def _named(self, cube: list[int]) -> tuple[Condition, ...]:
-        known = self._conditions
-        return tuple([known.get(name) or self._condition(name) for name in cube if name >= 0])
-
-    def _condition(self, name: int) -> Condition:
-        return self._conditions.setdefault(name, self._layout.condition(*self._runs[name].tolist()))
+    def _named(self, cubes: np.ndarray) -> Iterator[tuple[Condition, ...]]:
+        names, known = cubes[cubes >= 0], self._conditions
+        conditions = np.empty(names.max(initial=0) + 1, object)
+        for name in np.flatnonzero(np.bincount(names)).tolist():
+            if name not in known:
+                known[name] = self._layout.condition(*self._runs[name].tolist())
+            conditions[name] = known[name]
+        return _in_runs(conditions[names], (cubes >= 0).sum(axis=1))
 
     def header(self) -> Header:
         """All that is saved but the findings themselves."""
@@ -199,6 +200,11 @@ class Listing(Sequence[Finding]):
             "pairs": self._pairs.to_dicts(self._layout, measure, self._rule, self._running),
         }
         return header
+
+
+def _in_runs(objects: np.ndarray, lengths: np.ndarray) -> Iterator[tuple[Any, ...]]:
+    ends = [0, *lengths.cumsum().tolist()]
+    return map(tuple(objects.tolist()).__getitem__, map(slice, ends, ends[1:]))
 
 
 def _type_name(field: Field) -> str:

@@ -5,9 +5,9 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import takewhile
-from operator import attrgetter, methodcaller
+from operator import attrgetter
 from typing import Any, overload
 
 import msgspec
@@ -141,31 +141,41 @@ class Findings(Sequence[Finding]):
         """Everything, as strict JSON data."""
         return {**deepcopy(self.header)} | {"findings": self._saved(self)}
 
-    @in_bulk()
     def to_json(self) -> str:
         """Everything, as the text that `save` writes: one key, or one finding, to a line."""
-        write = json.JSONEncoder(allow_nan=False).encode
+        return self._json().decode()
+
+    @in_bulk()
+    def _json(self) -> bytearray:
+        # Users' text goes through `write`, which keeps to ASCII. Numbers take the quicker writer.
+        write, quick = json.JSONEncoder(allow_nan=False).encode, msgspec.json.Encoder()
         header = "".join(f" {write(key)}: {write(value)},\n" for key, value in self.header.items())
-        shared: Any = once_each(lambda own: msgspec.Raw(write(own.to_dict())))
-        quick: Any = msgspec.json.encode
-        if self.header["arms"]:  # An arm's name is users' text, which only `write` keeps to ASCII.
-            shared, quick = once_each(methodcaller("to_dict")), lambda own: write(own).encode()
-        findings = b",\n  ".join([quick(own.to_dict(shared)) for own in self]).decode()
-        return f'{{\n{header} "findings": [\n  {findings}\n ]\n}}\n'
+        text, spelt = bytearray(f'{{\n{header} "findings": ['.encode()), cache(write)
+        shared = _each_once(
+            lambda own: msgspec.Raw(write(own)), lambda own: msgspec.Raw(quick.encode(own))
+        )
+        for place, own in enumerate(self[:]):
+            saved = own.to_dict(shared)
+            if own.arm is not None:
+                saved["arm"] = msgspec.Raw(spelt(own.arm))
+            text += b",\n  " if place else b"\n  "
+            quick.encode_into(saved, text, -1)
+        text += b"\n ]\n}\n"
+        return text
 
     def _shown(self) -> dict[str, Any]:
         """As `to_dict`, for readers that change nothing: equal parts are one object."""
-        shared = once_each(methodcaller("to_dict"))
-        return {**self.header, "findings": [own.to_dict(shared) for own in self]}
+        shared = _each_once(lambda own: own, lambda own: own)
+        return {**self.header, "findings": [own.to_dict(shared) for own in self[:]]}
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a file that `skewcube.load` reads."""
-        write_whole(path, self.to_json())
+        write_whole(path, self._json())
 
     @in_bulk()
     def to_polars(self) -> pl.DataFrame:
         """One row for each finding. After a check, the `new_` columns describe the new rows."""
-        findings, spelt = list(self), once_each(str)
+        findings, spelt = self[:], once_each(str)
         listed: dict[str, Any] = {
             "lead": pl.Boolean,
             "explained_by": pl.Int64,
@@ -259,6 +269,16 @@ class Findings(Sequence[Finding]):
         explained = explain_subgroup(header, shown, subgroup, data, self._given | arguments)
         listed = explained.reported and explained.p_adjusted in {own.p_adjusted for own in self}
         return explained if listed else corrected(explained, len(arms))
+
+
+def _each_once(condition: Callable[[Any], Any], parent: Callable[[Any], Any]) -> Any:
+    """What these make of the saved form of each condition and each parent."""
+    of_condition = once_each(lambda own: condition(own.to_dict()))
+    return once_each(
+        lambda own: (
+            parent(own.to_dict(of_condition)) if isinstance(own, Subgroup) else of_condition(own)
+        )
+    )
 
 
 def _columns(objects: Sequence[Any], types: Mapping[str, Any]) -> list[pl.Series]:

@@ -5,12 +5,13 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from itertools import chain, combinations
+from itertools import chain, combinations, repeat
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from skewcube.columns.conditions import (
     Condition,
@@ -30,6 +31,8 @@ from skewcube.results.finding import Check, Finding, Subgroup, restored_score
 from skewcube.results.migrations import MIGRATIONS
 from skewcube.results.schema import FORMAT, Header, SavedCondition, SavedFinding, SavedSubgroup
 from skewcube.runtime.bulk import in_bulk, once_each
+
+_CONDITIONS, _read_parent = attrgetter("conditions"), msgspec.json.Decoder(SavedSubgroup).decode
 
 
 @in_bulk()
@@ -115,7 +118,7 @@ class _Shared:
         return self.conditions.setdefault(text, condition_from_dict(saved))
 
     def _parent(self, text: bytes) -> Subgroup:
-        saved = msgspec.json.decode(text, type=SavedSubgroup)
+        saved = _read_parent(text)
         own = Subgroup(self.cube(saved["conditions"]), *restored_score(saved))
         return self.parents.setdefault(text, own)
 
@@ -187,9 +190,9 @@ def _check_signs(
         scores = [*findings, *filter(None, (own.check for own in findings)), *parents]
         numbers = map(attrgetter("observed", "expected", "value", "expected_value"), scores)
         ends = (own.interval or () for own in findings)
-        negative = any(skew < -1 for skew in (*filter(None, cells), *(own.skew for own in scores)))
-        negative |= any(own < 0 for own in chain(*numbers, *ends))
-        _require(not negative, "a ratio is negative")
+        skews = np.array([*filter(None, cells), *(own.skew for own in scores)])
+        amounts = np.fromiter(chain.from_iterable(chain(numbers, ends)), np.float64)
+        _require(not ((skews < -1).any() or (amounts < 0).any()), "a ratio is negative")
 
 
 def _kind(bound: Any) -> Any:
@@ -211,8 +214,8 @@ def _finding(
     parents, size = shared.parents_of(saved["parents"]), len(conditions)
     whole = len(parents) == 2 ** len(set(map(shared.subject, conditions))) - 1 == 2**size - 1 > 0
     _require(whole, "a finding lacks parents")
-    expected = [own for count in range(size)[::-1] for own in combinations(conditions, count)]
-    _require([own.conditions for own in parents] == expected, "a finding has another's parent")
+    expected = chain.from_iterable(map(combinations, repeat(conditions), range(size)[::-1]))
+    _require(list(map(_CONDITIONS, parents)) == list(expected), "a finding has another's parent")
     given: Any = saved
     parts = Parts(*(given[key] for key in Parts._fields)) if "kind" in saved else None
     # A segment that is new, or has vanished, has a value in one table only.

@@ -8,7 +8,7 @@ from uuid import uuid4
 from skewcube.errors import InputError
 
 
-def write_whole(path: str | os.PathLike[str], content: str | bytes) -> None:
+def write_whole(path: str | os.PathLike[str], content: str | bytes | bytearray) -> None:
     """Replace the file at `path`, or leave it as it was. Text is written as UTF-8."""
     data = content.encode() if isinstance(content, str) else content
     try:
@@ -24,7 +24,7 @@ def write_whole(path: str | os.PathLike[str], content: str | bytes) -> None:
         raise InputError(f"Cannot write to {path!r:.200}: it is not a file's path.") from error
 
 
-def _replace(target: Path, data: bytes) -> None:
+def _replace(target: Path, data: bytes | bytearray) -> None:
     draft = target.with_name(f".{uuid4().hex}.part")
     try:
         with draft.open("wb") as file:

@@ -17,7 +17,6 @@ from typing import IO, Any
 from skewcube.errors import InputError, LimitError, SkewcubeError
 
 _FORKED_WITHOUT_EXEC = 0x40
-_SERVE = "from skewcube.runtime.forks import _serve; _serve()"
 _REMEDY = "Pass a table that is in memory, or start the process with 'spawn'."
 
 
@@ -50,6 +49,16 @@ def require_polars_threads(what: str) -> None:
         raise InputError(f"A forked process cannot read {what}. {_REMEDY}")
 
 
+def fresh_interpreter(main: Callable[[], None], **streams: Any) -> subprocess.Popen[bytes]:
+    """Start one on a function of this package."""
+    return subprocess.Popen(
+        [sys.executable, "-P", "-c", f"from {main.__module__} import {main.__name__} as f; f()"],
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+        start_new_session=True,  # Ctrl-C lands here alone.
+        **streams,
+    )
+
+
 def in_fresh_process(
     work: Callable[[Any], Iterable[Any]], callback: Callable[[Any], Any] | None = None
 ) -> Generator[Any, None, None]:
@@ -61,13 +70,7 @@ def in_fresh_process(
         job = pickle.dumps(work)
     except Exception as error:
         raise _unreadable(error) from error
-    process = subprocess.Popen(
-        [sys.executable, "-P", "-c", _SERVE],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
-        start_new_session=True,  # Ctrl-C lands here alone.
-    )
+    process = fresh_interpreter(_serve, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     assert process.stdin and process.stdout
     try:
         _send(process.stdin, job)

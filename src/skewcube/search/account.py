@@ -20,6 +20,8 @@ from skewcube.search.overlaps import Overlaps
 _LEAST_KEPT, _LEAST_EVIDENCE = 0.25, 0.5
 # Rows that differ from a sum of leads by less than this share are rounding.
 _APART = 1e-9
+# The variance that leads explain is no longer noise, down to this part of it.
+_LEAST_NOISE = 0.1
 # The leads that there is room for at first.
 _ROOM = 32
 
@@ -39,13 +41,13 @@ class _Facts(NamedTuple):
     least_kept: Any  # What a lead needs of its gap, and of its strength.
     evidence: Any
 
-    def strengths(self, rooms: Any, excesses: Any) -> np.ndarray:
+    def strengths(self, rooms: Any, excesses: Any, noise: float) -> np.ndarray:
         """The log likelihood ratios where this much is left, or -inf for those that are no lead."""
         with np.errstate(all="ignore"):
             apart = rooms / self.rooms
             kept = excesses / (self.excesses * apart)
             strengths = self.ratios * kept * kept * apart
-        stands = (apart > _APART) & (kept >= self.least_kept) & (strengths >= self.evidence)
+        stands = (apart > _APART) & (kept >= self.least_kept) & (strengths >= noise * self.evidence)
         return np.where(stands, strengths, -np.inf)
 
 
@@ -61,6 +63,7 @@ class Account:
         self._overlaps = Overlaps(ledger, np.arange(self._count))
         self._facts = self._facts_of(slice(self._count))
         self._rooms, self._excesses = self._facts.rooms.copy(), self._facts.excesses.copy()
+        self._noise, self._squares = 1.0, ledger.space.encoded.measure.squares
         self.leads: list[int] = []
         self._lead_facts: list[_Facts] = []
         self._shared: list[np.ndarray] = []  # Between each lead and each finding.
@@ -71,12 +74,12 @@ class Account:
 
     def strengths(self) -> np.ndarray:
         """Each finding's log likelihood ratio beside the leads, or -inf if it is no lead."""
-        return self._facts.strengths(self._rooms, self._excesses)
+        return self._facts.strengths(self._rooms, self._excesses, self._noise)
 
     def strength_of(self, place: int) -> float:
         """The same for any finding."""
         facts, shared = self._beside_leads(place)
-        return float(facts.strengths(*self._left(facts, shared)[1:]))
+        return float(facts.strengths(*self._left(facts, shared)[1:], self._noise))
 
     def add(self, lead: int) -> None:
         (facts, shared), at = self._beside_leads(lead), len(self.leads)
@@ -92,6 +95,7 @@ class Account:
         self._gaps[at] = excess * scale
         self._rooms -= own * own
         self._excesses -= own * self._gaps[at]
+        self._noise = max(self._noise - self._gaps[at] ** 2 / self._squares, _LEAST_NOISE)
         self.leads.append(lead)
         self._lead_facts.append(facts)
 
@@ -105,7 +109,9 @@ class Account:
         kept, last = np.ones(count, np.bool_), count
         while True:
             amounts, rooms = inverse @ facts.excesses, 1 / inverse.diagonal().clip(1e-300)
-            spare = np.flatnonzero(facts.strengths(rooms, amounts * rooms)[:last] == -np.inf)
+            spare = np.flatnonzero(
+                facts.strengths(rooms, amounts * rooms, self._noise)[:last] == -np.inf
+            )
             if not (last := int(spare.max(initial=0))):
                 break
             inverse = inverse - np.outer(inverse[last], inverse[last] * rooms[last])

@@ -52,18 +52,20 @@ class Remains:
 
     def best(self, beside: np.ndarray | None) -> Offer | None:
         """The next lead. `beside` holds every finding's strength beside the leads, if known."""
-        if not any(self.aside.values()):  # The strongest finding needs no second test.
-            worths = (self._favours * self._entries.ratios).clip(max=1e38).astype(np.float32)
-            seed = int(self._order[worths[self._order].argmax()])
-            ratio, skewed = float(self._entries.ratios[seed]), True
-        else:
-            seed, ratio, skewed = next_lead(
-                *(self._rule, self._tables, self._entries.own, self._left, self._signs),
-                *(self._levels, self._favours, np.empty(0) if beside is None else beside),
-                *(self._order, np.empty_like(self._tables)),
-            )
+        order = self._order
+        if is_first := not any(self.aside.values()):
+            order = order[np.diff(self._signs[order], prepend=0) != 0]
+        seed, ratio, skewed = next_lead(
+            *(self._rule, self._tables, self._entries.own, self._left, self._signs),
+            *(self._levels, self._favours, np.empty(0) if beside is None else beside),
+            *(order, np.empty_like(self._tables)),
+        )
+        if seed < 0 and not is_first:
+            return None
+        # The strongest finding leads even if it fails the stricter test of a lead.
+        seed = int(order[0]) if seed < 0 else seed
         worth = ratio if beside is None else float(beside[seed])
-        return None if seed < 0 else Offer(seed, int(self._signs[seed]), worth, ratio, skewed)
+        return Offer(seed, int(self._signs[seed]), worth, ratio, skewed or is_first)
 
     def background(self, sign: int) -> np.ndarray | None:
         """The sums that a lead is sharpened against, where those are not the expected ones."""

@@ -16,10 +16,12 @@ from skewcube.kernels.measures.significance import (
     is_hopeless,
     least_pearson,
 )
+from skewcube.kernels.simd.vectors import larger, where
 
 # What any child of a parent must clear: the parent's observed sum and base, the least Pearson
-# statistic times the parent's spread, and the bounds on observed / base.
-Hurdle = tuple[Any, Any, Any, Any, Any]
+# statistic times the parent's spread, what waives that, and the bounds on observed / base.
+Hurdle = tuple[Any, Any, Any, Any, Any, Any]
+_TINY, _HUGE = 1e-300, 1e300
 
 
 @inline
@@ -36,16 +38,21 @@ def hurdle_of(rule: Rule, parent: Any, level: float, turn: float) -> Hurdle:
     if turn < 0.0:
         hits, base = parent[rule.size] - hits, parent[rule.size] - base
     high, low = share_bounds(rule, parent, turn)
-    return hits, base, least_pearson(rule, parent, hits, level), high, low
+    needed = least_pearson(rule, parent, hits, level)
+    return hits, base, needed, where(needed < 0.0, _HUGE, 0.0), high, low
 
 
 @inline
 def clears(hurdle: Hurdle, observed: Any, base: Any) -> Any:
-    """Whether a child could pass. It runs for every cube, so it does not divide."""
-    parent_hits, parent_base, needed, high, low = hurdle
-    far = (observed >= high * base) | (observed <= low * base)
+    """Whether a child could pass. It runs for every cube, so it does not divide.
+
+    It compares once, since AVX2 takes several steps to join two vectors of flags.
+    """
+    parent_hits, parent_base, needed, waived, high, low = hurdle
+    far = larger(observed - high * base, low * base - observed) + _TINY
     gap = observed * parent_base - parent_hits * base
-    return far & ((gap * gap > needed * base * (parent_base - base)) | (needed < 0.0))
+    real = (gap * gap + waived) - needed * base * (parent_base - base)
+    return where(far < real, far, real) > 0.0
 
 
 @inline

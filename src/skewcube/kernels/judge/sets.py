@@ -9,9 +9,10 @@ from skewcube.kernels.judge.boxes import Grid, accumulate, subset_sums
 from skewcube.kernels.judge.runs import plan_lanes
 from skewcube.kernels.judge.screen import screen
 from skewcube.kernels.judge.settle import settle
+from skewcube.kernels.judge.turning import turn
 from skewcube.kernels.judge.verdict import record, sort_positions
 from skewcube.kernels.judge.work import Work
-from skewcube.kernels.measures.rule import Rule
+from skewcube.kernels.measures.rule import Rule, is_product
 from skewcube.kernels.simd.intrinsics import pointer
 from skewcube.kernels.simd.vectors import as_pointers
 
@@ -53,7 +54,7 @@ def judge_sets(
     strides, running, order, subsets = work.strides, work.running, work.order, work.subsets
     lows, highs = pointer(conditions, 0), pointer(conditions, kinds)
     names, chances = pointer(conditions, 2 * kinds), pointer(shares, 0)
-    found = written = 0
+    found, written, planned = 0, 0, -1
     for index in range(sets.shape[0]):
         size, overlapping = 0, False
         strides[0] = rule.measures
@@ -69,8 +70,11 @@ def judge_sets(
             _copy(pointer(counts, starts[index]), strides[size], running)
         else:
             _copy(pointer(amounts, starts[index]), strides[size], running)
+        if not is_product(rule):
+            turn(rule, work, size)
         accumulate(grid)
-        if index == 0 or sets[index, 0] != sets[index - 1, 0]:
+        if work.firsts[0] != planned and work.ends[0] > work.firsts[0]:
+            planned = work.firsts[0]
             plan_lanes(grid, work.firsts[0], work.ends[0], work.places, work.signs)
         count = screen(rule, grid, work, level)
         if count > 0:

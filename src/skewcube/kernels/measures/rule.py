@@ -6,7 +6,7 @@ Sums are numbers, or vectors that hold several cubes' sums side by side.
 from math import inf
 from typing import Any, NamedTuple
 
-from skewcube.kernels.jit import inline, routine
+from skewcube.kernels.jit import inline, passed_whole, routine
 from skewcube.kernels.simd.vectors import larger, where
 
 SHARES, RATES, MEANS, CALIBRATION, ARMS = range(5)
@@ -61,6 +61,9 @@ class Rule(NamedTuple):
     per_other: float = 0.0
     treated_value: float = 0.0  # Over all rows, likewise.
     other_value: float = 0.0
+
+
+passed_whole(Rule)
 
 
 @inline
@@ -166,4 +169,4 @@ def share_bounds(rule: Rule, parent: Any, turn: float) -> tuple[Any, Any]:
     if rule.overlap:
         up, down = up / (1.0 + up), down / (1.0 + larger(down, 0.0))
     higher, lower = (rule.higher, rule.lower) if turn > 0.0 else (rule.lower, rule.higher)
-    return where(higher, up, inf), where(lower, down, -inf)
+    return where(higher, up, 1e150), where(lower, down, -1e150)

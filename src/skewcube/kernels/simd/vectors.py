@@ -16,7 +16,7 @@ from numba.core.cgutils import get_or_insert_function, unpack_tuple
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from skewcube.kernels.jit import inline
+from skewcube.kernels.jit import Whole, inline
 
 # The float64 values, or the 64-bit words, in one vector.
 LANES = 8
@@ -197,7 +197,7 @@ def as_pointers(_context: Any, arrays: Any) -> Any:
             return kind
         return types.CPointer(_Vector(kind.dtype) if kind.ndim == 2 else kind.dtype)
 
-    result = types.NamedTuple(list(map(held, arrays)), arrays.instance_class)
+    result = Whole(list(map(held, arrays)), arrays.instance_class)
 
     def build(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         fields = unpack_tuple(builder, arguments[0])

@@ -1,0 +1,65 @@
+"""Turning a set's table so that the axis which matters least comes second.
+
+The screen first tries cubes inside the parent that frees that axis, and so rules out the most.
+"""
+
+from typing import Any
+
+from skewcube.kernels.jit import inline, routine
+from skewcube.kernels.judge.work import Work
+from skewcube.kernels.measures.rule import Rule
+from skewcube.kernels.simd.intrinsics import pointer, short_loops
+
+# Only axes with this many conditions for each code have enough cubes to repay the turn.
+_CONDITIONS_PER_CODE = 3
+
+
+@inline
+def _unevenness(rule: Rule, table: Any, step: int, run: int, length: int) -> float:
+    """The squared gaps between the cells of each line along one axis, for each unit of base."""
+    hits, bases, squares = pointer(table, rule.observed), pointer(table, rule.base), 0.0
+    line = 0
+    while line < length:
+        cell, observed, base, apart = line, 0.0, 1e-100, 0.0
+        while cell < line + run:
+            observed, base = observed + hits[cell], base + bases[cell]
+            apart += hits[cell] * hits[cell] / (bases[cell] + 1e-100)
+            cell += step
+        squares += apart - observed * observed / base
+        line += rule.measures
+        line += 0 if line % step else run - step
+    return squares
+
+
+@routine
+def turn(rule: Rule, work: Work, size: int) -> None:
+    """Swap two axes of the counts in `work.running`, if that is likely to pay."""
+    short_loops()
+    strides, firsts, ends, length = work.strides, work.firsts, work.ends, work.strides[size]
+    axes = 0
+    while (
+        axes < size
+        and (ends[axes] - firsts[axes]) * strides[axes] >= _CONDITIONS_PER_CODE * strides[axes + 1]
+    ):
+        axes += 1
+    weakest, least = 1, 1e300
+    for axis in range(axes if axes > 1 and size > 2 else 0):
+        own = _unevenness(rule, work.running, strides[axis], strides[axis + 1], length)
+        weakest, least = (axis, own) if own < least else (weakest, least)
+    for near in range(weakest - 1, 0, -1) if weakest else range(0, -1, -1):
+        # This swaps two neighbours.
+        step, run, end = strides[near], strides[near + 1], strides[near + 2]
+        for place in range(length):
+            work.slabs[place] = work.running[place]
+        start = target = 0
+        while start < length:
+            for one in range(start, start + run, step):
+                source = one
+                while source < start + end:
+                    for place in range(step):
+                        work.running[target + place] = work.slabs[source + place]
+                    source, target = source + run, target + step
+            start += end
+        strides[near + 1] = step * (end // run)
+        firsts[near], firsts[near + 1] = firsts[near + 1], firsts[near]
+        ends[near], ends[near + 1] = ends[near + 1], ends[near]
