@@ -72,9 +72,9 @@ def findings_text(
             for finding in under[place]:
                 lines += _finding_lines(finding, header, "       - ")
             printed += 1 + len(under[place])
-            if more := alike.get(place):
-                lines += _alike_lines(more, header)
-                printed += len(more)
+            if place in alike:
+                lines += _alike_lines(alike[place], header)
+                printed += len(alike[place])
     if total and (remainder := remainder_phrase(header)):
         lines += ["", remainder]
     if total > printed:

@@ -61,8 +61,11 @@ class Subgroup:
         """The numbers as they are saved, with null for what is not finite."""
         return self._with_score({})
 
-    def to_dict(self, shared: Callable[[Any], Any] = _as_dict) -> dict[str, Any]:
-        """`shared` gives the form of a condition or a parent, which many findings have."""
+    def to_dict(self) -> dict[str, Any]:
+        return self.with_conditions(_as_dict)
+
+    def with_conditions(self, shared: Callable[[Any], Any]) -> dict[str, Any]:
+        """The conditions, each in the form that `shared` gives it, and the numbers."""
         return self._with_score({"conditions": list(map(shared, self.conditions))})
 
     def _with_score(self, saved: dict[str, Any]) -> dict[str, Any]:
@@ -86,7 +89,7 @@ class Check(Subgroup):
     def holds(self) -> bool:
         return self.verdict == "holds"
 
-    def to_dict(self, shared: Callable[[Any], Any] = _as_dict) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, Any]:
         interval = self.interval and list(self.interval)
         tested = {"interval": interval, "p_adjusted": self.p_adjusted, "units": list(self.units)}
         return self.score() | tested | {"holds": self.holds, "verdict": self.verdict}
@@ -151,7 +154,8 @@ class Finding(Tested):
         return None if self.parts is None else self.parts.rate + self.parts.mix
 
     def to_dict(self, shared: Callable[[Any], Any] = _as_dict) -> dict[str, Any]:
-        saved = self._with_score({"conditions": list(map(shared, self.conditions))})
+        """`shared` gives the form of a condition or a parent, which many findings have."""
+        saved = self.with_conditions(shared)
         saved |= {
             "p_adjusted": self.p_adjusted,
             "units": list(self.units),

@@ -276,7 +276,9 @@ def _each_once(condition: Callable[[Any], Any], parent: Callable[[Any], Any]) ->
     of_condition = once_each(lambda own: condition(own.to_dict()))
     return once_each(
         lambda own: (
-            parent(own.to_dict(of_condition)) if isinstance(own, Subgroup) else of_condition(own)
+            parent(own.with_conditions(of_condition))
+            if isinstance(own, Subgroup)
+            else of_condition(own)
         )
     )
 

@@ -14,20 +14,24 @@ _TOGETHER = 512
 def count_cuts(values: np.ndarray, cuts: np.ndarray, counts: np.ndarray) -> None:
     """Write how many of the cuts each value reaches.
 
-    Neighbouring rows take each step of their searches together, so that none waits for a load.
+    Neighbouring rows find each bit of their counts together, so that none waits, and none branches.
     """
     short_loops()
-    table = pointer(cuts, 0)
+    table, last = pointer(cuts, 0), cuts.size - 1
     for first in range(0, values.size, _TOGETHER):
         source, target = pointer(values, first), pointer(counts, first)
-        rows, left = min(_TOGETHER, values.size - first), cuts.size + 1
+        rows = min(_TOGETHER, values.size - first)
         for row in range(rows):
             target[row] = 0
-        while left > 1:
-            half = left >> 1
+        for bit in range(bit_length(np.uint64(cuts.size)) - 1, -1, -1):
+            below = (1 << bit) - 1
             for row in range(rows):
-                target[row] += half & -np.int64(source[row] >= table[target[row] + half - 1])
-            left -= half
+                known = np.int64(target[row])
+                target[row] = known + (
+                    np.int64(source[row] >= table[min(known + below, last)]) << bit
+                )
+        for row in range(rows):
+            target[row] = min(np.int64(target[row]), cuts.size)
 
 
 @inline
