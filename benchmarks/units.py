@@ -6,6 +6,8 @@ Each unit gets four random traits, and each row two features of its own. A false
 that names a trait. docs/false-alarms.md holds the results.
 """
 
+from itertools import product
+
 import numpy as np
 import polars as pl
 from timing import arguments, show
@@ -69,7 +71,11 @@ def false_alarms(runs):
 
 
 def power(runs):
-    """Beside a search of one row for each unit, which holds its mean."""
+    """Beside a search of one row for each unit, which holds its mean.
+
+    Those means vary less than rows, so the default `min_skew` asks a smaller gap of them. The last
+    two columns lower it, and leave only the tests to compete.
+    """
     rows = []
     for design, shift in zip(DESIGNS, (3, 3.5, 1.7, 0.8, 0.7, 0.35), strict=True):
         for outcome in OUTCOMES[:2]:
@@ -77,7 +83,8 @@ def power(runs):
             for _ in range(runs):
                 table = panel(random, design, "normal", outcome, shift)[0]
                 means = table.group_by("who", *TRAITS).agg(pl.col("y").mean()).drop("who")
-                found.append([named(skewcube.find(own, "y"), ["plan"]) for own in (table, means)])
+                asked = product(({}, {"min_skew": 0.05}), (table, means))
+                found.append([named(skewcube.find(own, "y", **k), ["plan"]) for k, own in asked])
             shares = (f"{own:.0%}" for own in np.mean(found, axis=0))
             rows.append(
                 [
@@ -87,7 +94,8 @@ def power(runs):
                     *shares,
                 ]
             )
-    show(["Units", "Rows each", "Measure", "Found", "On one row a unit"], rows)
+    found = ["Found", "On one row a unit", "Found at min_skew 0.05", "On one row a unit"]
+    show(["Units", "Rows each", "Measure", *found], rows)
 
 
 def real_tables(folder, runs):

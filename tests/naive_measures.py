@@ -346,6 +346,15 @@ class ForecastSearch(MeanSearch):
         return min(1, self.deviation(self.outcome) * self.total(()) / self.total((), self.base))
 
 
+class ProportionalSearch(ForecastSearch):
+    """The test takes each row's outcome over its forecast. All else goes by the sums."""
+
+    def __init__(self, table, ordered, outcome, base, weights, **options):
+        shares = ForecastSearch(table, ordered, outcome / base, None, weights, **options)
+        super().__init__(table, ordered, outcome, base, weights, **options)
+        self.p_value = shares.p_value
+
+
 class SignedForecastSearch(MeanSearch):
     """The outcome is what the forecast missed by."""
 

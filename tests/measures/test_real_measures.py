@@ -17,6 +17,7 @@ ORACLES = {
     "signed mean": naive.MeanSearch,
     "per": naive.MeanSearch,
     "forecast": naive.ForecastSearch,
+    "proportional": naive.ProportionalSearch,
     "signed forecast": naive.SignedForecastSearch,
 }
 CASES = [
@@ -56,6 +57,11 @@ def both_answers(kind, weighted, random):
         found = skewcube.find(frame, outcome := amounts * base, per=base, **given)
     elif kind == "forecast":
         found = skewcube.find(frame, outcome := 4 * amounts * base, expected=base, **given)
+    elif kind == "proportional":
+        base = random.lognormal(0, 2, rows)
+        outcome = base * (0.6 + strength) * random.lognormal(0, 0.2, rows)
+        found = skewcube.find(frame, outcome, expected=base, **given)
+        assert "share" in found.header["question"]["test"]
     elif kind == "signed forecast":
         outcome, forecast, base = amounts - 0.25, base - 0.5, None
         found = skewcube.find(frame, outcome + forecast, expected=forecast, **given)

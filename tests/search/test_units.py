@@ -115,7 +115,7 @@ def test_every_way_to_confirm_gives_the_same(asked, monkeypatch):
     assert len(expected["findings"]) > 5
     for changes in (
         {"search.confirm.FEW_CUBES": 0},
-        {"search.run.MAX_LISTED": 6000},
+        {"search.confirm.DOUBTED_NUMBERS": 100},
         {"search.across.MANY_CUBES": 0, "search.examiner.MANY_CUBES": 0},
         {"search.across.MANY_CUBES": 10**9, "search.examiner.MANY_CUBES": 10**9},
         {"search.sweeping._TRUSTING_ROUNDS": 0, "engine.slots._MASK_BYTES": 1 << 17},

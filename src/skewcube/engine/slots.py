@@ -75,7 +75,9 @@ class Parting(ABC):
         listed = np.full((len(cubes), max(3, cubes.shape[1])), -1)
         listed[:, : cubes.shape[1]] = cubes
         if keeping and len(runs) <= most:
-            masks = block.remembered((self.name, runs.tobytes()), partial(_Masks, bands, runs))
+            masks = block.memory.get(key := (self.name, "masks"))
+            if masks is None or masks.runs is not runs:
+                masks = block.memory[key] = _Masks(bands, runs)
         else:
             masks, listed = (
                 _Masks(bands, runs[used]),
@@ -128,16 +130,16 @@ class _Masks:
     """The rows of each run, made when first asked for, and last all the rows."""
 
     def __init__(self, bands: Bands, runs: np.ndarray) -> None:
-        self._bands, self._runs, self._made = bands, runs, np.zeros(len(runs), np.bool_)
+        self._bands, self.runs, self._made = bands, runs, np.zeros(len(runs), np.bool_)
         self.lines = aligned((len(runs) + 1, len(bands.present)), np.uint32)
         self.lines[-1] = bands.present
 
     def with_runs(self, block: Block, needed: np.ndarray) -> np.ndarray:
         # Two threads may make one mask at once, and write the same words.
         if len(needed := needed[~self._made[needed]]):
-            chosen = needed[np.argsort(self._runs[needed, 0], kind="stable")]
+            chosen = needed[np.argsort(self.runs[needed, 0], kind="stable")]
             spare = scratch("sorted_codes", (block.rows + 64,), np.uint8)
-            mask_by_slot(block.codes, self._bands, self._runs, chosen, self.lines, spare)
+            mask_by_slot(block.codes, self._bands, self.runs, chosen, self.lines, spare)
             self._made[needed] = True
         return self.lines
 

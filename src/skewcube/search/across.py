@@ -149,8 +149,8 @@ class Across:
         """Work on some items in parts whose sums fit in memory."""
         numbers = cubes_each * len(self.measure.unit_places) * self.units.slots.count
         is_cheap = self.store.is_small and self.measure.counts_rows
-        step = max(32, int((_NEAR_NUMBERS if is_cheap else _FAR_NUMBERS) / numbers))
         threads = thread_count(self.store.threads) if self.store.in_memory else 1
+        step = max(32, int((_NEAR_NUMBERS if is_cheap else _FAR_NUMBERS / threads) / numbers))
         return parallel_map(work, list(_even_parts(count, step, threads)), threads)
 
 

@@ -5,6 +5,7 @@ goes over a set again where one does not.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from math import inf
@@ -12,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skewcube.kernels.measures.rule import NONE
 from skewcube.measures.trials import distinct_cubes
 from skewcube.runtime.progress import stage
 from skewcube.search.found import Found, TooMany
@@ -22,6 +24,8 @@ from skewcube.search.tabling import judge_tables
 # Up to this many cubes, listing all that pass costs less than a second walk.
 FEW_CUBES = 1 << 26
 _SETS_AT_ONCE = 1 << 11
+# The most sums that are held for doubted cubes, unless one set has more.
+DOUBTED_NUMBERS = 1 << 24
 
 
 class Confirmed(NamedTuple):
@@ -50,11 +54,10 @@ class Confirmation:
         if not space.examiner.needs_rows or space.options.alpha is None:
             found = listed(partial(walk, space))
             return Confirmed(found, np.full(len(found.cubes), np.nan))
-        if sum(space.cubes) <= FEW_CUBES:
-            try:
-                return self._swept(listed(partial(walk, self._doubting(inf))), poll)
-            except TooMany:
-                pass
+        if sum(space.cubes) <= FEW_CUBES and space.rule.minimality != NONE:
+            with suppress(TooMany):
+                found = listed(partial(walk, self._doubting(inf)), DOUBTED_NUMBERS)
+                return self._swept(found, poll)
         found = listed(partial(walk, space))
         standing, log_p = self._sweep(found, poll)
         axes = np.append(space.runs[:, 0], -1)[found.cubes]
@@ -79,15 +82,15 @@ class Confirmation:
     ) -> Iterator[Found]:
         """Judge sets again, doubting cubes from the strongest that failed. The ratios fall."""
         space = self._doubting(float(ratios[0]) * (1 + 1e-6))
-        try:
-            found = listed(partial(judge_tables, space, [self._in_order(sets)], space.order, 0.0))
-        except TooMany:
-            if not (half := len(sets) // 2):
-                raise
-            yield from self._listings(sets[:half], ratios[:half], listed)
-            yield from self._listings(sets[half:], ratios[half:], listed)
-        else:
-            yield found
+        walk = partial(judge_tables, space, [self._in_order(sets)], space.order, 0.0)
+        if not (half := len(sets) // 2):
+            yield listed(walk)
+            return
+        with suppress(TooMany):
+            yield listed(walk, DOUBTED_NUMBERS)
+            return
+        yield from self._listings(sets[:half], ratios[:half], listed)
+        yield from self._listings(sets[half:], ratios[half:], listed)
 
     def _sweep(self, found: Found, poll: Callable[[], None]) -> tuple[np.ndarray, np.ndarray]:
         stage("Confirming")

@@ -123,17 +123,21 @@ def _poll(progress: Advance, deadline: float, amount: float) -> None:
 
 
 def _listed(
-    space: Space, advance: Advance, listed: int, walk: Callable[[Advance, Keep[list[Found]]], None]
+    space: Space,
+    advance: Advance,
+    before: int,
+    walk: Callable[[Advance, Keep[list[Found]]], None],
+    most_numbers: float = inf,
 ) -> Found:
-    """What a walk lists, unless that passes the limit."""
+    """What a walk lists, unless that passes the limit on findings, or on their sums' numbers."""
     parts: list[Found] = []
+    listed = 0
 
     def keep(found: list[Found]) -> None:
         nonlocal listed
         parts.extend(found)
-        written = sum(len(part.sums) for part in found)
-        listed += written
-        if listed > MAX_LISTED:
+        listed += sum(len(part.sums) for part in found)
+        if before + listed > MAX_LISTED or listed * (space.rule.measures + 1) > most_numbers:
             raise TooMany(f"the findings and their parents passed {MAX_LISTED:,}")
 
     walk(advance, keep)
