@@ -89,6 +89,38 @@ def auditing(metric, predicted):
     )
 
 
+def logged(rows):
+    """The mixed table as a log: with times, users of uneven activity, tags and arms."""
+    random, table = np.random.default_rng(2), mixed(rows)
+    user, seconds = (rows // 20 * random.random(rows) ** 2).astype(int), 90 * 86_400
+    at = np.datetime64("2024-01-01", "ms") + 1000 * np.sort(random.integers(seconds, size=rows))
+    mood = (
+        random.normal(size=rows)[user] + random.normal(size=90)[at.astype("M8[D]").view("i8") % 90]
+    )
+    return table.with_columns(
+        at=at,
+        user_id=user,
+        arm=random.choice(["control", "trial"], rows),
+        y=random.random(rows) < table["score"].to_numpy() * np.exp(0.3 * mood),
+        spend=table["score"] * table["w"] * np.exp(0.3 * mood),
+        tags=pl.concat_list("c2", "c4"),
+        older=pl.col("score") ** 0.8,
+    )
+
+
+def on_log(ask, *arguments, **options):
+    columns = [*FEATURES, "at", "tags"]
+    return lambda rows: partial(ask, logged(rows), *arguments, columns=columns, **options)
+
+
+def against_earlier(share):
+    def ask(table, **options):
+        split = int(len(table) * (1 - share))
+        return skewcube.compare(table[split:], table[:split], **options)
+
+    return ask
+
+
 def after_search(use):
     def case(rows):
         table = mixed(rows)
@@ -162,6 +194,18 @@ LIBRARY = {
     "audit, calibration": auditing("calibration", "score"),
     "compare": lambda rows: partial(
         skewcube.compare, mixed(rows // 2), mixed(rows // 2, 1), columns=FEATURES
+    ),
+    "units, a rate": on_log(skewcube.find, "y"),
+    "units, a mean": on_log(skewcube.find, "spend"),
+    "units, a ratio": on_log(skewcube.find, "spend", per="w"),
+    "units, a forecast": on_log(skewcube.find, "spend", expected="w"),
+    "units, no target": on_log(skewcube.find),
+    "units, a treatment": on_log(skewcube.find, "y", treatment="arm"),
+    "units, two models": on_log(skewcube.audit, "y", "score", "brier", baseline="older"),
+    "units, a metric's change": on_log(against_earlier(0.5), target="y"),
+    "units, a daily gate": on_log(against_earlier(1 / 90)),
+    "fairness": lambda rows: partial(
+        skewcube.fairness, mixed(rows), "guess", groups=["c0", "c2"], columns=FEATURES[:5]
     ),
     "inspect": lambda rows: partial(skewcube.inspect, mixed(rows)),
     "check": after_search(lambda findings, table: findings.check(table)),

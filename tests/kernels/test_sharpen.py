@@ -36,7 +36,7 @@ def test_the_chances_of_descriptions_add_up_to_at_most_one(ordered):
 @pytest.mark.parametrize("sign", [1, -1])
 @pytest.mark.parametrize("ordered", [True, False])
 def test_equals_brute_force(ordered, sign):
-    shape = [CODES, CODES * ordered, CODES, 25 * (not ordered), -1, True]
+    shape = [CODES, CODES * ordered, CODES, 25 * (not ordered), -1, 25]
     for seed in range(40):
         random = np.random.default_rng(seed)
         low, high = np.sort(random.choice(CODES, 2, replace=False))

@@ -21,6 +21,8 @@ from skewcube.search.space import OFF_GRID_SHARE, Space
 MOST_CONDITIONS = 3
 # The most values in a set: of categories, of a timestamp's part, and of other numbers.
 _MOST_CATEGORIES, _MOST_PARTS, _MOST_NUMBERS = 25, 12, 4
+# Numbers with more values than this are amounts. All but a few of those would mean nothing.
+_FEW_NUMBERS = 31
 
 
 class Term(NamedTuple):
@@ -55,12 +57,20 @@ class Feature:
                 values if None in column.values else -1,
                 _MOST_CATEGORIES * (codes > 2),
             )
-            return [codes, 0, values, listed, missing, not column.rest_has_missing]
+            return [codes, 0, values, listed, missing, listed * (not column.rest_has_missing)]
         bins, is_part = len(column.cuts) + 1, column.field.part is not None
         listable = bins * column.holds_values
         most = _MOST_PARTS if is_part else _MOST_NUMBERS * (column.field.kind == "number")
         missing = bins if column.has_missing else -1
-        return [codes, bins, listable, most * (listable > 3), missing, True]
+        most *= listable > 3
+        return [
+            codes,
+            bins,
+            listable,
+            most,
+            missing,
+            most if bins <= _FEW_NUMBERS else min(most, 1),
+        ]
 
     def condition(self, term: Term) -> Condition:
         column, codes = self.column, np.flatnonzero(np.frombuffer(term.members.flags, np.uint8))

@@ -15,8 +15,8 @@ from skewcube.kernels.measures.significance import weigh
 from skewcube.kernels.simd.intrinsics import pointer, short_loops
 
 # An axis's shape: its codes; those that are bins in order; those that a set may list, and how
-# many at most; its code for missing values or -1; and whether "all but" a set can be said.
-CODES, BINS, LISTABLE, MOST_LISTED, MISSING, NEGATABLE = range(6)
+# many at most; its code for missing values or -1; and how many "all but" may list.
+CODES, BINS, LISTABLE, MOST_LISTED, MISSING, MOST_EXCEPTED = range(6)
 # The forms of a condition.
 VALUE, RUN, ONE_OF, EXCEPT = range(4)
 # A choice: its worth, its log likelihood ratio, its length, and its form.
@@ -116,7 +116,7 @@ def _best_set(
     short_loops()
     wide, values = rule.measures + 1, shape[LISTABLE]
     sums, keys, order = reals, pointer(reals, wide), pointer(reals, wide + 256)
-    every = pointer(start, wide)
+    every, most = pointer(start, wide), shape[MOST_LISTED if way > 0 else MOST_EXCEPTED]
     middle = excess_of(rule, every) / max(every[rule.base], 1e-300)
     for _ in range(3):
         for code in range(values):
@@ -124,7 +124,7 @@ def _best_set(
             keys[code] = way * sign * (excess_of(rule, cell) - middle * cell[rule.base])
         _add(sums, start, 0.0 if way > 0 else 1.0, every, wide)
         strongest, turned = -inf, middle
-        for listed in range(1, min(shape[MOST_LISTED], values - 1) + 1):
+        for listed in range(1, min(most, values - 1) + 1):
             top = 0
             for code in range(values):
                 top = code if keys[code] > keys[top] else top
@@ -200,6 +200,6 @@ def best_conditions(
         for code in range(256):
             held[code] = low <= code < high
         _add(pointer(start, wide), start, 1.0, pointer(running, shape[CODES] * wide), wide)
-        for way in range(1, -2 if shape[NEGATABLE] else 0, -2):
+        for way in range(1, -2 if shape[MOST_EXCEPTED] else 0, -2):
             if shape[MOST_LISTED]:
                 _best_set(rule, table, sign, price, cells, shape, start, way, reals, held, best)
