@@ -97,6 +97,9 @@ def test_cubes_by_unit(rows, measures, units):
     )
     runs = np.array([[3, 0, 20], [0, 1, 2], [1, 1, 4], [6, 100, 255], [5, 3, 3]])
     cubes = np.array([[-1] * 4, [2, -1, -1, -1], [0, 3, -1, -1], [4, -1, -1, -1], [0, 1, 2, 3]])
+    cubes = np.tile(
+        cubes, ({1: 1, 37: 60, 5000: 2}[units], 1)
+    )  # Enough for tables, and for two batches.
     places = [0, 3, 1] if measures == 4 else list(range(measures))
     sums = Slots(0, known).block_sums(runs, cubes, places, units == 37, block)
     for cube, own in zip(cubes, sums, strict=True):

@@ -19,6 +19,7 @@ from skewcube.kernels.count.unit_counts import (
     count_by_slot,
     mask_by_slot,
 )
+from skewcube.kernels.count.unit_sums import BATCH, TABLE_WORDS, sum_by_slot
 from skewcube.kernels.simd.vectors import LANES
 from skewcube.runtime.arrays import aligned, read_only, spans
 from skewcube.runtime.scratch import scratch
@@ -84,20 +85,24 @@ class Parting(ABC):
                 np.where(listed < 0, -1, used.searchsorted(listed)),
             )
             used = np.arange(len(used))
-        amounts = None
-        if places is not None and block.values is not None:
-            paired = partial(_in_pairs, block.values, bands.order, places)
-            amounts = source.remembered((self.name, *places), paired) if keeping else paired()
-        sums = np.empty((len(cubes), len(places or [0]), self.count))
-        count_by_slot(
+        shape = len(cubes), len(places or [0]), self.count
+        request = (
             bands,
-            targets if sums.shape[1] > 1 else targets % self.count,
-            amounts,
+            targets if shape[1] > 1 else targets % self.count,
             masks.with_runs(block, used),
             listed % len(masks.lines),
-            sums,
-            scratch("band", ((PIECE_WORDS + 1) * PIECES,), np.uint32),
-            scratch("band_rows", (32 * PIECE_WORDS,), np.int64),
+        )
+        spare = scratch("band", ((PIECE_WORDS + 2) * PIECES,), np.uint32)
+        if places is None or block.values is None:
+            count_by_slot(*request, sums := np.empty(shape), spare)
+            return sums
+        paired = partial(_in_pairs, block.values, bands.order, places)
+        sum_by_slot(
+            *(*request, sums := np.zeros(shape), spare),
+            source.remembered((self.name, *places), paired) if keeping else paired(),
+            scratch("band_words", (PIECES * BATCH * PIECE_WORDS,), np.uint32),
+            scratch("band_rows", (BATCH + 32 * PIECE_WORDS,), np.int64),
+            scratch("band_tables", (256 * TABLE_WORDS,), np.float64),
         )
         return sums
 
@@ -145,9 +150,9 @@ class _Masks:
 
 
 def _in_pairs(values: np.ndarray, order: np.ndarray, places: Sequence[int]) -> np.ndarray:
-    pairs = np.zeros((-(-len(places) // 2), len(order), 2))
+    pairs = np.zeros((-(-len(places) // 2), len(order) + 32 * PIECE_WORDS, 2))
     for at, place in enumerate(places):
-        pairs[at // 2, :, at % 2] = values[order, place]
+        pairs[at // 2, : len(order), at % 2] = values[order, place]
     return pairs
 
 

@@ -36,7 +36,7 @@ _LATE = {
     sweep: "rule f8: i8:: i8:: f8:: i8: i8: i8: i8:: i8: b1: i8:",
     log_p_values: "rule f8:: f8:: b1: i8: f8:",
     mask_by_slot: "u1:: bands i8:: i8: u4:: u1:",
-    count_by_slot: "bands i8: none u4:: i8:: f8::: u4: i8:",
+    count_by_slot: "bands i8: u4:: i8:: f8::: u4:",
     weigh_across_units: "f8::: i8:: i8::: f8:: f8:::: f8:: b1 b1 f8: f8::",
     count_cubes: "u1:: u1: none u8: i8:: i4:: i8 f8:: i4: u1:: u8:: u1:",
     best_conditions: "rule f8: i8 f8 f8::: i8:: f8: f8:: u1::",

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from skewcube.kernels.jit import inline, kernel
-from skewcube.kernels.simd.intrinsics import add_pair, pointer, popcount, trailing_zeros
+from skewcube.kernels.simd.intrinsics import pointer, popcount, trailing_zeros
 from skewcube.kernels.simd.row_masks import range_mask
+from skewcube.kernels.simd.vectors import load_pair, store
 
 # Up to this many codes, comparing 64 rows with each code is quicker than adding row by row.
 FEW_CODES = 16
@@ -55,6 +56,11 @@ def list_rows(mask: Any, first: int, rows: Any, listed: int) -> int:
 
 
 @inline
+def _add_pair(target: Any, source: Any, offset: int) -> None:
+    store(target, offset, load_pair(target, offset) + load_pair(source, offset))
+
+
+@inline
 def add_row(table: Any, cell: int, values: Any, row: int) -> None:
     """Add a row's values to a cell, or 1 if there are none."""
     if values is None:
@@ -63,12 +69,12 @@ def add_row(table: Any, cell: int, values: Any, row: int) -> None:
         measures = values.shape[1]
         target, source = pointer(table, cell), pointer(values, row * measures)
         # Blocks pad their measures to an even number. The first pairs skip the loop's set-up.
-        add_pair(target, source, 0)
+        _add_pair(target, source, 0)
         if measures > 2:
-            add_pair(target, source, 2)
+            _add_pair(target, source, 2)
             measure = 4
             while measure < measures:
-                add_pair(target, source, measure)
+                _add_pair(target, source, measure)
                 measure += 2
 
 

@@ -96,20 +96,6 @@ def short_loops(_context: Any) -> Any:
     return types.none(), build
 
 
-@intrinsic
-def add_pair(_context: Any, target: Any, source: Any, _offset: Any) -> Any:
-    """Add two float64 values of `source` to those of `target`, both from `offset` on."""
-
-    def build(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        pair = ir.VectorType(ir.DoubleType(), 2).as_pointer()
-        places = [builder.bitcast(builder.gep(own, arguments[2:]), pair) for own in arguments[:2]]
-        total = builder.fadd(*(builder.load(place, align=8) for place in places))
-        builder.store(total, places[0], align=8)
-        return context.get_dummy_value()
-
-    return types.none(target, source, types.int64), build
-
-
 @intrinsic(prefer_literal=True)
 def replaced(_context: Any, fields: Any, place: Any, value: Any) -> Any:
     """A tuple with another value at one constant place."""

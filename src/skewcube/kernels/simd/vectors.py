@@ -140,16 +140,24 @@ def repeat(_context: Any, number: Any) -> Any:
     return kind(number), build
 
 
-@intrinsic
-def load(_context: Any, start: Any, _offset: Any) -> Any:
-    """The vector that starts `offset` items past a pointer."""
-    kind = _Vector(start.dtype)
-
+def _loading(start: Any, kind: _Vector) -> Any:
     def build(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         address = builder.gep(arguments[0], arguments[1:])
         return builder.load(address, align=1, typ=context.get_value_type(kind))
 
     return kind(start, types.int64), build
+
+
+@intrinsic
+def load(_context: Any, start: Any, _offset: Any) -> Any:
+    """The vector that starts `offset` items past a pointer."""
+    return _loading(start, _Vector(start.dtype))
+
+
+@intrinsic
+def load_pair(_context: Any, start: Any, _offset: Any) -> Any:
+    """The same, with only two lanes."""
+    return _loading(start, _Vector(start.dtype, 2))
 
 
 @intrinsic
