@@ -97,8 +97,8 @@ def defaults(folder):
 
 
 def large_result(folder):
-    table = pl.read_parquet(folder / "flights_late_binned.parquet")
-    find = partial(skewcube.find, table, depth=4, min_skew=0.05, margin=0.02, **GRID)
+    table = pl.read_parquet(folder / "communities_crime.parquet")[:, 5:48]
+    find = partial(skewcube.find, table, depth=3, **GRID)
     with tempfile.TemporaryDirectory() as output:
         path = Path(output, "saved.json")
         steps = {

@@ -23,6 +23,7 @@ DESIGNS = [
     (400, 10, 0),
     (1000, 2, 0),
     (10_000, 4, 1.5),
+    (50_000, 6, 2.5),
 ]
 EFFECTS = {
     "normal": lambda random, units: random.normal(size=units),
@@ -77,7 +78,7 @@ def power(runs):
     two columns lower it, and leave only the tests to compete.
     """
     rows = []
-    for design, shift in zip(DESIGNS, (3, 3.5, 1.7, 0.8, 0.7, 0.35), strict=True):
+    for design, shift in zip(DESIGNS, (3, 3.5, 1.7, 0.8, 0.7, 0.35, 0.06), strict=True):
         for outcome in OUTCOMES[:2]:
             random, found = np.random.default_rng(design[0]), []
             for _ in range(runs):

@@ -215,3 +215,8 @@ for question in {"target": "late"}, {"reference": "uniform"}, {"reference": shar
     assert python(code, orders_file, PYTHONHASHSEED="1") == python(
         code, orders_file, PYTHONHASHSEED="2"
     )
+
+
+def test_dates_held_as_text_get_a_note():
+    table = {"at": [f"2024-03-{day:02} 10:00" for day in range(1, 21)] * 5, "y": [0, 1] * 50}
+    assert any("holds dates as text" in own for own in skewcube.find(table, "y").notes)

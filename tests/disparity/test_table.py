@@ -273,3 +273,20 @@ def test_weights_give_weighted_rates_and_their_scale_plays_no_part():
 def test_bad_input_gets_a_clear_error(options, error, message):
     with pytest.raises(error, match=message):
         fairness(by_chance(0, [0.5, 0.5]), **{"y_pred": "selected", "groups": "group"} | options)
+
+
+@pytest.mark.parametrize(
+    ("name", "given", "flagged"),
+    [
+        ("deny", {}, "b"),
+        ("high_risk", {}, "b"),
+        ("not_denied", {}, "a"),
+        ("hired", {}, "a"),
+        ("deny", {"adverse": False}, "a"),
+        ("deny", {"event": 0}, "b"),
+    ],
+)
+def test_a_column_named_for_a_harm_is_adverse(name, given, flagged):
+    table = {"g": ["a"] * 500 + ["b"] * 500, name: [1] * 100 + [0] * 400 + [1] * 300 + [0] * 200}
+    result = fairness(table, name, groups="g", **given)
+    assert result.table.filter("flagged")["group"].to_list() == [f"g = {flagged}"]

@@ -91,17 +91,16 @@ def test_cubes_inside_one_and_outside_others(rows, measures, compressing, monkey
 def test_cubes_by_unit(rows, measures, units):
     block, adds = random_block(rows, measures, keyed=1)
     block.keys[0] = (np.random.default_rng(0).random(rows) ** 3 * units).astype(int) * 7
-    known = np.unique(block.keys[0]) if units < MOST_APART else None
-    slots = (
-        block.keys[0] % Slots(0, None).count if known is None else known.searchsorted(block.keys[0])
-    )
+    keys = block.keys[0]
+    known, shared = (np.unique(keys), 0) if units < MOST_APART else (np.uint32([0, 7]), 512)
+    slots = np.where(np.isin(keys, known), shared + known.searchsorted(keys), keys % 512)
     runs = np.array([[3, 0, 20], [0, 1, 2], [1, 1, 4], [6, 100, 255], [5, 3, 3]])
     cubes = np.array([[-1] * 4, [2, -1, -1, -1], [0, 3, -1, -1], [4, -1, -1, -1], [0, 1, 2, 3]])
     cubes = np.tile(
         cubes, ({1: 1, 37: 60, 5000: 2}[units], 1)
     )  # Enough for tables, and for two batches.
     places = [0, 3, 1] if measures == 4 else list(range(measures))
-    sums = Slots(0, known).block_sums(runs, cubes, places, units == 37, block)
+    sums = Slots(0, known, shared).block_sums(runs, cubes, places, units == 37, block)
     for cube, own in zip(cubes, sums, strict=True):
         held = np.ones(rows, bool)
         for axis, low, high in runs[cube[cube >= 0]]:

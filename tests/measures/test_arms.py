@@ -350,3 +350,9 @@ def test_two_seeds_of_one_model_give_nothing(real_table):
 def test_bad_arms_are_refused_by_name(given, message):
     with pytest.raises(skewcube.SkewcubeError, match=message):
         skewcube.find(experiment(0, 500), "bought", **given)
+
+
+def test_an_effect_on_a_yes_or_no_outcome_is_that_on_yes_however_common():
+    table = {"arm": [0] * 500 + [1] * 500, "got": [1] * 300 + [0] * 200 + [1] * 450 + [0] * 50}
+    findings = skewcube.find(table | {"x": [0, 1] * 500}, "got", treatment="arm")
+    assert findings.header["arms"][0]["difference"] == pytest.approx(0.3)

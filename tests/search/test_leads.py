@@ -52,3 +52,19 @@ def test_a_proxy_goes_under_its_cause():
     findings = find(table, random.random(20_000) < 0.1 + 0.3 * cause, True)
     assert texts(findings) == ["cause = True"]
     assert "proxy = True" in map(str, findings)
+
+
+def test_a_strong_low_group_leads_and_is_not_tacked_on_to_the_others():
+    random, rows = np.random.default_rng(0), 30_000
+    school, years = random.integers(8, 19, rows), random.integers(40, size=rows)
+    part_time = random.random(rows) < 0.1
+    wage = np.exp(0.09 * school + 0.02 * years - part_time + random.normal(0, 0.5, rows))
+    leads = texts(find({"school": school, "years": years, "part_time": part_time}, wage))
+    assert "part_time = True" in leads
+    assert sum("part_time = False" in own for own in leads) <= 2
+
+
+def test_a_leads_interval_leaves_out_the_value_that_it_was_set_against():
+    findings = find(skewcube.datasets.flights(), "late")
+    days = [own for own in findings.leads if own.units == (1,)]
+    assert days and not any(own.interval[0] < own.expected_value < own.interval[1] for own in days)

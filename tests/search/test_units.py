@@ -126,12 +126,53 @@ def test_every_way_to_confirm_gives_the_same(asked, monkeypatch):
             assert ask().to_dict() == expected, changes
 
 
-def test_very_uneven_units_are_weighed_one_by_one():
-    """A few heavy users would drown the gap among all the others."""
-    random, found = np.random.default_rng(0), 0
-    for _ in range(10):
-        who = np.repeat(np.arange(5000), random.lognormal(0.5, 1.6, 5000).clip(2, 2000).astype(int))
-        paying = random.random(5000) < 0.3
-        y = (random.normal(size=5000) + 0.2 * paying)[who] + 0.3 * random.normal(size=len(who))
-        found += bool(find({"user": who, "paying": paying[who]}, y, min_skew=0.02, exclude="user"))
-    assert found >= 9
+def heavy_users(seed, shift, users=20_000, rows=150_000):
+    """The busiest user has a tenth of the rows."""
+    random, shares = np.random.default_rng(seed), 1 / np.arange(1, users + 1)
+    who = random.choice(users, rows, p=shares / shares.sum())
+    traits = dict(zip(TRAITS, random.choice(list("abc"), (4, users))[:, who], strict=True))
+    level = random.normal(size=users)[who] + shift * (traits["plan"] == "a") - 1
+    return pl.DataFrame({"user_id": who, **traits, "y": level + random.logistic(size=rows) > 0})
+
+
+def test_heavy_users_neither_drown_a_gap_nor_make_one():
+    ask = partial(find, target="y", exclude="user_id", min_skew=0.02)
+    assert sum(bool(ask(heavy_users(seed, 0))) for seed in range(30)) <= 1
+    assert all("plan = a" in map(str, ask(heavy_users(seed, 0.8)).leads) for seed in range(3))
+
+
+def test_many_units_are_counted_to_within_a_tenth_and_few_lead(monkeypatch):
+    monkeypatch.setattr("skewcube.search.leads._ALIKE", 5)
+    table = heavy_users(0, 0.8)
+    findings = find(table, "y", margin=0, min_skew=0.02)
+    counted = [
+        (own.units[0], table.filter(own.mask(table))["user_id"].n_unique()) for own in findings
+    ]
+    assert max(truth for _, truth in counted) > 4000
+    assert all(abs(said / truth - 1) < 0.1 for said, truth in counted)
+    named = [own for own in findings.leads if own.units == (1,) and own.skew > 0]
+    assert len(named) == 5 < sum(own.units == (1,) and own.skew > 0 for own in findings)
+    assert "Likewise" in repr(findings)
+
+
+@pytest.mark.parametrize("kind", ["sparse numbers", "text"])
+def test_the_members_of_a_panel_are_its_units(kind):
+    random, who = np.random.default_rng(0), np.repeat(np.arange(60), 8)
+    table = {"year": np.tile(np.arange(1980, 1988), 60), "y": random.normal(size=60)[who]}
+    if kind == "text":
+        table["nr"] = [f"{own:x}" for own in who]
+    else:
+        table |= {
+            "nr": random.choice(9000, 60, False)[who],
+            "educ": random.integers(4, size=60)[who],
+        }
+    assert [own["columns"] for own in find(table, "y").header["units"]] == [["nr"]]
+
+
+def test_finer_grades_are_no_units():
+    random = np.random.default_rng(0)
+    step = random.integers(35, size=5000)
+    grades = ["ABCDEFG"[own // 5] for own in step]
+    table = {"grade": grades, "sub": [f"{g}{own % 5}" for g, own in zip(grades, step, strict=True)]}
+    findings = find(table, step + random.normal(size=5000))
+    assert not findings.header["units"] and "grade = A" in map(str, findings)

@@ -37,7 +37,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a column's reference, as in race=White (default: the best-off large group)",
     )
     add_event_argument(parser, "the positive class, by default 1, true, yes or approved")
-    add("--adverse", action="store_true", help="being selected is a harm, as with a high risk")
+    add(
+        "--adverse",
+        action=argparse.BooleanOptionalAction,
+        help="whether being selected is a harm (default: if its name is like deny or risk)",
+    )
     add("--threshold", type=float, metavar="X", help="select scores above this (default: median)")
     add(
         "--no-contexts",

@@ -67,6 +67,13 @@ class NumberSummary:
         return _bucketed(lows[order], highs, counts, self.missing + other.missing, shift)
 
 
+def value_weights(summary: Any) -> np.ndarray:
+    """The weight of each value or bucket, leaving out the missing rows."""
+    if isinstance(summary, NumberSummary):
+        return summary.counts
+    return np.array([weight for value, weight in summary.counts.items() if value is not None])
+
+
 def summarise_numbers(
     values: np.ndarray, missing: np.ndarray | None, weights: np.ndarray | None
 ) -> NumberSummary:

@@ -58,7 +58,7 @@ def fairness(
     metrics: Any = None,
     event: Any = None,
     *,
-    adverse: bool = False,
+    adverse: bool | None = None,
     threshold: float | None = None,
     contexts: bool = True,
     **options: Any,
@@ -82,14 +82,15 @@ def fairness(
         metrics: By default the selection rate, and with a truth the false positive and false
             negative rates too. Any of `audit`'s rates may be named.
         event: The positive class, or a list of them. By default 1, true, yes or approved.
-        adverse: Whether being selected is a harm, as with a high risk. By default it is a benefit.
+        adverse: Whether being selected is a harm, as with a high risk. By default it is a benefit,
+            unless the column has a name such as deny or risk.
         threshold: A score above this counts as selected. By default, the median.
         contexts: Whether to search the other columns for where a gap is wider.
     """
     started = monotonic()
     require_known("fairness", options)
-    adverse, contexts = yes_or_no("adverse", adverse), yes_or_no("contexts", contexts)
-    chosen, settings = criteria(metrics, y_true is not None, adverse), Options.among(options)
+    adverse = adverse if adverse is None else yes_or_no("adverse", adverse)
+    contexts, settings = yes_or_no("contexts", contexts), Options.among(options)
     protected, controlled = _names("groups", groups), _names("control", control)
     if y_pred is None or not protected:
         raise OptionError("fairness needs y_pred, and the protected columns as groups.")
@@ -111,6 +112,8 @@ def fairness(
         units = Encoded.of(surveyed, layout).units if surveyed.guesses else []
         require_several(units)
         question: Any = surveyed.question
+        adverse = question.sounds_adverse if adverse is None else adverse
+        chosen = criteria(metrics, y_true is not None, adverse)
         parts = partings(surveyed, selection, protected, controlled)
         tallier = Tallier(question, *parts, [(own.grouping, own.slots) for own in units])
         named = {

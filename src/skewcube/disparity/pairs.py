@@ -171,7 +171,7 @@ def _across_units(
         np.zeros((0, 0)),
         contrast.forms.copy(),
         contrast.terms,
-        slots.known is None,
+        slots.shared,
         False,
         np.empty(7 * slots.count),
         results,

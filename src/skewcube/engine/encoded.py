@@ -42,7 +42,8 @@ class Encoded:
             store, layout, shares, surveyed.guesses, surveyed.question.groupings is None
         )
         units = [
-            with_clumping(own, surveyed.guesses[own.line], store, layout, measure) for own in units
+            with_clumping(own, surveyed.guesses[own.line], store, layout, measure).with_heavy(store)
+            for own in units
         ]
         return cls(store, layout, measure, running, units)
 

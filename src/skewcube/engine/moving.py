@@ -12,7 +12,7 @@ from skewcube.columns.layout import CategoryColumn, Column
 from skewcube.columns.plan import by_value
 from skewcube.columns.repeats import LEAST_ROWS
 from skewcube.columns.spelling import name_words
-from skewcube.columns.summary import NumberSummary, ValueSummary
+from skewcube.columns.summary import NumberSummary, ValueSummary, value_weights
 from skewcube.engine.timeline import Timeline, telling
 from skewcube.engine.unit_guess import LEAST_IDS, is_named_as_id
 
@@ -90,12 +90,6 @@ def _timed(timeline: Timeline, timelines: Sequence[Timeline]) -> set[str]:
     return {name for own in recent for name in own.clock.columns}
 
 
-def _weights(summary: Any) -> np.ndarray:
-    if isinstance(summary, NumberSummary):
-        return summary.counts
-    return np.array([weight for value, weight in summary.counts.items() if value is not None])
-
-
 def _values(summary: Any) -> set[Any]:
     return set(summary.lows.tolist() if isinstance(summary, NumberSummary) else summary.counts)
 
@@ -126,7 +120,7 @@ def _is_counter(field: Field, now: Any, before: Any) -> bool:
 
 def _turns_over(now: Any, before: Any) -> bool:
     """Whether ids come and go, as those of sessions and new customers do."""
-    weights = _weights(before)
+    weights = value_weights(before)
     if weights[weights >= _RARE * before.present].sum() < before.present / 2:
         return True
     if len(weights) < LEAST_IDS:
@@ -143,10 +137,12 @@ def _is_calendar_part(field: Field, now: Any, before: Any, timeline: Timeline) -
     sides = timeline.current.weight, timeline.baseline.weight
     step = 1 if timeline.is_under_a_day else 24
     periods = len(np.unique(sides[0].lows // step))
-    if len(_weights(now)) > periods + 1 or (isinstance(now, ValueSummary) and now.others):
+    if len(value_weights(now)) > periods + 1 or (isinstance(now, ValueSummary) and now.others):
         return False
     is_finer = step > 1 and {"hour", "minute"}.intersection(name_words(field.name))
-    if is_finer or (periods >= _CYCLES * len(_weights(now)) and _values(now) == _values(before)):
+    if is_finer or (
+        periods >= _CYCLES * len(value_weights(now)) and _values(now) == _values(before)
+    ):
         return False
     if is_named_as_period(field.name):
         return True
@@ -155,7 +151,7 @@ def _is_calendar_part(field: Field, now: Any, before: Any, timeline: Timeline) -
             np.bincount(np.unique(part, return_inverse=True)[1], own.counts)
             for part, own in zip(parts, sides, strict=True)
         ]
-        if len(tallies[1]) > 1 and all(map(_are_alike, tallies, map(_weights, (now, before)))):
+        if len(tallies[1]) > 1 and all(map(_are_alike, tallies, map(value_weights, (now, before)))):
             return True
     return False
 

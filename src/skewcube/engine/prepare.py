@@ -105,6 +105,12 @@ class Surveyed:
         """A field's summary for each side that has rows."""
         return [side.columns[index] for _, side in sorted(self.survey.sides.items())]
 
+    @property
+    def dated(self) -> list[str]:
+        """The columns of text that hold ISO dates."""
+        sides = self.survey.sides
+        return [k for k in sides[0].dated if all(own.dated.get(k, True) for own in sides.values())]
+
     def timelines(self) -> list[Timeline]:
         """Two tables on each clock that tells the time of most of their rows."""
         if len(self.feed.sources) == 1:
@@ -128,8 +134,7 @@ class Surveyed:
                 else named_guess(own, self.fields, summaries, rows)
                 for own in self.question.groupings
             ]
-        dated = [k for k in self.survey.sides[0].dated if all(s.dated.get(k, True) for s in sides)]
-        found = guesses(self.fields, summaries, dated, rows)
+        found = guesses(self.fields, summaries, self.dated, rows)
         if timeline:
             ids = (own for own in found if own.grouping.columns != timeline.clock.columns)
             return [Guess(timeline.grouping), *(own for own in ids if not own.grouping.period)]
@@ -234,6 +239,15 @@ def plan_search(
         notes += said
     if len(feed.sources) == 2:
         notes += _undated_notes(surveyed, guesses)
+    notes += [
+        f"Column {own.name!r} holds dates as text. Give it a date type, and ranges of it, its "
+        "weekdays and its hours are searched too."
+        for own in fields
+        if own.name in surveyed.dated
+        and own.label not in left_out
+        and question.has_outcome
+        and own.name not in selection.categorical
+    ]
     columns, skipped, said = selection.plan(fields, summaries, question, min_support, left_out)
     skipped |= {own.column: "the tables do not hold it alike" for own in changes if own.column}
     usable = [field for field in fields if field.kind is not None]

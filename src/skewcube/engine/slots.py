@@ -24,9 +24,7 @@ from skewcube.kernels.simd.vectors import LANES
 from skewcube.runtime.arrays import aligned, read_only, spans
 from skewcube.runtime.scratch import scratch
 
-# Units that are not kept apart share this many slots at random, which are as independent.
-SHARED_SLOTS = 1 << 9
-_MASK_BYTES = 1 << 25
+HEAVY_BITS, _LEVEL_SLOTS, _MASK_BYTES = 18, 1 << 8, 1 << 25
 
 
 class Parting(ABC):
@@ -158,27 +156,69 @@ def _in_pairs(values: np.ndarray, order: np.ndarray, places: Sequence[int]) -> n
 
 @dataclass(frozen=True)
 class Slots(Parting):
-    """The keys on one line, by their place among the `known` ones, or else by their last bits."""
+    """The keys on one line. The `known` ones each have a slot, after any that others share.
+
+    Where some share, a key is known by its last `HEAVY_BITS`.
+    """
 
     line: int
-    known: np.ndarray | None
+    known: np.ndarray
+    shared: int = 0
 
     @property
     def name(self) -> Hashable:
-        return "units", self.line
+        return "units", self.line, self.used
 
     @property
     def used(self) -> int:
-        return SHARED_SLOTS if self.known is None else len(self.known)
+        return self.shared + len(self.known)
 
     def numbers(self, keys: np.ndarray) -> np.ndarray:
         """The slot of each key."""
-        if self.known is None:
-            return (keys & (SHARED_SLOTS - 1)).astype(np.uint16)
-        return places_among(keys, self.known).astype(np.uint16)
+        if not self.shared:
+            return places_among(keys, self.known).astype(np.uint16)
+        places = places_among(keys & ((1 << HEAVY_BITS) - 1), self.known)
+        is_known = places < len(self.known)
+        return np.where(is_known, self.shared + places, keys % self.shared).astype(np.uint16)
 
     def of_rows(self, block: Block) -> np.ndarray:
         return self.numbers(block.keys[self.line])
+
+
+@dataclass(frozen=True)
+class Sketch(Parting):
+    """Slots whose filled number tells how many keys there are, to within about 4%.
+
+    They come in levels, and each level takes half as many of the keys as the one before.
+    """
+
+    line: int
+    levels: int
+
+    @classmethod
+    def of(cls, line: int, keys: int) -> "Sketch":
+        return cls(line, (keys // _LEVEL_SLOTS).bit_length() + 1)
+
+    @property
+    def name(self) -> Hashable:
+        return "sketch", self.line
+
+    @property
+    def used(self) -> int:
+        return self.levels * _LEVEL_SLOTS
+
+    def of_rows(self, block: Block) -> np.ndarray:
+        keys = block.keys[self.line]
+        levels = np.minimum(32 - np.frexp(keys)[1], self.levels - 1)
+        return (levels * _LEVEL_SLOTS + keys % _LEVEL_SLOTS).astype(np.uint16)
+
+    def keys_in(self, filled: np.ndarray) -> np.ndarray:
+        """The number of keys that is expected to fill so many slots."""
+        shares = 0.5 ** np.arange(1, self.levels + 1).clip(max=self.levels - 1) / _LEVEL_SLOTS
+        counts = np.append(0, np.geomspace(1, 8 / shares[-1], 400))
+        return np.interp(
+            filled, _LEVEL_SLOTS * (1 - (1 - shares) ** counts[:, None]).sum(axis=1), counts
+        )
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ class UnitCensus:
     """`lows` and `highs` hold the least and the greatest code, by axis and sampled unit."""
 
     keys: np.ndarray  # The smallest, rising.
-    rows: np.ndarray  # Of each of those units. The first few are the sampled ones.
+    rows: np.ndarray  # Of each sampled unit.
     lows: np.ndarray
     highs: np.ndarray
 
@@ -28,7 +28,7 @@ class UnitCensus:
         keys = np.sort(own)
         starts = np.flatnonzero(np.append(True, keys[1:] != keys[:-1]))
         sampled = min(len(starts), _SAMPLED_UNITS)
-        bounds, keys = np.append(starts, len(keys))[: KEPT_KEYS + 1], keys[starts[:KEPT_KEYS]]
+        bounds, keys = np.append(starts, len(keys))[: sampled + 1], keys[starts[:KEPT_KEYS]]
         lows = np.zeros((len(axes), sampled), np.uint8)
         highs = lows + 255
         if len(axes):
@@ -40,20 +40,19 @@ class UnitCensus:
             changes = ((codes[:, 1:] != codes[:, :-1]) & pairs).sum(axis=1)
             if len(steady := np.flatnonzero(changes <= max(0.1 * pairs.sum(), 8))):
                 codes = block.codes[axes[steady, None], rows[np.argsort(own[rows])]]
-                lows[steady] = np.minimum.reduceat(codes, bounds[:sampled], axis=1)
-                highs[steady] = np.maximum.reduceat(codes, bounds[:sampled], axis=1)
+                lows[steady] = np.minimum.reduceat(codes, bounds[:-1], axis=1)
+                highs[steady] = np.maximum.reduceat(codes, bounds[:-1], axis=1)
         return cls(keys, np.diff(bounds), lows, highs)
 
     def __add__(self, other: "UnitCensus") -> "UnitCensus":
         keys = np.union1d(self.keys, other.keys)[:KEPT_KEYS]
         sampled = min(len(keys), _SAMPLED_UNITS)
-        rows, highs = np.zeros(len(keys), np.int64), np.zeros((len(self.lows), sampled), np.uint8)
+        rows, highs = np.zeros(sampled, np.int64), np.zeros((len(self.lows), sampled), np.uint8)
         lows = highs + 255
         for own in (self, other):
-            places = keys.searchsorted(own.keys)
-            places = places[places < len(keys)]
-            rows[places] += own.rows[: len(places)]
+            places = keys.searchsorted(own.keys[: len(own.rows)])
             places = places[places < sampled]
+            rows[places] += own.rows[: len(places)]
             lows[:, places] = np.minimum(lows[:, places], own.lows[:, : len(places)])
             highs[:, places] = np.maximum(highs[:, places], own.highs[:, : len(places)])
         return UnitCensus(keys, rows, lows, highs)

@@ -1,25 +1,25 @@
 """The units of a search: those that were named, or those that the rows bear out."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from skewcube.columns.groupings import Grouping
-from skewcube.columns.keys import keys_of, number_words
 from skewcube.columns.layout import Layout
-from skewcube.engine.slots import SHARED_SLOTS, Slots
+from skewcube.engine.block import Block
+from skewcube.engine.slots import HEAVY_BITS, Slots
 from skewcube.engine.store import Store
-from skewcube.engine.unit_census import KEPT_KEYS, UnitCensus
+from skewcube.engine.unit_census import UnitCensus
 from skewcube.engine.unit_guess import LEAST_IDS, LEAST_NAMED_ROWS, LEAST_PERIODS, LEAST_ROWS, Guess
 from skewcube.errors import InputError
 from skewcube.measures.names import quoted_name
 
-# More units than this share slots, unless they are so uneven that weighing each one pays: the
-# second number is their mean square size, over their squared mean size.
-MOST_APART, _UNEVEN = 1 << 11, 2.5
+# Past the first number, units share the second of slots at random, which are as independent. Only
+# those with over `_HEAVY` times the mean of rows stay apart, since they need weights of their own.
+MOST_APART, SHARED_SLOTS, _HEAVY = 1 << 11, 1 << 9, 4
 _MOST_CHOSEN = 4
 # A trait is constant in this share of the sampled units, which chance would give once in e^this.
 _STEADY, _SURPRISE = 0.95, 15.0
@@ -37,24 +37,30 @@ class Units:
     chosen: bool  # Whether it was found, not named.
     # Where a few current units are judged by a baseline's: the factor on each column's variance.
     clumping: Mapping[str, float] | None = None
+    heavy: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint32))
 
-    @cached_property
+    @property
     def merged(self) -> bool:
-        sizes = self.census.rows.astype(np.float64)
-        is_uneven = len(sizes) < KEPT_KEYS and np.mean(sizes**2) > _UNEVEN * sizes.mean() ** 2
-        return len(sizes) > MOST_APART and not is_uneven
+        return len(self.census.keys) > MOST_APART
 
     @cached_property
     def slots(self) -> Slots:
-        return Slots(self.line, None if self.merged else self.census.keys)
+        if self.merged:
+            return Slots(self.line, self.heavy, SHARED_SLOTS)
+        return Slots(self.line, self.census.keys)
 
-    def estimate(self, filled: np.ndarray, shares: np.ndarray) -> np.ndarray:
-        """The units of cubes that fill so many slots, and hold these shares of the rows."""
-        if not self.merged:
-            return filled
-        units = -SHARED_SLOTS * np.log1p(-np.minimum(filled, SHARED_SLOTS - 0.5) / SHARED_SLOTS)
-        count = self.census.count
-        return np.rint(units.clip(np.where(filled < SHARED_SLOTS, 0, shares * count), count))
+    def with_heavy(self, store: Store) -> "Units":
+        """The same, knowing which units hold many of the rows."""
+        if not self.merged or self.clumping is not None:
+            return self
+        rows = store.total(partial(_rows_by_key, self.line))
+        heavy = np.flatnonzero(rows > _HEAVY * store.rows / np.count_nonzero(rows))
+        heavy = heavy[np.argsort(-rows[heavy], kind="stable")[: MOST_APART - SHARED_SLOTS]]
+        return replace(self, heavy=heavy.astype(np.uint32))
+
+
+def _rows_by_key(line: int, block: Block) -> np.ndarray:
+    return np.bincount(block.keys[line] & ((1 << HEAVY_BITS) - 1), minlength=1 << HEAVY_BITS)
 
 
 def units_of(
@@ -101,12 +107,11 @@ def _is_borne_out(
         return False
     if not guess.needs_trait:
         return True
-    sizes = census.rows[: census.lows.shape[1]]
-    repeated = sizes > 1
+    repeated = census.rows > 1
     steady = (census.lows == census.highs) & repeated
     for place in np.flatnonzero(steady.sum(axis=1) >= max(_STEADY * repeated.sum(), 1)):
         axis, codes = axes[place], census.lows[place, steady[place]]
-        chance = np.sum((sizes[steady[place]] - 1) * np.log(shares[axis, codes].clip(1e-9)))
+        chance = np.sum((census.rows[steady[place]] - 1) * np.log(shares[axis, codes].clip(1e-9)))
         is_coarser = 1 < len(np.unique(codes)) <= 0.7 * len(codes)
         exact = census.count >= _MANY_UNITS or layout.every[layout.owners[axis]].holds_values
         keys = census.keys[: len(repeated)][steady[place]]
@@ -116,9 +121,8 @@ def _is_borne_out(
 
 
 def _is_band(guess: Guess, keys: np.ndarray, codes: np.ndarray) -> bool:
-    """Whether a trait only cuts an amount into ranges, as an age group does."""
-    if guess.numbers is None:
+    """Whether a trait only cuts the values into ranges, as an age group or a grade does."""
+    if (every := guess.in_order) is None:
         return False
-    every = keys_of(number_words(guess.numbers))
     in_order = codes[keys.searchsorted(every[np.isin(every, keys)])]
     return int(np.count_nonzero(in_order[1:] != in_order[:-1])) < len(np.unique(in_order))

@@ -9,10 +9,12 @@ import numpy as np
 
 from skewcube.columns.cells import Cells
 from skewcube.columns.fields import Field
+from skewcube.columns.spelling import name_words
 from skewcube.columns.summary import NumberSummary, summarise_numbers
 from skewcube.errors import OptionError
 from skewcube.io.load import Table, load_table
 from skewcube.measures.audits import Audit
+from skewcube.measures.events import is_yes
 from skewcube.measures.names import quoted_name
 from skewcube.measures.question import Fold
 from skewcube.measures.values import matches, missing_rows, reals
@@ -20,6 +22,8 @@ from skewcube.measures.values import matches, missing_rows, reals
 # A row's case is 1 if it was selected, plus 2 if its truth is positive or 4 if that is missing.
 CASES = 6
 _REFUSED = ("reject", "deni", "deny", "declin", "refus", "fail", "unsuccess", "inelig", "unqual")
+_HARMS = (*_REFUSED, "risk", "default", "fraud", "recid", "reoffend", "arrest", "flag", "fired")
+_NEGATIONS = {"no", "not", "non", "low", "never", "without", "free"}
 
 
 class Counting(NamedTuple):
@@ -78,6 +82,13 @@ class Decisions(Audit):
         if refused and audit.other_label is not None:
             return replace(own, event=audit.other_label, other_label=audit.event)
         return replace(own, event=audit.event, other_label=audit.other_label)
+
+    @property
+    def sounds_adverse(self) -> bool:
+        """Whether a yes, or a high score, is a harm by the name of its column, as with deny."""
+        words = name_words(self.y_pred)
+        says_harm = any(own.startswith(_HARMS) for own in words) and _NEGATIONS.isdisjoint(words)
+        return says_harm and (self.threshold is not None or is_yes(self.event))
 
     def _scores(self, fold: Fold, sample: Table) -> NumberSummary | None:
         """The summary of the predictions, if they are scores."""

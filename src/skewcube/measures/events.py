@@ -31,6 +31,10 @@ def _word(value: Any) -> str:
     return str(value).strip().lower()
 
 
+def is_yes(value: Any) -> bool:
+    return _word(value) in _YES
+
+
 def is_yes_or_no(values: Collection[Any]) -> bool:
     return set(map(_word, values)) <= _YES | _NO
 

@@ -11,7 +11,13 @@ from skewcube.columns.parsing import mentions
 from skewcube.columns.summary import NumberSummary
 from skewcube.errors import InputError, OptionError, choices
 from skewcube.io.load import Table
-from skewcube.measures.events import check_event, default_event, event_words, named_event
+from skewcube.measures.events import (
+    check_event,
+    default_event,
+    event_words,
+    is_yes_or_no,
+    named_event,
+)
 from skewcube.measures.formulas import Formula, formula_for
 from skewcube.measures.means import Mean
 from skewcube.measures.measure import Measure
@@ -82,7 +88,9 @@ class Target(Question):
                 f"{choices(None, sorted(counts, key=str))}"
             )
         held = self.formula and own.kind == "boolean"
-        return replace(self, event=True if held else default_event(counts, prefer_rare=True))
+        # Between arms, the rate of "no" would turn an effect's sign.
+        prefer_rare = self.arm_name is None or not is_yes_or_no(counts)
+        return replace(self, event=True if held else default_event(counts, prefer_rare))
 
     def verify_totals(self, totals: Totals, sample: Table) -> None:
         if self.event is not None:

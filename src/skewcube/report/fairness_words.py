@@ -89,7 +89,13 @@ def answer(saved: Saved) -> str:
 def basis(saved: Saved) -> str:
     """What was counted, and which way it was read."""
     kind = "adverse" if saved["adverse"] else "favourable"
+    other = (
+        "a benefit, set adverse=False (--no-"
+        if saved["adverse"]
+        else "a harm, set adverse=True (--"
+    )
     parts = [f"{counted(saved['rows'], 'row')}. The {kind} decision is {saved['selected']}."]
+    parts.append(f"If that is {other}adverse).")
     if saved["positive"]:
         parts.append(f"The truth is positive where {saved['positive']}.")
     if saved["control"]:

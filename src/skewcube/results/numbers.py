@@ -26,5 +26,11 @@ def intervals_of(
         ends = measure.intervals(sums, Z95 * np.sqrt(factors))
         if near is not None:
             wider = measure.intervals(sums, np.abs(near) * np.sqrt(factors))
+            if measure.question.arm_name is None:
+                # The test allowed for picking too, and has ruled out all past the expected value.
+                due = measure.scores(sums).expected_value
+                wider = wider.clip(
+                    np.fmin(ends[:, 0], due)[:, None], np.fmax(ends[:, 1], due)[:, None]
+                )
             ends = np.where(np.column_stack([near > 0, near < 0]), wider, ends)
     return [(low, high) if isfinite(low + high) else None for low, high in ends.tolist()]

@@ -18,6 +18,8 @@ from skewcube.search.overlaps import Overlaps
 
 # A lead keeps this part of its gap beside the others, and this part of the evidence that it needs.
 _LEAST_KEPT, _LEAST_EVIDENCE = 0.25, 0.5
+# The squared correlation from which one finding is another's mirror image.
+_MIRRORED = 0.3
 # Rows that differ from a sum of leads by less than this share are rounding.
 _APART = 1e-9
 # The variance that leads explain is no longer noise, down to this part of it.
@@ -81,6 +83,14 @@ class Account:
         facts, shared = self._beside_leads(place)
         return float(facts.strengths(*self._left(facts, shared)[1:], self._noise))
 
+    def are_mirrors(self, one: int, other: int) -> bool:
+        """Whether two findings say much the same, beside the leads."""
+        ledger, bases, along = self._ledger, self._facts.bases, self._along[: len(self.leads)]
+        both = ledger.sums_of([ledger.terms_of(one) + ledger.terms_of(other)], ())[0]
+        shared = both[self._rule.base] - bases[one] * bases[other] / self._total
+        shared -= along[:, one] @ along[:, other]
+        return bool(shared**2 >= _MIRRORED * self._rooms[one] * self._rooms[other])
+
     def add(self, lead: int) -> None:
         (facts, shared), at = self._beside_leads(lead), len(self.leads)
         along, room, excess = self._left(facts, shared)
@@ -131,7 +141,7 @@ class Account:
             on_arrays(excess_of)(rule, own.T),
             entries.ratios[places],
             np.maximum(least / np.maximum(effects, 1e-300), _LEAST_KEPT),
-            _LEAST_EVIDENCE * ledger.levels(entries.penalties[places]) * entries.factors[places],
+            _LEAST_EVIDENCE * ledger.lead_levels(places),
         )
 
     def _left(self, facts: _Facts, shared: np.ndarray) -> tuple[np.ndarray, float, float]:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from skewcube.engine.slots import Sketch
 from skewcube.engine.store import Store
 from skewcube.engine.units import Units
 from skewcube.kernels.measures.units import (
@@ -64,11 +65,29 @@ class Across:
         results = self._weigh(contrasts, np.zeros(len(trials.signs)), describing=True)
         filled = results[:, WITH_HITS if self.measure.shares_rows else WITH_BASE]
         factors = np.where(self._name_one(trials), 1.0, results[:, RATE_FACTOR])
-        rows, whole = (
-            trials.own[:, self.measure.rule.rows],
-            trials.around[:, self.measure.rule.rows],
+        return self._estimated(trials) if self.units.merged else filled, factors
+
+    def _estimated(self, trials: Trials) -> np.ndarray:
+        """The units of each cube, to two digits, where they are too many to count one by one."""
+        count, rows = self.units.census.count, trials.own[:, self.measure.rule.rows]
+        sketch, cubes = (
+            Sketch.of(self.units.line, count),
+            np.vstack([trials.parents[:1], trials.cubes]),
         )
-        return self.units.estimate(filled, rows / np.maximum(whole, 1)), factors
+
+        def fill(part: slice) -> np.ndarray:
+            return np.count_nonzero(
+                sketch.sums(self.store, self.runs, cubes[part], None)[:, 0], axis=1
+            )
+
+        filled = np.concatenate(
+            [[], *self._parts(len(cubes), sketch.count / self.units.slots.count, fill)]
+        )
+        whole, units = np.split(sketch.keys_in(filled), [1])
+        # The more of all units a cube holds, the more it shares the error of their estimate.
+        units = (units * (count / whole) ** (units / whole)).clip(max=rows)
+        step = 10 ** (np.floor(np.log10(units.clip(10))) - 1)
+        return np.minimum(np.rint(units / step) * step, rows.clip(max=count))
 
     @cached_property
     def picks(self) -> tuple[np.ndarray, np.ndarray]:
@@ -133,7 +152,7 @@ class Across:
                 sums,
                 (used.cumsum() - 1)[sources[part]],
                 *(picked[part], picks, forms[part], terms[part]),
-                self.units.merged,
+                self.units.slots.shared,
                 describing,
                 scratch("unit_groups", ((5 + sums.shape[1]) * sums.shape[2],), np.float64),
                 results[part],

@@ -63,14 +63,7 @@ class Feature:
         most = _MOST_PARTS if is_part else _MOST_NUMBERS * (column.field.kind == "number")
         missing = bins if column.has_missing else -1
         most *= listable > 3
-        return [
-            codes,
-            bins,
-            listable,
-            most,
-            missing,
-            most if bins <= _FEW_NUMBERS else min(most, 1),
-        ]
+        return [codes, bins, listable, most, missing, most * (bins <= _FEW_NUMBERS)]
 
     def condition(self, term: Term) -> Condition:
         column, codes = self.column, np.flatnonzero(np.frombuffer(term.members.flags, np.uint8))

@@ -16,6 +16,8 @@ from skewcube.search.singles import fine_rule
 _SHARPENED, _SWAPPING = 12, 4
 # Beside the other leads, a sharpened one keeps this part of the strength that it came with.
 _AS_STRONG = 0.8
+# The most leads that each name one unit in one column. Further ones go under the strongest.
+_ALIKE = 10
 
 
 @dataclass(frozen=True)
@@ -50,19 +52,24 @@ def rank(ledger: Ledger, sharpening: bool) -> Ranking:
     remains = Remains(ledger, rule, finds_owners=account is None)
     seeds: dict[int, int] = {}
     strengths: dict[int, float] = {}
-    while offer := remains.best(account.strengths() if account and seeds else None):
+    likewise: list[tuple[np.ndarray, np.ndarray]] = []
+    while offer := remains.best(account):
         lead, sign, strength = offer.seed, offer.sign, offer.worth
         if sharpening and (offer.skewed or account) and len(strengths) < _SHARPENED:
             is_fine = len(ledger.terms_of(lead)) == 1 and ledger.entries.sharpened[lead]
             listing, reshaping = rule if is_fine else space.rule, 1 + (len(strengths) < _SWAPPING)
+            aside, rest = remains.aside[sign], remains.background(sign)
+            if account and remains.aside[-sign]:
+                aside += remains.aside[-sign]
+                rest = ledger.sums_of([()], aside)[0]
             sharper, gained = Sharpener(
                 ledger,
                 lead,
                 sign,
-                remains.aside[sign],
+                aside,
                 listing,
                 reshaping,
-                remains.background(sign),
+                rest,
             ).run(offer.ratio)
             if account and account.leads and sharper != lead:
                 # On the rows left, a lead may grow into the mirror image of the others.
@@ -78,9 +85,14 @@ def rank(ledger: Ledger, sharpening: bool) -> Ranking:
         remains.set_aside(lead, offer.seed)
         if account:
             account.add(lead)
+        if len(alike := remains.alike(lead)) and np.isin(alike, list(strengths)).sum() == _ALIKE:
+            remains.close(others := np.setdiff1d(alike, list(strengths)))
+            likewise.append((others, alike))
     lead_of, owners = np.full(len(ledger.entries), -1), account.close() if account else None
     leads = sorted(account.leads if account else strengths, key=lambda own: -strengths[own])
     lead_of[:count] = remains.owners(leads) if owners is None else owners
+    for others, alike in likewise:
+        lead_of[others] = next((own for own in leads if own in alike), lead_of[others])
     lead_of[[seeds[own] for own in leads]] = leads
     lead_of[leads] = leads
     return Ranking.of(ledger, leads, lead_of)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import inf, log
+from typing import Any
 
 import numpy as np
 
@@ -13,10 +14,14 @@ from skewcube.engine.regions import Aside, Members, Region, View
 from skewcube.kernels.interpret import on_arrays
 from skewcube.kernels.judge.hurdles import is_notable
 from skewcube.kernels.measures.rule import FIXED, TOLERANCE, Rule, is_minimal
+from skewcube.search.examiner import worst_on_sums
 from skewcube.search.features import Features, Term, members_of
 from skewcube.search.found import Found
 from skewcube.search.run import Outcome
 from skewcube.search.space import Space
+
+# Up to this factor on its variance, a lead must stand out as its interval does.
+_HEAVY_FACTOR = 10.0
 
 
 @dataclass
@@ -83,6 +88,18 @@ class Ledger:
         """The -log p that each of these must reach."""
         alpha = self.space.options.alpha
         return penalties - (inf if alpha is None else log(alpha) + TOLERANCE)
+
+    def lead_levels(self, places: Any) -> np.ndarray:
+        """The log likelihood ratio on rows that some findings need, to be real across units."""
+        entries, rule = self.entries, self.space.rule
+        levels, factors = self.levels(entries.penalties[places]), entries.factors[places].copy()
+        if len(some := np.flatnonzero((factors > _HEAVY_FACTOR) & (entries.log_p[places] < 0))):
+            # A few heavy units blur a cube's value far more than they do its test.
+            own = np.arange(len(entries))[places][some]
+            signs = self.space.encoded.measure.signs(entries.own[own])
+            on_rows = worst_on_sums(rule, entries.found.take(own), signs)
+            factors[some] = (on_rows / entries.log_p[own]).clip(_HEAVY_FACTOR, factors[some])
+        return levels * factors
 
     def terms_of(self, place: int) -> tuple[Term, ...]:
         """The conditions of one finding."""

@@ -1,5 +1,6 @@
 """What the leads of each sign leave of the table, and of each finding."""
 
+from functools import partial
 from math import inf
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from skewcube.engine.regions import Aside, Region
 from skewcube.kernels.interpret import on_arrays
 from skewcube.kernels.judge.scores import next_lead
 from skewcube.kernels.measures.rule import TOLERANCE, Rule, excess_of
-from skewcube.search.account import is_additive
+from skewcube.search.account import Account, is_additive
 from skewcube.search.ledger import Ledger
 from skewcube.search.overlaps import Overlaps
 from skewcube.search.reference_sample import reference_sample
@@ -39,7 +40,7 @@ class Remains:
             np.argsort(-self._signs[entries.by_strength], kind="stable")
         ]
         self._left, self._tables = entries.own.copy(), np.tile(space.encoded.whole, (3, 1))
-        self._levels = ledger.levels(entries.penalties) * entries.factors
+        self._levels = ledger.lead_levels(slice(None))
         self._favours = np.where(self._signs == measure.favoured, _FAVOUR, 1.0)
         self._lead_of, self._most = np.full(len(entries), -1), np.zeros(len(entries))
         sample = reference_sample(space, entries.found.cubes) if space.axes.shares.any() else None
@@ -50,16 +51,22 @@ class Remains:
         }
         self.aside: dict[int, Aside] = {1: (), -1: ()}
 
-    def best(self, beside: np.ndarray | None) -> Offer | None:
-        """The next lead. `beside` holds every finding's strength beside the leads, if known."""
-        order = self._order
-        if is_first := not any(self.aside.values()):
+    def best(self, account: Account | None) -> Offer | None:
+        """The next lead. With an account, findings count by their strength beside the leads."""
+        order, is_first = self._order, not any(self.aside.values())
+        beside = None if is_first or account is None else account.strengths()
+        if is_first:
             order = order[np.diff(self._signs[order], prepend=0) != 0]
-        seed, ratio, skewed = next_lead(
-            *(self._rule, self._tables, self._entries.own, self._left, self._signs),
-            *(self._levels, self._favours, np.empty(0) if beside is None else beside),
-            *(order, np.empty_like(self._tables)),
+        choose = partial(
+            next_lead,
+            *(self._rule, self._tables, self._entries.own, self._left, self._signs, self._levels),
+            *(np.empty(0) if beside is None else beside, order, np.empty_like(self._tables)),
         )
+        seed, ratio, skewed = choose(self._favours)
+        if account and seed >= 0 and self._favours[seed] > 1:
+            strongest = choose(np.sign(self._favours))
+            if strongest[0] != seed and not account.are_mirrors(seed, strongest[0]):
+                seed, ratio, skewed = strongest
         if seed < 0 and not is_first:
             return None
         # The strongest finding leads even if it fails the stricter test of a lead.
@@ -88,6 +95,20 @@ class Remains:
             self._claim(lead, seed, places, taken)
             # Expected rows are not on a grid, and may not cancel.
             self._left[self._left[:, -1] < TOLERANCE * self._entries.own[:, -1], -1] = 0
+
+    def alike(self, lead: int) -> np.ndarray:
+        """If a finding names one unit, all of its sign that do so in its column."""
+        entries, ledger = self._entries, self._ledger
+        if lead >= len(entries) or 1 not in entries.units[lead] or len(ledger.terms_of(lead)) > 1:
+            return np.empty(0, np.intp)
+        some = (entries.units == 1).any(axis=1) & (entries.found.sizes == 1)
+        some = np.flatnonzero(some & (self._signs == self._signs[lead]))
+        columns = np.array([ledger.terms_of(own)[0].place for own in some.tolist()])
+        return some[columns == columns[some == lead]]
+
+    def close(self, places: np.ndarray) -> None:
+        """Let none of these be a lead."""
+        self._favours[places] = 0
 
     def owners(self, leads: list[int]) -> np.ndarray:
         """For each finding, the lead that took most of its excess."""

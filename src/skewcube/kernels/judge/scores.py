@@ -76,10 +76,10 @@ def next_lead(
     left: np.ndarray,
     signs: np.ndarray,
     levels: np.ndarray,
-    favours: np.ndarray,
     beside: np.ndarray,
     order: np.ndarray,
     spare: np.ndarray,
+    favours: np.ndarray,
 ) -> tuple[int, float, bool]:
     """The finding worth most as a lead, or -1, and what `_strength_left` says of it.
 

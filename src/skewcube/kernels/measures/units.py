@@ -30,13 +30,18 @@ _TINY = 1e-100
 
 
 class Groups(NamedTuple):
-    """Each unit's base and hits in the cube and in the rest, padded with zeros to whole vectors."""
+    """Each unit's base and hits in the cube and in the rest, padded with zeros to whole vectors.
+
+    The first `shared` places each hold many light units, which fell there at random. So the squares
+    of those places, about their mean, still add up to the units' own.
+    """
 
     base: Any
     hits: Any
     rest: Any
     others: Any
     length: int
+    shared: int
 
 
 Four = tuple[float, float, float, float]
@@ -58,54 +63,76 @@ def _belief(score: float) -> float:
 
 
 @routine
-def _variation(groups: Groups, rate: float, other: float, terms: Any, merged: bool) -> Four:
-    """How units differ about these rates: variance, skewness, how far to believe it, and units."""
+def _errors(
+    groups: Groups, rate: float, other: float, start: int, end: int
+) -> tuple[float, float, float, float, float]:
+    """Over some places: those filled, Pearson's statistic, squared errors, bases and squares."""
     count = pearson = squares = bases = base_squares = repeat(0.0)
-    for unit in range(0, groups.length, LANES):
+    for unit in range(start, end, LANES):
         base, hits, rest, others = _at(groups, unit)
         both, error = base + rest, hits + others - rate * base - other * rest
         count += where(both > 0.0, 1.0, 0.0)
         pearson += where(both > 0.0, error * error / larger(both, _TINY), 0.0)
-        squares, bases, base_squares = (
-            squares + error * error,
-            bases + both,
-            base_squares + both * both,
-        )
-    units, size, spread, row = total(count), total(bases), terms[POOLED], terms[ROW]
-    surplus, room = total(pearson) - spread * (units - 1.0), size - total(base_squares) / size
+        squares += error * error
+        bases, base_squares = bases + both, base_squares + both * both
+    return total(count), total(pearson), total(squares), total(bases), total(base_squares)
+
+
+@routine
+def _variation(groups: Groups, rate: float, other: float, terms: Any) -> Four:
+    """How units differ about these rates: variance, skewness, how far to believe it, and units."""
+    spread, row, shared = terms[POOLED], terms[ROW], groups.shared
+    slots, slot_pearson, squares, light, slot_squares = _errors(groups, rate, other, 0, shared)
+    apart, pearson, _, heavy, base_squares = _errors(groups, rate, other, shared, groups.length)
+    units, surplus = slots + apart, pearson + slot_pearson - spread * (slots + apart - 1.0)
     belief = _belief(surplus / (spread * sqrt(2.0 * units - 2.0))) if units > 1.0 else 0.0
+    usual = 0.0  # The size of the light unit that a row is in, on average.
+    if light > 0.0:
+        usual = max(slot_squares / light - light / shared, row)
+        surplus += squares * slots / light - slot_pearson
+    room = heavy + slots * usual - (base_squares + light * usual) / (heavy + light)
     room -= row * (units - 1.0)
-    if merged:
-        # Units fell into slots at random, so the slots' squares still add up to the units' own.
-        surplus = total(squares) - spread * size
-        room = total(base_squares) - size * (size / groups.length + row)
     if not (belief > 0.0 and surplus > 0.0 and room > 0.0):
         return 0.0, 0.0, belief, units
     variance, second, third = belief * min(surplus / room, spread / row), repeat(0.0), repeat(0.0)
     for unit in range(0, groups.length, LANES):
         base, hits, rest, others = _at(groups, unit)
         both, error = base + rest, hits + others - rate * base - other * rest
-        own = error / root(larger(both * (spread + variance * larger(both - row, 0.0)), _TINY))
+        size = where(both > usual, usual, both) if unit < shared else both
+        own = error / root(larger(both * (spread + variance * larger(size - row, 0.0)), _TINY))
         own = where(both > 0.0, own, 0.0)
         second, third = second + own * own, third + own * own * own
     return variance, total(third) * sqrt(units) / max(total(second), _TINY) ** 1.5, belief, units
 
 
 @inline
-def _weight(base: Any, rest: Any, share: float, ratio: float, row: float) -> Any:
-    """A unit counts for less as its rows pile up on one side of the gap."""
+def _leaning(base: Any, rest: Any, share: float) -> tuple[Any, Any]:
+    """How far rows pile up on one side of the gap, and the variance of that were they apart."""
     lean = (1.0 - share) * base - share * rest
-    spread = (1.0 - share) * (1.0 - share) * base + share * share * rest
-    return spread / larger(spread + ratio * larger(lean * lean - row * spread, 0.0), _TINY)
+    return lean, (1.0 - share) * (1.0 - share) * base + share * share * rest
+
+
+@inline
+def _weight(squared_lean: Any, spread: Any, ratio: float, row: float) -> Any:
+    """A unit counts for less as it leans."""
+    return spread / larger(spread + ratio * larger(squared_lean - row * spread, 0.0), _TINY)
 
 
 @routine
 def _sums(groups: Groups, share: float, ratio: float, row: float) -> Four:
-    """Weighted by unit. The weights are left after the four arrays."""
-    one = two = three = four = repeat(0.0)
+    """Weighted by unit, with one weight for all shared places. Weights follow the four arrays."""
+    one = two = three = four = leans = squares = spreads = repeat(0.0)
+    for unit in range(0, groups.shared if ratio else 0, LANES):
+        lean, spread = _leaning(load(groups.base, unit), load(groups.rest, unit), share)
+        leans, squares, spreads = leans + lean, squares + lean * lean, spreads + spread
+    scatter = total(squares) - total(leans) ** 2 / max(groups.shared, 1)
+    common = _weight(repeat(scatter), repeat(total(spreads)), ratio, row) if ratio else repeat(1.0)
     for unit in range(0, groups.length, LANES):
         base, hits, rest, others = _at(groups, unit)
-        weight = _weight(base, rest, share, ratio, row) if ratio else repeat(1.0)
+        weight = common
+        if ratio and unit >= groups.shared:
+            lean, spread = _leaning(base, rest, share)
+            weight = _weight(lean * lean, spread, ratio, row)
         store(groups.others, groups.length + unit, weight)
         one, two = one + weight * base, two + weight * hits
         three, four = three + weight * rest, four + weight * others
@@ -172,7 +199,7 @@ def _moulton_score(score: float, part: float, skewness: float, units: float, apa
 
 @inline
 def _log_p(
-    groups: Groups, sums: Four, terms: Any, log_p: float, merged: bool, apart: bool
+    groups: Groups, sums: Four, terms: Any, log_p: float, apart: bool
 ) -> tuple[float, float]:
     """The log p-value, given that on independent rows, and the factor on the gap's variance."""
     size, seen, rest_size, rest_seen = sums
@@ -185,8 +212,8 @@ def _log_p(
         rate, other = seen / size, rest_seen / max(rest_size, _TINY)
     elif anchored:
         rate = terms[ANCHOR]
-    variance, skewness, belief, units = _variation(groups, rate, other, terms, merged)
-    if variance and not merged:
+    variance, skewness, belief, units = _variation(groups, rate, other, terms)
+    if variance and groups.shared < groups.length:
         sums = _sums(groups, share, variance / terms[POOLED], terms[ROW])
     gap, plain, moulton, lean, sandwich, own_skewness, freedom = _excesses(
         groups, sums, terms, share, variance, belief
@@ -219,13 +246,13 @@ def _log_p(
 
 
 @inline
-def _rate_factor(groups: Groups, sums: Four, terms: Any, merged: bool) -> float:
+def _rate_factor(groups: Groups, sums: Four, terms: Any) -> float:
     """The factor on the variance of the cube's own rate, widened for its degrees of freedom."""
     size, seen, rest_size, rest_seen = sums
     if not (size > 0.0 and terms[POOLED] > 0.0):
         return 1.0
     other = rest_seen / max(rest_size, _TINY)
-    variance, _, belief, units = _variation(groups, seen / size, other, terms, merged)
+    variance, _, belief, units = _variation(groups, seen / size, other, terms)
     _, plain, moulton, _, sandwich, _, freedom = _excesses(
         groups, sums, terms, 0.0, variance, belief
     )
@@ -261,7 +288,7 @@ def weigh_across_units(
     picks: np.ndarray,
     forms: np.ndarray,
     terms: np.ndarray,
-    merged: bool,
+    shared: int,
     describing: bool,
     spare: np.ndarray,
     results: np.ndarray,
@@ -270,7 +297,7 @@ def weigh_across_units(
 
     `sums` goes by cube, place and unit. For each contrast, `forms` gives the four arrays of
     `Groups` as multiples of the sums of its `cubes`. A cube's sums are first cut down to the units
-    that have a 1 in each of its `picked` rows of `picks`. With `merged`, units share slots.
+    that have a 1 in each of its `picked` rows of `picks`.
     `spare` has room for five arrays, and one more for each place.
     """
     short_loops()
@@ -281,6 +308,7 @@ def weigh_across_units(
         pointer(spare, 2 * length),
         pointer(spare, 3 * length),
         length,
+        shared,
     )
     for index in range(cubes.shape[0]):
         written, cut = 0, pointer(spare, 5 * length)
@@ -308,12 +336,10 @@ def weigh_across_units(
         if own[POOLED] != own[POOLED]:
             _fill_spreads(totals, own)
         if not describing:
-            out[LOG_P], out[GAP_FACTOR] = _log_p(
-                groups, totals, own, out[LOG_P], merged, own[APART] > 0.0
-            )
+            out[LOG_P], out[GAP_FACTOR] = _log_p(groups, totals, own, out[LOG_P], own[APART] > 0.0)
             continue
         out[RATE_FACTOR], based, hit = (
-            _rate_factor(groups, totals, own, merged),
+            _rate_factor(groups, totals, own),
             repeat(0.0),
             repeat(0.0),
         )
