@@ -68,3 +68,12 @@ def test_a_leads_interval_leaves_out_the_value_that_it_was_set_against():
     findings = find(skewcube.datasets.flights(), "late")
     days = [own for own in findings.leads if own.units == (1,)]
     assert days and not any(own.interval[0] < own.expected_value < own.interval[1] for own in days)
+
+
+def test_a_long_tail_of_slight_leads_is_cut_and_many_equal_ones_are_not():
+    random = np.random.default_rng(0)
+    group, big = random.integers(300, size=200_000), random.random(200_000) < 0.2
+    table, draws = {"g": group.astype(str), "big": big}, random.random(200_000)
+    for boost, leads in ((0, 30), (0.5, 20)):
+        events = draws < 0.1 + 0.3 * (group < 30) + boost * big
+        assert len(find(table, events, True, direction="higher", **GRID).leads) == leads

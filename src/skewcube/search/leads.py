@@ -16,6 +16,8 @@ from skewcube.search.singles import fine_rule
 _SHARPENED, _SWAPPING = 12, 4
 # Beside the other leads, a sharpened one keeps this part of the strength that it came with.
 _AS_STRONG = 0.8
+# Past this many leads, another needs this part of the strongest one's strength.
+_MANY, _SLIGHT = 20, 0.05
 # The most leads that each name one unit in one column. Further ones go under the strongest.
 _ALIKE = 10
 
@@ -55,6 +57,8 @@ def rank(ledger: Ledger, sharpening: bool) -> Ranking:
     likewise: list[tuple[np.ndarray, np.ndarray]] = []
     while offer := remains.best(account):
         lead, sign, strength = offer.seed, offer.sign, offer.worth
+        if len(strengths) >= _MANY and strength < _SLIGHT * max(strengths.values()):
+            break
         if sharpening and (offer.skewed or account) and len(strengths) < _SHARPENED:
             is_fine = len(ledger.terms_of(lead)) == 1 and ledger.entries.sharpened[lead]
             listing, reshaping = rule if is_fine else space.rule, 1 + (len(strengths) < _SWAPPING)
