@@ -70,6 +70,7 @@ import skewcube
 from skewcube.kernels.ahead import late_kernels
 flights = skewcube.datasets.flights()
 skewcube.find(flights, "late", threads=1), skewcube.find(flights[:2000], "late", threads=1)
+skewcube.find(flights, "distance", threads=1)
 print([kernel.__name__ for kernel, types in late_kernels() if types not in kernel.signatures])
 """
     assert python(code).strip() == "[]"

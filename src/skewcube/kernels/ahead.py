@@ -19,34 +19,42 @@ from skewcube.kernels.count.covers import choose_covers, count_covers, sum_out
 from skewcube.kernels.count.cube_counts import count_cubes
 from skewcube.kernels.count.set_counts import count_nodes, finish_nodes, lay_out
 from skewcube.kernels.count.unit_counts import Bands, count_by_slot, mask_by_slot
+from skewcube.kernels.count.unit_sums import sum_by_slot
 from skewcube.kernels.jit import awaits_saving, before_compiling
 from skewcube.kernels.judge.scores import log_p_values, next_lead
 from skewcube.kernels.judge.sharpen import best_conditions
 from skewcube.kernels.judge.sweep import sweep
+from skewcube.kernels.measures.permutation import shuffled_tails
 from skewcube.kernels.measures.rule import Rule
 from skewcube.kernels.measures.units import weigh_across_units
 from skewcube.runtime.forks import fresh_interpreter
 from skewcube.runtime.threads import thread_count
 
 # In the order of need. An argument is a NumPy type, with a colon for each dimension, or a name.
-_LATE = {
-    choose_covers: "i4:: f8: f8: i8: i8: f8 i8 i8 i4:: i8: i8: i8: b1: f8:",
-    count_covers: "u1:: u1: none i8 i8: i8 i4:: i4: u4:",
-    sum_out: "i4: i8: i8 i4:: i8: i8: i8: i4: i4:",
-    sweep: "rule f8: i8:: i8:: f8:: i8: i8: i8: i8:: i8: b1: i8:",
-    log_p_values: "rule f8:: f8:: b1: i8: f8:",
-    mask_by_slot: "u1:: bands i8:: i8: u4:: u1:",
-    count_by_slot: "bands i8: u4:: i8:: f8::: u4:",
-    weigh_across_units: "f8::: i8:: i8::: f8:: f8:::: f8:: i8 b1 f8: f8::",
-    count_cubes: "u1:: u1: none u8: i8:: i4:: i8 f8:: i4: u1:: u8:: u1:",
-    best_conditions: "rule f8: i8 f8 f8::: i8:: f8: f8:: u1::",
-    mask_runs: "u1:: i8:: u8::",
-    count_profile: "u1:: u1: none u8: i8: i4::: i4:",
-    next_lead: "rule f8:: f8:: f8:: i8: f8: f8: i8: f8:: f8:",
-    lay_out: "i4:: i8: i8 i8: i8:: i8:",
-    count_nodes: "u1:: u1: none i8 u8:: i8:: i8:: i4: i8: u4:: u8: i8:: i8: u2:: i8:",
-    finish_nodes: "i8:: i8:: i4:",
-}
+_LATE = [
+    (choose_covers, "i4:: f8: f8: i8: i8: f8 i8 i8 i4:: i8: i8: i8: b1: f8:"),
+    (count_covers, "u1:: u1: none i8 i8: i8 i4:: i4: u4:"),
+    (sum_out, "i4: i8: i8 i4:: i8: i8: i8: i4: i4:"),
+    (sweep, "rule f8: i8:: i8:: f8:: i8: i8: i8: i8:: i8: b1: i8:"),
+    (log_p_values, "rule f8:: f8:: b1: i8: f8:"),
+    (mask_by_slot, "u1:: bands i8:: i8: u4:: u1:"),
+    (count_by_slot, "bands i8: u4:: i8:: f8::: u4:"),
+    (weigh_across_units, "f8::: i8:: i8::: f8:: f8:::: f8:: i8 b1 f8: f8::"),
+    (count_cubes, "u1:: u1: none u8: i8:: i4:: i8 f8:: i4: u1:: u8:: u1:"),
+    (best_conditions, "rule f8: i8 f8 f8::: i8:: f8: f8:: u1::"),
+    (mask_runs, "u1:: i8:: u8::"),
+    (count_profile, "u1:: u1: none u8: i8: i4::: i4:"),
+    (next_lead, "rule f8:: f8:: f8:: i8: f8: f8: i8: f8:: f8:"),
+    # For amounts:
+    (count_cubes, "u1:: u1: f8:: u8: i8:: i4:: i8 f8:: i4: u1:: u8:: u1:"),
+    (count_profile, "u1:: u1: f8:: u8: i8: f8::: i4:"),
+    (sum_by_slot, "bands i8: u4:: i8:: f8::: u4: f8::: u4: i8: f8:"),
+    (shuffled_tails, "f8: f8:: i8: f8: f8: f8: f8:"),
+    # For short tables:
+    (lay_out, "i4:: i8: i8 i8: i8:: i8:"),
+    (count_nodes, "u1:: u1: none i8 u8:: i8:: i8:: i4: i8: u4:: u8: i8:: i8: u2:: i8:"),
+    (finish_nodes, "i8:: i8:: i4:"),
+]
 
 
 def _example(word: str) -> Any:
@@ -60,8 +68,7 @@ def _example(word: str) -> Any:
 def late_kernels() -> list[tuple[Any, tuple[Any, ...]]]:
     """Each with its signature."""
     return [
-        (kernel, tuple(typeof(_example(word)) for word in words.split()))
-        for kernel, words in _LATE.items()
+        (kernel, tuple(typeof(_example(word)) for word in words.split())) for kernel, words in _LATE
     ]
 
 
@@ -80,7 +87,7 @@ def compiling_ahead(threads: int | None) -> Iterator[None]:
         is_python = Path(sys.executable or "").name.startswith("python")
         if not (once.acquire(blocking=False) and is_python and thread_count(threads) > 1):
             return
-        if sum(awaits_saving(*own) for own in late_kernels()) > len(_LATE) / 2:
+        if any(awaits_saving(*own) for own in late_kernels()):
             with suppress(OSError):
                 streams = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
                 endings.enter_context(process := fresh_interpreter(_compile_late, **streams))
