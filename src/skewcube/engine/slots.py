@@ -78,10 +78,8 @@ class Parting(ABC):
             if masks is None or masks.runs is not runs:
                 masks = block.memory[key] = _Masks(bands, runs)
         else:
-            masks, listed = (
-                _Masks(bands, runs[used]),
-                np.where(listed < 0, -1, used.searchsorted(listed)),
-            )
+            masks = _Masks(bands, runs[used])
+            listed = np.where(listed < 0, -1, used.searchsorted(listed))
             used = np.arange(len(used))
         shape = len(cubes), len(places or [0]), self.count
         request = (
@@ -109,10 +107,8 @@ class Parting(ABC):
         slots = self.of_rows(block) + block.events[: block.rows] * np.uint16(self.count)
         sizes, longest = np.bincount(slots), 32 * PIECE_WORDS
         pieces = -(-sizes // longest)
-        targets, skipped = (
-            np.repeat(np.arange(len(sizes)), pieces),
-            longest * spans(0 * pieces, pieces),
-        )
+        targets = np.repeat(np.arange(len(sizes)), pieces)
+        skipped = longest * spans(0 * pieces, pieces)
         lengths = np.minimum(sizes[targets] - skipped, longest)
         table = np.zeros((3, -(-len(targets) // PIECES) * PIECES), np.int64)
         facts = np.array([targets, (sizes.cumsum() - sizes)[targets] + skipped, lengths])

@@ -70,19 +70,15 @@ class Across:
     def _estimated(self, trials: Trials) -> np.ndarray:
         """The units of each cube, to two digits, where they are too many to count one by one."""
         count, rows = self.units.census.count, trials.own[:, self.measure.rule.rows]
-        sketch, cubes = (
-            Sketch.of(self.units.line, count),
-            np.vstack([trials.parents[:1], trials.cubes]),
-        )
+        sketch = Sketch.of(self.units.line, count)
+        cubes = np.vstack([trials.parents[:1], trials.cubes])
 
         def fill(part: slice) -> np.ndarray:
-            return np.count_nonzero(
-                sketch.sums(self.store, self.runs, cubes[part], None)[:, 0], axis=1
-            )
+            sums = sketch.sums(self.store, self.runs, cubes[part], None)
+            return np.count_nonzero(sums[:, 0], axis=1)
 
-        filled = np.concatenate(
-            [[], *self._parts(len(cubes), sketch.count / self.units.slots.count, fill)]
-        )
+        cubes_each = sketch.count / self.units.slots.count
+        filled = np.concatenate([[], *self._parts(len(cubes), cubes_each, fill)])
         whole, units = np.split(sketch.keys_in(filled), [1])
         # The more of all units a cube holds, the more it shares the error of their estimate.
         units = (units * (count / whole) ** (units / whole)).clip(max=rows)
@@ -119,16 +115,12 @@ class Across:
         """The slots that each cube fills, and its size."""
         known, keys = self._known_fillings, list(map(tuple, cubes.tolist()))
         if new := [own for own in keys if own not in known]:
-            slots, places = self.units.slots, self.measure.unit_places[:1]
+            places = self.measure.unit_places[:1] if self.measure.shares_rows else None
 
             def fill(part: slice) -> np.ndarray:
-                own = np.array(new[part])
-                sums = slots.sums(
-                    self.store, self.runs, own, places if self.measure.shares_rows else None
-                )
-                return np.column_stack(
-                    [np.count_nonzero(sums[:, 0], axis=1), sums.sum(axis=(1, 2))]
-                )
+                sums = self.units.slots.sums(self.store, self.runs, np.array(new[part]), places)
+                filled = np.count_nonzero(sums[:, 0], axis=1)
+                return np.column_stack([filled, sums.sum(axis=(1, 2))])
 
             known.update(zip(new, np.concatenate(self._parts(len(new), 1.0, fill)), strict=True))
         return np.array([known[own] for own in keys])

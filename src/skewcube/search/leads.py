@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from skewcube.kernels.measures.rule import Rule
 from skewcube.runtime.progress import stage
 from skewcube.search.account import Account, is_additive
 from skewcube.search.causes import are_alike, widened
 from skewcube.search.ledger import Ledger
-from skewcube.search.remains import Remains
+from skewcube.search.remains import Offer, Remains
 from skewcube.search.sharpening import Sharpener
 from skewcube.search.singles import fine_rule
 
@@ -62,25 +63,7 @@ def rank(ledger: Ledger, sharpening: bool) -> Ranking:
         if sharpening and (offer.skewed or account) and len(strengths) < _SHARPENED:
             is_fine = len(ledger.terms_of(lead)) == 1 and ledger.entries.sharpened[lead]
             listing, reshaping = rule if is_fine else space.rule, 1 + (len(strengths) < _SWAPPING)
-            aside, rest = remains.aside[sign], remains.background(sign)
-            if account and remains.aside[-sign]:
-                aside += remains.aside[-sign]
-                rest = ledger.sums_of([()], aside)[0]
-            sharper, gained = Sharpener(
-                ledger,
-                lead,
-                sign,
-                aside,
-                listing,
-                reshaping,
-                rest,
-            ).run(offer.ratio)
-            if account and account.leads and sharper != lead:
-                # On the rows left, a lead may grow into the mirror image of the others.
-                gained = account.strength_of(sharper)
-                sharper = sharper if gained >= _AS_STRONG * strength else lead
-            if measure.seeks_causes and not are_alike(ledger, lead, sharper):
-                sharper = lead
+            sharper, gained = _sharpened(ledger, offer, remains, account, listing, reshaping)
             if sharper != lead and sharper not in strengths:
                 lead, strength = sharper, gained
         if measure.seeks_causes:
@@ -100,3 +83,30 @@ def rank(ledger: Ledger, sharpening: bool) -> Ranking:
     lead_of[[seeds[own] for own in leads]] = leads
     lead_of[leads] = leads
     return Ranking.of(ledger, leads, lead_of)
+
+
+def _sharpened(
+    ledger: Ledger,
+    offer: Offer,
+    remains: Remains,
+    account: Account | None,
+    listing: Rule,
+    reshaping: int,
+) -> tuple[int, float]:
+    """The offered lead's sharper form and its strength, or the lead itself where none will do."""
+    lead, sign = offer.seed, offer.sign
+    aside, rest = remains.aside[sign], remains.background(sign)
+    if account and remains.aside[-sign]:
+        aside += remains.aside[-sign]
+        rest = ledger.sums_of([()], aside)[0]
+    sharper, gained = Sharpener(ledger, lead, sign, aside, listing, reshaping, rest).run(
+        offer.ratio
+    )
+    if account and account.leads and sharper != lead:
+        # On the rows left, a lead may grow into the mirror image of the others.
+        gained = account.strength_of(sharper)
+        if gained < _AS_STRONG * offer.worth:
+            return lead, offer.worth
+    if ledger.space.encoded.measure.seeks_causes and not are_alike(ledger, lead, sharper):
+        return lead, offer.worth
+    return sharper, gained
