@@ -28,9 +28,9 @@ MAX_BINS = 250
 MAX_VALUES = 20_000
 MAX_ITEMS = 250
 # A text column with more rows than this, and no value twice, is an identifier.
-_IDENTIFIER_ROWS = 100
+IDENTIFIER_ROWS = 100
 # Where no value holds this share of the rows, the values are as many as ids.
-_RARE = 1 / _IDENTIFIER_ROWS
+_RARE = 1 / IDENTIFIER_ROWS
 _ALL_MISSING = "every value is missing"
 
 # None leaves a column its observed shares; a mapping states them.
@@ -207,9 +207,9 @@ def _category(
         large |= _common(side, min_support * (side.present + side.missing))
     if min_support == 0:
         large.update(field.declared, pooled.counts)
-    if len(pooled.counts) > _IDENTIFIER_ROWS and field.holds == "text":
+    if len(pooled.counts) > IDENTIFIER_ROWS and field.holds == "text":
         present = [count for value, count in pooled.counts.items() if value is not None]
-        if len(present) > _IDENTIFIER_ROWS and set(present) == {1}:
+        if len(present) > IDENTIFIER_ROWS and set(present) == {1}:
             large &= {None}
     if not large:
         if min_support > _RARE:

@@ -248,7 +248,10 @@ def plan_search(
         and question.has_outcome
         and own.name not in selection.categorical
     ]
-    columns, skipped, said = selection.plan(fields, summaries, question, min_support, left_out)
+    rows = sum(side.totals.rows for side in surveyed.survey.sides.values())
+    columns, skipped, said = selection.plan(
+        fields, summaries, question, rows, min_support, left_out
+    )
     skipped |= {own.column: "the tables do not hold it alike" for own in changes if own.column}
     usable = [field for field in fields if field.kind is not None]
     surveyed = replace(surveyed, fields=usable, remarks=(*notes, *said), guesses=guesses)

@@ -15,12 +15,14 @@ from skewcube.columns.spelling import spelled_name
 from skewcube.engine.changes import Change, shared_fields
 from skewcube.engine.feed import Feed
 from skewcube.engine.moving import still_compared
+from skewcube.engine.row_numbers import numbers_rows
 from skewcube.errors import InputError, OptionError
 from skewcube.io.load import Table
 from skewcube.measures.question import Question
 
 DEFAULT_BINS = 8
 _MOVING = "time alone makes such values differ, though missing ones still count"
+_NUMBERING = "it only numbers the rows"
 
 
 def _is_many(given: Any) -> bool:
@@ -120,6 +122,7 @@ class Selection:
         fields: Sequence[Field],
         summaries: Mapping[str, Sequence[Any]],
         question: Question,
+        rows: float,
         min_support: float,
         moving: Collection[str] = (),
     ) -> tuple[list[Column], dict[str, str], list[str]]:
@@ -145,6 +148,8 @@ class Selection:
                 notes += said
             elif field.part is not None:
                 plan = plan_part(field, own, summaries[spelled_name(field.name)], self.bins)
+            elif not self.insists_on(field.name) and numbers_rows(field, own, rows):
+                plan = _NUMBERING
             else:
                 bins = self.own_bins.get(field.name, self.bins)
                 reference = question.reference_of(field.name)
