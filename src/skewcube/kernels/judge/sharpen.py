@@ -200,6 +200,12 @@ def best_conditions(
         for code in range(256):
             held[code] = low <= code < high
         _add(pointer(start, wide), start, 1.0, pointer(running, shape[CODES] * wide), wide)
+        # Categories have no other run than this one, of all that are not missing.
+        if shape[MISSING] >= 0 and shape[BINS] == 0 and shape[CODES] > 2:
+            ratio = _ratio(rule, pointer(start, wide), table, sign)
+            if _offer(best, ratio, _LOG_FORMS, price, RUN):
+                for code in range(256):
+                    held[code] = code < shape[CODES] and code != shape[MISSING]
         for way in range(1, -2 if shape[MOST_EXCEPTED] else 0, -2):
             if shape[MOST_LISTED]:
                 _best_set(rule, table, sign, price, cells, shape, start, way, reals, held, best)
