@@ -20,7 +20,8 @@ def conditions(ordered):
         yield {code}, 1 / CODES
     if ordered:
         for low, high in combinations(range(CODES + 1), 2):
-            yield set(range(low, high)), 1 / (2 * CODES) if low * (CODES - high) == 0 else 2 / 81
+            chance = 1 / (2 * CODES) if low * (CODES - high) == 0 else 2 / 81
+            yield set(range(low, high)), 1 / 8 if high - low == CODES else chance
         return
     for size in range(1, CODES):
         for own in combinations(range(CODES), size):

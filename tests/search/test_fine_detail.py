@@ -88,6 +88,24 @@ def test_a_set_a_negation_and_a_cut_together(random):
     assert texts(findings) == ["state in {B, E, H} and home != w and age >= 37"]
 
 
+@pytest.mark.parametrize("values", [[True, False], list("abc"), list("abcdefgh"), range(1000)])
+def test_a_column_that_is_filled_in(random, values):
+    is_filled, age = random.random(ROWS) < 0.4, random.integers(18, 80, ROWS)
+    reason = pl.Series(random.choice(values, ROWS)).scatter(np.flatnonzero(~is_filled), None)
+    raised = random.random(ROWS) < 0.1 + 0.4 * (is_filled & (age >= 50))
+    findings = find({"reason": reason, "age": age}, raised)
+    assert texts(findings) == ["reason is not missing and age >= 50"]
+
+
+@pytest.mark.parametrize(("inside", "outside"), [(0.35, 0.1), (0.1, 0.35)])
+def test_a_large_group_leads_and_not_the_parts_of_the_rest(random, inside, outside):
+    home = random.choice(list("uvwxyz"), ROWS, p=[0.4, *[0.12] * 5])
+    debt = np.where(random.random(ROWS) < 0.7, 0, random.integers(1, 1000, ROWS))
+    rates = np.where((home != "u") & (debt == 0), inside, outside)
+    findings = find({"home": home, "debt": debt}, random.random(ROWS) < rates)
+    assert texts(findings) == ["home != u and debt = 0"]
+
+
 def test_noise_with_many_values_gives_few_alarms(random):
     def alarm():
         table = {"state": random.integers(50, size=2000).astype(str), "x": random.random(2000)}

@@ -1,6 +1,8 @@
 """Choosing the few findings to show first, and the lead that each of the others goes under."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -56,18 +58,21 @@ def rank(ledger: Ledger, sharpening: bool) -> Ranking:
     seeds: dict[int, int] = {}
     strengths: dict[int, float] = {}
     likewise: list[tuple[np.ndarray, np.ndarray]] = []
+    sharpen = partial(_sharpened, ledger, remains, account, rule, strengths)
     while offer := remains.best(account):
-        lead, sign, strength = offer.seed, offer.sign, offer.worth
+        lead, strength = offer.seed, offer.worth
         if len(strengths) >= _MANY and strength < _SLIGHT * max(strengths.values()):
             break
         if sharpening and (offer.skewed or account) and len(strengths) < _SHARPENED:
-            is_fine = len(ledger.terms_of(lead)) == 1 and ledger.entries.sharpened[lead]
-            listing, reshaping = rule if is_fine else space.rule, 1 + (len(strengths) < _SWAPPING)
-            sharper, gained = _sharpened(ledger, offer, remains, account, listing, reshaping)
-            if sharper != lead and sharper not in strengths:
-                lead, strength = sharper, gained
+            lead, strength = sharpen(offer)
+            is_lone = account and not strengths and len(ledger.terms_of(lead)) == 1
+            # One condition may hold only a part of the rows outside a large group.
+            if is_lone and (rival := remains.rival(offer)):
+                other, gained = sharpen(rival)
+                if other != rival.seed and gained > remains.favour(offer) * strength:
+                    offer, lead, strength = rival, other, gained
         if measure.seeks_causes:
-            lead = widened(ledger, lead, sign, remains.aside[sign], strengths)
+            lead = widened(ledger, lead, offer.sign, remains.aside[offer.sign], strengths)
         strengths[lead], seeds[lead] = strength, offer.seed
         remains.set_aside(lead, offer.seed)
         if account:
@@ -87,26 +92,27 @@ def rank(ledger: Ledger, sharpening: bool) -> Ranking:
 
 def _sharpened(
     ledger: Ledger,
-    offer: Offer,
     remains: Remains,
     account: Account | None,
-    listing: Rule,
-    reshaping: int,
+    fine: Rule,
+    earlier: Collection[int],
+    offer: Offer,
 ) -> tuple[int, float]:
     """The offered lead's sharper form and its strength, or the lead itself where none will do."""
-    lead, sign = offer.seed, offer.sign
+    lead, sign, space = offer.seed, offer.sign, ledger.space
+    is_fine = len(ledger.terms_of(lead)) == 1 and ledger.entries.sharpened[lead]
+    listing, reshaping = fine if is_fine else space.rule, 1 + (len(earlier) < _SWAPPING)
     aside, rest = remains.aside[sign], remains.background(sign)
     if account and remains.aside[-sign]:
         aside += remains.aside[-sign]
         rest = ledger.sums_of([()], aside)[0]
-    sharper, gained = Sharpener(ledger, lead, sign, aside, listing, reshaping, rest).run(
-        offer.ratio
-    )
-    if account and account.leads and sharper != lead:
+    sharpener = Sharpener(ledger, lead, sign, aside, listing, reshaping, rest)
+    sharper, gained = sharpener.run(offer.ratio)
+    will_do = sharper != lead and sharper not in earlier
+    if will_do and account and account.leads:
         # On the rows left, a lead may grow into the mirror image of the others.
         gained = account.strength_of(sharper)
-        if gained < _AS_STRONG * offer.worth:
-            return lead, offer.worth
-    if ledger.space.encoded.measure.seeks_causes and not are_alike(ledger, lead, sharper):
-        return lead, offer.worth
-    return sharper, gained
+        will_do = gained >= _AS_STRONG * offer.worth
+    if will_do and space.encoded.measure.seeks_causes:
+        will_do = are_alike(ledger, lead, sharper)
+    return (sharper, gained) if will_do else (lead, offer.worth)

@@ -74,6 +74,17 @@ class Remains:
         worth = ratio if beside is None else float(beside[seed])
         return Offer(seed, int(self._signs[seed]), worth, ratio, skewed or is_first)
 
+    def rival(self, first: Offer) -> Offer | None:
+        """The strongest finding on the other side, before any lead."""
+        if not len(others := self._order[self._signs[self._order] != first.sign]):
+            return None
+        ratio = float(self._entries.ratios[others[0]])
+        return Offer(int(others[0]), -first.sign, ratio, ratio, skewed=True)
+
+    def favour(self, offer: Offer) -> float:
+        """How many times as strong its mirror image must be, to lead in its place."""
+        return float(self._favours[offer.seed])
+
     def background(self, sign: int) -> np.ndarray | None:
         """The sums that a lead is sharpened against, where those are not the expected ones."""
         rule, whole = self._rule, self._tables[1]

@@ -31,7 +31,9 @@ def value_length(codes: int) -> float:
 
 @inline
 def run_length(bins: int, low: int, high: int) -> float:
-    return _LOG_FORMS + log(2.0 * bins if low == 0 or high == bins else 0.5 * bins * bins)
+    # All the bins take the chance that sets leave over, since no set is long.
+    ways = 2.0 * (bins if high - low < bins else min(bins, 4))
+    return _LOG_FORMS + log(ways if low == 0 or high == bins else 0.5 * bins * bins)
 
 
 @inline
