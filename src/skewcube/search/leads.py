@@ -58,6 +58,7 @@ def rank(ledger: Ledger, sharpening: bool) -> Ranking:
     seeds: dict[int, int] = {}
     strengths: dict[int, float] = {}
     likewise: list[tuple[np.ndarray, np.ndarray]] = []
+    has_rivals = (account or space.rule.half is not None) and not measure.seeks_causes
     sharpen = partial(_sharpened, ledger, remains, account, rule, strengths)
     while offer := remains.best(account):
         lead, strength = offer.seed, offer.worth
@@ -65,9 +66,9 @@ def rank(ledger: Ledger, sharpening: bool) -> Ranking:
             break
         if sharpening and (offer.skewed or account) and len(strengths) < _SHARPENED:
             lead, strength = sharpen(offer)
-            is_lone = account and not strengths and len(ledger.terms_of(lead)) == 1
+            is_lone = not strengths and len(ledger.terms_of(lead)) == 1
             # One condition may hold only a part of the rows outside a large group.
-            if is_lone and (rival := remains.rival(offer)):
+            if is_lone and has_rivals and (rival := remains.rival(offer)):
                 other, gained = sharpen(rival)
                 if other != rival.seed and gained > remains.favour(offer) * strength:
                     offer, lead, strength = rival, other, gained
