@@ -66,9 +66,10 @@ def rank(ledger: Ledger, sharpening: bool) -> Ranking:
             break
         if sharpening and (offer.skewed or account) and len(strengths) < _SHARPENED:
             lead, strength = sharpen(offer)
-            is_lone = not strengths and len(ledger.terms_of(lead)) == 1
-            # One condition may hold only a part of the rows outside a large group.
-            if is_lone and has_rivals and (rival := remains.rival(offer)):
+            # One condition, or a lead of the less favoured side, may be only a part of the rows
+            # outside a large group.
+            is_doubted = len(ledger.terms_of(lead)) == 1 or offer.sign == -measure.favoured
+            if has_rivals and is_doubted and not strengths and (rival := remains.rival(offer)):
                 other, gained = sharpen(rival)
                 if other != rival.seed and gained > remains.favour(offer) * strength:
                     offer, lead, strength = rival, other, gained
