@@ -77,3 +77,13 @@ def test_a_long_tail_of_slight_leads_is_cut_and_many_equal_ones_are_not():
     for boost, leads in ((0, 30), (0.5, 20)):
         events = draws < 0.1 + 0.3 * (group < 30) + boost * big
         assert len(find(table, events, True, direction="higher", **GRID).leads) == leads
+
+
+def test_a_seed_that_is_sharpened_into_another_group_still_leads_its_own():
+    random = np.random.default_rng(0)
+    new, card = random.random(40_000) < 0.4, random.random(40_000) < 0.3
+    shop = random.choice(list("abcdefghij"), 40_000)
+    rates = 0.08 + 0.25 * new * card + 0.25 * new * np.isin(shop, list("abcd"))
+    table = {"new": new, "card": card, "shop": shop}
+    findings = find(table, random.random(40_000) < rates, depth=2, min_skew=1.3)
+    assert texts(findings) == ["new = True and shop in {a, b, c, d}", "new = True and card = True"]

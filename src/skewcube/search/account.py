@@ -20,8 +20,8 @@ from skewcube.search.overlaps import Overlaps
 _LEAST_KEPT, _LEAST_EVIDENCE = 0.25, 0.5
 # The squared correlation from which one finding is another's mirror image.
 _MIRRORED = 0.3
-# Rows that differ from a sum of leads by less than this share are rounding.
-_APART = 1e-9
+# Rows that differ from a sum of leads by less than this share only restate them.
+_APART = 0.15
 # The variance that leads explain is no longer noise, down to this part of it.
 _LEAST_NOISE = 0.1
 # The leads that there is room for at first.

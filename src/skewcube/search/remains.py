@@ -101,7 +101,11 @@ class Remains:
         self._left[places] -= taken
         self._tables[1 + sign] -= own
         self.aside[sign] += (cube,)
-        self._favours[seed] = self._favours[lead : lead + 1] = 0
+        self._favours[lead : lead + 1] = 0
+        # A lead that swapped a condition may have become another group than its seed.
+        old, new = ({own.place for own in self._ledger.terms_of(at)} for at in (seed, lead))
+        if old <= new or new <= old:
+            self._favours[seed] = 0
         if self._finds_owners:
             self._claim(lead, seed, places, taken)
             # Expected rows are not on a grid, and may not cancel.
