@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -13,6 +14,8 @@ from skewcube.cli.main import main
 from skewcube.search import exhaustive, growth, requests
 
 os.environ.setdefault("MPLBACKEND", "agg")
+# A shell starts a background job with Ctrl-C ignored.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
