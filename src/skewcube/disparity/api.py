@@ -41,6 +41,7 @@ from skewcube.results.fairness import Fairness
 from skewcube.results.schema import FORMAT
 from skewcube.results.units import saved_units
 from skewcube.runtime.arguments import real
+from skewcube.runtime.arrays import is_many
 
 _MOST_GROUPS = 6
 # A longer list is taken for a column's values.
@@ -159,8 +160,7 @@ def fairness(
 
 
 def _names(role: str, given: Any) -> list[str]:
-    several = np.iterable(given) and not isinstance(given, str)
-    listed = list(given) if several else [] if given is None else [given]
+    listed = list(given) if is_many(given) else [] if given is None else [given]
     if len(listed) > _MOST_NAMES or not all(isinstance(own, str | Integral) for own in listed):
         raise OptionError(f"{role} is a column's name, or a list of names. It takes no values.")
     return list(dict.fromkeys(map(str, listed)))

@@ -2,10 +2,9 @@
 
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from skewcube.errors import OptionError, choices
 from skewcube.measures.metrics import CLASSES, METRICS, metric_named
+from skewcube.runtime.arrays import is_many
 
 _SELECTION = "selection_rate"
 _WITH_TRUTH = (_SELECTION, "false_positive_rate", "false_negative_rate")
@@ -19,7 +18,7 @@ class Criterion(NamedTuple):
 def criteria(metrics: Any, has_truth: bool, adverse: bool) -> list[Criterion]:
     if metrics is None:
         metrics = _WITH_TRUTH if has_truth else _SELECTION
-    listed = metrics if np.iterable(metrics) and not isinstance(metrics, str) else [metrics]
+    listed = metrics if is_many(metrics) else [metrics]
     names = dict.fromkeys(
         _SELECTION if own == "scoring_rate" else metric_named(own) for own in listed
     )

@@ -101,6 +101,11 @@ class Surveyed:
     def pooled(self) -> Totals:
         return reduce(merged, self.totals)
 
+    @property
+    def rows(self) -> float:
+        """Those of every side, whether they count or not."""
+        return sum(side.totals.rows for side in self.survey.sides.values())
+
     def summaries(self, index: int) -> list:
         """A field's summary for each side that has rows."""
         return [side.columns[index] for _, side in sorted(self.survey.sides.items())]
@@ -124,17 +129,15 @@ class Surveyed:
 
     def unit_guesses(self, timeline: Timeline | None, moving: Sequence[Field]) -> list[Guess]:
         """The groupings that were named, or those that may be units."""
-        sides = self.survey.sides.values()
         summaries = {own.label: pool(self.summaries(at)) for at, own in enumerate(self.fields)}
-        rows = sum(side.totals.rows for side in sides)
         if self.question.groupings is not None:
             return [
                 Guess(timeline.grouping)
                 if timeline and timeline.clock.columns == own.columns
-                else named_guess(own, self.fields, summaries, rows)
+                else named_guess(own, self.fields, summaries, self.rows)
                 for own in self.question.groupings
             ]
-        found = guesses(self.fields, summaries, self.dated, rows)
+        found = guesses(self.fields, summaries, self.dated, self.rows)
         if timeline:
             ids = (own for own in found if own.grouping.columns != timeline.clock.columns)
             return [Guess(timeline.grouping), *(own for own in ids if not own.grouping.period)]
@@ -213,6 +216,18 @@ def _undated_notes(surveyed: Surveyed, guesses: Sequence[Guess]) -> list[str]:
     ]
 
 
+def _text_date_notes(
+    surveyed: Surveyed, fields: Sequence[Field], categorical: Collection[str]
+) -> list[str]:
+    dated = set(surveyed.dated).difference(categorical) if surveyed.question.has_outcome else ()
+    return [
+        f"Column {own.name!r} holds dates as text. Give it a date type, and ranges of it, its "
+        "weekdays and its hours are searched too."
+        for own in fields
+        if own.name in dated
+    ]
+
+
 def plan_search(
     feed: Feed, question: Question, selection: Selection, min_support: float
 ) -> tuple[Surveyed, Layout, dict[str, str]]:
@@ -234,29 +249,23 @@ def plan_search(
     if timeline and question.groupings != ():
         changes += timeline.row_changes()
     notes: list[str] = []
-    for index, field in enumerate(fields if len(feed.sources) == 2 else []):
-        fields[index], said = at_coarser_precision(field, summaries.get(field.label, []))
-        notes += said
     if len(feed.sources) == 2:
+        for index, field in enumerate(fields):
+            fields[index], said = at_coarser_precision(field, summaries.get(field.label, []))
+            notes += said
         notes += _undated_notes(surveyed, guesses)
-    notes += [
-        f"Column {own.name!r} holds dates as text. Give it a date type, and ranges of it, its "
-        "weekdays and its hours are searched too."
-        for own in fields
-        if own.name in surveyed.dated
-        and own.label not in left_out
-        and question.has_outcome
-        and own.name not in selection.categorical
-    ]
-    rows = sum(side.totals.rows for side in surveyed.survey.sides.values())
+    compared = [own for own in fields if own.label not in left_out]
+    notes += _text_date_notes(surveyed, compared, selection.categorical)
     columns, skipped, said = selection.plan(
-        fields, summaries, question, rows, min_support, left_out
+        fields, summaries, question, surveyed.rows, min_support, left_out
     )
     skipped |= {own.column: "the tables do not hold it alike" for own in changes if own.column}
-    usable = [field for field in fields if field.kind is not None]
-    surveyed = replace(surveyed, fields=usable, remarks=(*notes, *said), guesses=guesses)
-    return (
-        replace(surveyed, changes=changes, moving=left_out),
-        Layout(columns, [own.grouping for own in guesses]),
-        skipped,
+    planned = replace(
+        surveyed,
+        fields=[field for field in fields if field.kind is not None],
+        guesses=guesses,
+        remarks=(*notes, *said),
+        changes=changes,
+        moving=left_out,
     )
+    return planned, Layout(columns, [own.grouping for own in guesses]), skipped

@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
-import numpy as np
-
 from skewcube.columns.fields import Field
 from skewcube.columns.layout import Column
 from skewcube.columns.parts import parts_of
@@ -19,24 +17,21 @@ from skewcube.engine.row_numbers import numbers_rows
 from skewcube.errors import InputError, OptionError
 from skewcube.io.load import Table
 from skewcube.measures.question import Question
+from skewcube.runtime.arrays import is_many
 
 DEFAULT_BINS = 8
 _MOVING = "time alone makes such values differ, though missing ones still count"
 _NUMBERING = "it only numbers the rows"
 
 
-def _is_many(given: Any) -> bool:
-    return np.iterable(given) and not isinstance(given, str)
-
-
 def _names(names: Any) -> tuple[str, ...]:
-    return tuple(map(str, names)) if _is_many(names) else () if names is None else (str(names),)
+    return tuple(map(str, names)) if is_many(names) else () if names is None else (str(names),)
 
 
 def _checked_bins(bins: Any, about: str) -> int | list[Any]:
     if isinstance(bins, Integral) and 2 <= int(bins) <= MAX_BINS:
         return int(bins)
-    if about and _is_many(bins):
+    if about and is_many(bins):
         cuts = list(bins)
         if 0 < len(cuts) < MAX_BINS and all(cut is not None for cut in cuts):
             return cuts

@@ -27,7 +27,7 @@ from skewcube.runtime.scratch import scratch
 HEAVY_BITS, _LEVEL_SLOTS, _MASK_BYTES = 18, 1 << 8, 1 << 25
 
 
-class Parting(ABC):
+class Slotting(ABC):
     """A slot for each row."""
 
     @property
@@ -151,7 +151,7 @@ def _in_pairs(values: np.ndarray, order: np.ndarray, places: Sequence[int]) -> n
 
 
 @dataclass(frozen=True)
-class Slots(Parting):
+class Slots(Slotting):
     """The keys on one line. The `known` ones each have a slot, after any that others share.
 
     Where some share, a key is known by its last `HEAVY_BITS`.
@@ -182,7 +182,7 @@ class Slots(Parting):
 
 
 @dataclass(frozen=True)
-class Sketch(Parting):
+class Sketch(Slotting):
     """Slots whose filled number tells how many keys there are, to within about 4%.
 
     They come in levels, and each level takes half as many of the keys as the one before.
@@ -218,7 +218,7 @@ class Sketch(Parting):
 
 
 @dataclass(frozen=True)
-class Buckets(Parting):
+class Buckets(Slotting):
     """The ratio of two of a row's values, cut at some edges."""
 
     top: int

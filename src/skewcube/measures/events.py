@@ -3,12 +3,11 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
-import numpy as np
-
 from skewcube.columns.fields import Field
 from skewcube.columns.spelling import spelled_value
 from skewcube.errors import InputError, OptionError, choices
 from skewcube.measures.names import quoted_name
+from skewcube.runtime.arrays import is_many
 
 _YES = {"1", "1.0", "true", "t", "yes", "y", "positive", "pos"}
 _NO = {"0", "0.0", "-1", "-1.0", "false", "f", "no", "n", "negative", "neg"}
@@ -20,7 +19,7 @@ _RARE = 1 / 3
 
 def as_event(given: Any) -> Any:
     """One value, or a tuple of several."""
-    if isinstance(given, str) or not np.iterable(given):
+    if not is_many(given):
         return given
     if not (values := tuple(sorted(given, key=str) if isinstance(given, set) else given)):
         raise OptionError("event is an empty list. Name one value or more.")

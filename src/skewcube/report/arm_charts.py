@@ -80,7 +80,7 @@ def difference_label(name: str, saved: Saved) -> str:
 def overview_height(finding: Saved, saved: Saved) -> float:
     """A finding's part of the change, or how far its difference lies from its arm's overall."""
     if arm_phrases.is_change(saved):
-        return _contribution(finding)
+        return float(finding["contribution"])
     overall = next(own for own in saved["arms"] if own["arm"] == finding["arm"])
     return gap_of(finding) - float(overall["difference"])
 
@@ -91,18 +91,14 @@ def overview_label(saved: Saved) -> str:
     return difference_label(name, saved)
 
 
-def _contribution(finding: Saved) -> float:
-    return float(finding["rate"] + finding["mix"])
-
-
 def _waterfall(saved: Saved) -> ArmChart:
     findings, overall = saved["findings"], arm_phrases.overall_scores(saved)[0]
     leads = [at for at, own in enumerate(findings) if own["lead"]]
-    leads.sort(key=lambda at: -abs(_contribution(findings[at])))
+    leads.sort(key=lambda at: -abs(findings[at]["contribution"]))
     # One lead more takes no more room than a row that sums it up.
     count = len(leads) if len(leads) <= _MOST_LEADS + 1 else _MOST_LEADS
     shown, others = leads[:count], [findings[at] for at in leads[count:]]
-    shown.sort(key=lambda at: _contribution(findings[at]) * overall["difference"] < 0)
+    shown.sort(key=lambda at: findings[at]["contribution"] * overall["difference"] < 0)
     level, texts = overall["baseline_value"], figures(overall, saved)
     before = phrases.counted(overall["baseline_rows"], "row")
     rows = [ChartRow(texts.expected, "Baseline", clauses=[before], point=level)]

@@ -126,7 +126,7 @@ def cause_phrase(finding: Saved, saved: Saved) -> str:
         "new": f"mix: it is new, at {now}",
         "vanished": f"mix: it vanished, from {before}",
     }[kind_word(finding)]
-    return f"{how}; it adds {change_text(finding['rate'] + finding['mix'], saved)} to the change"
+    return f"{how}; it adds {change_text(finding['contribution'], saved)} to the change"
 
 
 def _shares(finding: Saved) -> list[str]:

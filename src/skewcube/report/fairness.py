@@ -56,7 +56,7 @@ def _table_lines(rows: list[Saved], metric: Saved) -> Iterator[str]:
             words.ratio(own["ratio"]),
             words.interval(own),
             "" if own["p_adjusted"] is None else p_text(own["p_adjusted"]),
-            ", ".join(filter(None, [words.verdict(own, metric), *words.marks(own)])),
+            words.remarks(own, metric),
         ]
         for own in rows
     ]

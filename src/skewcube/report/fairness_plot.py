@@ -32,7 +32,7 @@ def plot_ratios(saved: Saved, ax: "Axes | None" = None) -> "Axes":
         ax.vlines(line, *span, color=harm, linestyle="--", linewidth=1)
         for row in block:
             at, colour = len(labels), harm if row["flagged"] else INK
-            remarks = ", ".join(filter(None, [words.verdict(row, metric), *words.marks(row)]))
+            remarks = words.remarks(row, metric)
             labels.append(wrapped(row["group"], 200)[:70] + f" ({remarks})" * bool(remarks))
             if row["ratio"] is not None:
                 ratio, *ends = (scale.clamp(float(row[key])) for key in ("ratio", "low", "high"))

@@ -69,8 +69,10 @@ def verdict(row: Saved, metric: Saved) -> str:
     return "may be chance" if past else ""
 
 
-def marks(row: Saved) -> list[str]:
-    return ["small"] * row["small"] + ["missing label"] * row["missing"]
+def remarks(row: Saved, metric: Saved) -> str:
+    """The verdict, and what to bear in mind about the group."""
+    marks = ["small"] * row["small"] + ["missing label"] * row["missing"]
+    return ", ".join(filter(None, [verdict(row, metric), *marks]))
 
 
 def answer(saved: Saved) -> str:

@@ -125,7 +125,7 @@ class _Packer:
         if not has_arms(saved):
             return []
         if is_change(saved):
-            adds = f"adds {change_text(finding['rate'] + finding['mix'], saved)}"
+            adds = f"adds {change_text(finding['contribution'], saved)}"
             return [0, kind_word(finding), adds, cause_phrase(finding, saved)]
         tag = printable(arm_words(finding["arm"], saved)) if len(self.arms) > 1 else ""
         return [self._arm(finding), tag, interval]

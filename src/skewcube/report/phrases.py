@@ -165,7 +165,7 @@ def searched_phrase(saved: Saved) -> str:
 def guarantee_phrase(saved: Saved) -> str:
     """What the list is sure to hold, and how likely it is to hold a false finding."""
     options = saved["options"]
-    if not _depth_covered(saved):
+    if not saved["depth_finished"]:
         return f"The list may lack subgroups of any size. {_chance_of_error(saved)}"
     minimal = options["minimality"] != "none"
     demands = [
@@ -175,7 +175,7 @@ def guarantee_phrase(saved: Saved) -> str:
         *(["passes the significance test"] if options["alpha"] is not None else []),
     ]
     return (
-        f"The list holds every subgroup of {_depth_words(_depth_covered(saved))} that "
+        f"The list holds every subgroup of {_depth_words(saved['depth_finished'])} that "
         f"{_listed(demands)}. Overlapping ranges of one pattern "
         f"are given once.{_chance_of_miss(saved)} {_chance_of_error(saved)}"
     )
@@ -188,7 +188,7 @@ def empty_phrase(saved: Saved) -> str:
 
 def empty_parts(saved: Saved) -> dict[str, str]:
     """The sentences of `empty_phrase`, under their headings."""
-    options, depth = saved["options"], _depth_covered(saved)
+    options, depth = saved["options"], saved["depth_finished"]
     if not depth:
         return {"Ruled out": "The search stopped early, so nothing is ruled out."}
     if not saved["search"]["columns"]:
@@ -349,10 +349,6 @@ def _absence_words(score: Saved, saved: Saved) -> str:
         return f"against {f'{before:,} ({share})' if before else share} in the baseline"
     count = f"{share} of all" if question["weights"] else estimate_text(score["expected"])
     return f"where {count} were expected"
-
-
-def _depth_covered(saved: Saved) -> int:
-    return int(saved["depth_finished"])
 
 
 def _depth_words(depth: int) -> str:

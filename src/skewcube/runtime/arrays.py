@@ -39,3 +39,8 @@ def read_only(array: NDArray[Any]) -> NDArray[Any]:
 def spans(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """Runs of whole numbers, end to end."""
     return np.arange(lengths.sum()) + np.repeat(starts + lengths - lengths.cumsum(), lengths)
+
+
+def is_many(given: Any) -> bool:
+    """Whether an argument holds several items. Text is one."""
+    return np.iterable(given) and not isinstance(given, str)

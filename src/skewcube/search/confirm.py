@@ -60,7 +60,7 @@ class Confirmation:
                 return self._swept(found, poll)
         found = listed(partial(walk, space))
         standing, log_p = self._sweep(found, poll)
-        axes = np.append(space.runs[:, 0], -1)[found.cubes]
+        axes = space.axes_of(found.cubes)
         firsts, sets = distinct_cubes(axes)
         failed = np.flatnonzero(~standing & space.have_runs(axes))
         strongest = np.full(len(firsts), -inf)

@@ -142,9 +142,11 @@ class Examiner:
     def support(self, found: Found) -> Support:
         count = len(found.cubes)
         units, factors = np.empty((count, len(self.units)), np.int64), np.ones(count)
-        for place, test in enumerate(self._across):
-            units[:, place], own = test.describe(found.trials(np.ones(count, np.int64), True)[0])
-            factors = np.maximum(factors, own)
+        if self.units:
+            trials = found.trials(np.ones(count, np.int64), True)[0]
+            for place, test in enumerate(self._across):
+                units[:, place], own = test.describe(trials)
+                factors = np.maximum(factors, own)
         return Support(units, factors)
 
     def residuals(

@@ -79,6 +79,10 @@ class Space:
     def examiner(self) -> Examiner:
         return Examiner.of(self.encoded, self.runs, self.rule)
 
+    def axes_of(self, cubes: np.ndarray) -> np.ndarray:
+        """The axis of each of some cubes' conditions. Padding stays -1."""
+        return np.append(self.runs[:, 0], -1)[cubes]
+
     def have_runs(self, sets: np.ndarray) -> np.ndarray:
         """Which sets of axes, padded with -1, have conditions that overlap."""
         return np.append(self.axes.table[:, 3], 0)[sets].any(axis=1)

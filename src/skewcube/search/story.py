@@ -38,7 +38,8 @@ def tell(ledger: Ledger, sharpening: bool) -> tuple[Ranking, Story]:
     """One lead for each dependency that the stronger ones do not imply, and for each rule."""
     space, found, story = ledger.space, ledger.entries.found, Story()
     order, ratios = ledger.entries.by_strength, ledger.entries.ratios
-    order = order[np.argsort(space.encoded.measure.signs(found.own)[order] < 0, kind="stable")]
+    signs = space.encoded.measure.signs(ledger.entries.own)
+    order = order[np.argsort(signs[order] < 0, kind="stable")]
     owners = np.append(space.encoded.layout.owners[space.runs[:, 0]], -1)[found.cubes]
     groups: dict[Columns, list[int]] = {}
     for place, columns in zip(order.tolist(), owners[order].tolist(), strict=True):
@@ -69,7 +70,7 @@ def tell(ledger: Ledger, sharpening: bool) -> tuple[Ranking, Story]:
             leads[columns], strengths[columns] = places[0], _cube_strength(ledger, places[0])
     if sharpening and ledger.features.have_detail:
         for columns in [own for own in leads if own not in twins][:_SHARPENED]:
-            sign = int(space.encoded.measure.signs(found.own[leads[columns]]))
+            sign = int(signs[leads[columns]])
             sharpener = Sharpener(ledger, leads[columns], sign, (), space.rule, 0)
             leads[columns] = sharpener.run(float(ratios[leads[columns]]))[0]
     story.dependencies = sorted(

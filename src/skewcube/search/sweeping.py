@@ -63,7 +63,7 @@ class Sweep:
 
     def _groups(self) -> np.ndarray:
         """As `sweep` takes them. A cube with no interval overlaps no other."""
-        axes = np.append(self._space.runs[:, 0], -1)[self._found.cubes]
+        axes = self._space.axes_of(self._found.cubes)
         opens = np.ones(len(axes), np.bool_)
         opens[1:] = np.any([own[1:] != own[:-1] for own in axes.T], axis=0)
         starts = np.flatnonzero(opens)
