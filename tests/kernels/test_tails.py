@@ -8,7 +8,9 @@ import pytest
 from naive import binomial_tail, fisher_tail
 from scipy import stats
 
+from skewcube.kernels.interpret import on_arrays
 from skewcube.kernels.measures.rule import RATES, SHARES, Rule
+from skewcube.kernels.measures.significance import is_likely_real
 from skewcube.measures.trials import Trials
 
 
@@ -37,3 +39,15 @@ def test_counts_of_a_trillion_keep_their_precision():
     trials, hits = 10**12, 25 * 10**10 + 3 * 10**6
     expected = stats.binom.logsf(hits - 1, trials, 0.25)
     assert log_p(SHARES, hits, 1, trials, 4, 1) == pytest.approx(expected, abs=1e-4)
+
+
+def test_the_close_bound_stops_no_table_that_fishers_test_would_pass():
+    random, stopped = np.random.default_rng(1), 0
+    for _ in range(600):
+        a, b, c, d = random.integers([0, 1, 1, 0], random.choice([2, 9, 300], size=4)).tolist()
+        own, around = np.array([a + b, a], float), np.array([a + b + c + d, a + c], float)
+        rule = Rule(RATES, 2, 0, 1, 0, 0, slack=1.1 + 0.5 * log(around[0] + 2))
+        level = -min(log_p(RATES, a, a + b, a + c, around[0], sign) for sign in (1, -1))
+        assert on_arrays(is_likely_real)(rule, own, around, level)
+        stopped += not on_arrays(is_likely_real)(rule, own, around, 1.5 * level + rule.slack)
+    assert stopped > 400

@@ -137,3 +137,21 @@ def test_a_column_of_more_values_than_a_byte_holds(reference, way, force):
     options = {"alpha": None, "min_support": 0.003, "depth": 2}
     found = skewcube.find(table, reference=reference, **options, **GRID)
     assert assert_equal(found, Search(table, reference=reference, **options)) > 100
+
+
+@pytest.mark.parametrize("question", ["target", "compare"])
+@pytest.mark.parametrize("bins", [(6, 6, 4), (4, 4, 4, 2)])
+def test_columns_of_many_intervals_equal_the_oracle(question, bins):
+    """Such tables are turned, and their planes are spread at once."""
+    deep = 0
+    for seed in range(2):
+        random = np.random.default_rng(seed)
+        codes = [random.integers(own, size=600) for own in bins]
+        table = {f"c{at}": own.tolist() for at, own in enumerate(codes)}
+        inside = (codes[0] > 1 + seed) & (codes[1] < 2) & (codes[2] >= 2)
+        events = random.random(600) < np.where(inside, 0.9, 0.05 + 0.03 * codes[seed])
+        options = {"depth": len(bins), "alpha": 1.0, "min_support": 0.01}
+        found, naive = both_answers(question, table, list(table), events, options)
+        assert_equal(found, naive)
+        deep += sum(len(own.conditions) > 2 for own in found)
+    assert deep

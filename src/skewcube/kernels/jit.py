@@ -47,6 +47,7 @@ before_compiling: ContextVar[Callable[[], None]] = ContextVar("before", default=
 _OPTIONS = {
     "nogil": True,
     "error_model": "numpy",
+    "fastmath": False,  # Unless it is said, a callee takes it from its first caller.
     "no_cfunc_wrapper": True,
     "pipeline_class": Compiler,
 }
@@ -121,8 +122,8 @@ def kernel(function: Compiled) -> Compiled:
     return compiled
 
 
-def _callee(function: Compiled, **options: bool) -> Compiled:
-    compiled = numba.njit(function, _nrt=False, no_cpython_wrapper=True, **_OPTIONS, **options)
+def _callee(function: Compiled, **options: Any) -> Compiled:
+    compiled = numba.njit(function, _nrt=False, no_cpython_wrapper=True, **_OPTIONS | options)
     with _private_names():
         template = compiled.get_call_template
     # Left alone, Numba compiles a callee again for each constant that it is called with.
@@ -140,3 +141,8 @@ def routine(function: Compiled) -> Compiled:
 def inline(function: Compiled) -> Compiled:
     """Compile a small function that only kernels call, and paste it into each caller."""
     return _callee(function, forceinline=True)
+
+
+def fused(function: Compiled) -> Compiled:
+    """As `inline`, and a product and a sum may be one step. Processors then differ in last bits."""
+    return _callee(function, forceinline=True, fastmath={"contract"})

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from skewcube.kernels.jit import inline
+from skewcube.kernels.jit import fused, inline
 from skewcube.kernels.measures.rule import (
     Rule,
     effect_of,
@@ -18,8 +18,8 @@ from skewcube.kernels.measures.significance import (
 )
 from skewcube.kernels.simd.vectors import larger, where
 
-# What any child of a parent must clear: the parent's observed sum and base, the least Pearson
-# statistic times the parent's spread, what waives that, and the bounds on observed / base.
+# What any child of a parent must clear: the parent's observed / base; the least squared gap from
+# that, as a polynomial in the child's base; and the bounds on the child's observed / base.
 Hurdle = tuple[Any, Any, Any, Any, Any, Any]
 _TINY, _HUGE = 1e-300, 1e300
 
@@ -39,20 +39,21 @@ def hurdle_of(rule: Rule, parent: Any, level: float, turn: float) -> Hurdle:
         hits, base = parent[rule.size] - hits, parent[rule.size] - base
     high, low = share_bounds(rule, parent, turn)
     needed = least_pearson(rule, parent, hits, level)
-    return hits, base, needed, where(needed < 0.0, _HUGE, 0.0), high, low
+    per_base = 1.0 / larger(base, 1e-100)
+    linear = needed * per_base
+    return hits * per_base, where(needed < 0.0, -_HUGE, _TINY), linear, linear * per_base, high, low
 
 
-@inline
+@fused
 def clears(hurdle: Hurdle, observed: Any, base: Any) -> Any:
     """Whether a child could pass. It runs for every cube, so it does not divide.
 
     It compares once, since AVX2 takes several steps to join two vectors of flags.
     """
-    parent_hits, parent_base, needed, waived, high, low = hurdle
-    far = larger(observed - high * base, low * base - observed) + _TINY
-    gap = observed * parent_base - parent_hits * base
-    real = (gap * gap + waived) - needed * base * (parent_base - base)
-    return where(far < real, far, real) > 0.0
+    rate, constant, linear, square, high, low = hurdle
+    far, gap = larger(observed - high * base, low * base - observed), observed - rate * base
+    real = (gap * gap - constant) - (linear - square * base) * base
+    return where(far < real, far, real) >= 0.0
 
 
 @inline

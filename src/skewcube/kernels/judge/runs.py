@@ -6,7 +6,7 @@ difference of two running sums, so a vector is a few running sums, each times a 
 
 from typing import Any
 
-from skewcube.kernels.jit import inline, routine
+from skewcube.kernels.jit import fused, inline, routine
 from skewcube.kernels.judge.boxes import Grid
 from skewcube.kernels.simd.intrinsics import pointer, short_loops
 from skewcube.kernels.simd.vectors import LANES, load
@@ -53,7 +53,7 @@ def plan_lanes(grid: Grid, first: int, end: int, places: Any, signs: Any) -> Non
         places, signs = next_plan(places, signs)
 
 
-@inline
+@fused
 def spread_line(line: Any, measures: int, places: Any, signs: Any, vectors: Any) -> None:
     """From the running sums along one line, each measure's vector."""
     for measure in range(0, measures, 2):

@@ -6,83 +6,15 @@ a plane on the first two axes. There the first axis's conditions are tried a vec
 
 from typing import Any
 
-import numpy as np
-
 from skewcube.kernels.jit import inline, routine
-from skewcube.kernels.judge.boxes import Grid, box_sums
-from skewcube.kernels.judge.hurdles import clears, could_hold, hurdle_of, is_notable, survives
+from skewcube.kernels.judge.boxes import Grid
+from skewcube.kernels.judge.hurdles import could_hold
+from skewcube.kernels.judge.rows import collect, screen_row, spread_plane, uneven_lanes
 from skewcube.kernels.judge.runs import FREE, lanes_used, next_plan, spread_line
-from skewcube.kernels.judge.work import Work
-from skewcube.kernels.measures import arms
+from skewcube.kernels.judge.work import SPREAD_VECTORS, Work
 from skewcube.kernels.measures.rule import NONE, Rule, is_product
-from skewcube.kernels.simd.intrinsics import pointer, short_loops, trailing_zeros
-from skewcube.kernels.simd.vectors import LANES, bits, lane, larger, load, repeat, store
-
-
-@routine
-def _collect(rule: Rule, grid: Grid, work: Work, level: float, passing: Any, count: int) -> int:
-    """List the lanes of `work.own` that also pass the nearest parents on the later axes."""
-    short_loops()
-    size, wide = grid.size, rule.measures + 1
-    passing &= np.int64(bits(is_notable(rule, work.own)))
-    while passing and count < work.capacity:
-        place = trailing_zeros(passing)
-        passing &= passing - 1
-        cube, own = (
-            pointer(work.candidates, count * size),
-            pointer(work.candidate_sums, count * wide),
-        )
-        for position in range(size):
-            cube[position] = work.cube[position]
-        cube[0] += place
-        for measure in range(wide):
-            own[measure] = lane(work.own[measure], place)
-        axis = size if rule.minimality == NONE else 3
-        while axis < size:
-            box_sums(grid, cube, (1 << size) - 1 - (1 << axis), work.sums)
-            if not survives(rule, own, work.sums, False, level):
-                break
-            axis += 1
-        count += axis >= size
-    return count
-
-
-@inline
-def _run_sums(grid: Grid, row: Any, condition: int, mass: Any, sums: Any) -> None:
-    measures = grid.strides[0]
-    upper = pointer(row, grid.highs[condition] * measures)
-    lower = pointer(row, grid.lows[condition] * measures)
-    for measure in range(measures):
-        sums[measure] = upper[measure] - lower[measure]
-    sums[measures] = mass * grid.shares[condition]
-
-
-@routine
-def _spread_plane(grid: Grid, work: Work, plane: Any, places: Any, signs: Any, row: Any) -> None:
-    """A row opens with zeros, so that a run from the first code needs no special case."""
-    short_loops()
-    measures, line = grid.strides[0], grid.strides[1]
-    for measure in range(measures):
-        row[measure] = repeat(0.0)
-    code = 1
-    while code * line <= grid.strides[2]:
-        if work.needed[code]:
-            source = pointer(plane, (code - 1) * line)
-            spread_line(source, measures, places, signs, pointer(row, code * measures))
-        code += 1
-
-
-@inline
-def _is_even(rule: Rule, row: Any, length: int, hurdle: Any, lanes: int) -> bool:
-    """No run of bins has a larger Pearson statistic than all the bins taken apart."""
-    hits, base, apart = pointer(row, rule.observed), pointer(row, rule.base), repeat(0.0)
-    low = 0
-    while low < length:
-        own_base = base[low + rule.measures] - base[low]
-        gap = (hits[low + rule.measures] - hits[low]) * hurdle[1] - hurdle[0] * own_base
-        apart += gap * gap / larger(own_base, 1e-100)
-        low += rule.measures
-    return not np.int64(bits((apart > hurdle[2] * hurdle[1]) | (hurdle[2] < 0.0))) & lanes
+from skewcube.kernels.simd.intrinsics import pointer, short_loops
+from skewcube.kernels.simd.vectors import LANES, load, repeat, store
 
 
 @inline
@@ -103,112 +35,58 @@ def _list_live(rule: Rule, grid: Grid, work: Work, plane: Any, width: int, level
                 continue
             work.needed[low] = work.needed[high] = 1
         work.live[count] = condition
+        work.offsets[2 * count] = grid.highs[condition] * rule.measures
+        work.offsets[2 * count + 1] = grid.lows[condition] * rule.measures
         count += 1
     return count
 
 
-@inline
-def _clear_row(
-    half: Any, rule: Rule, grid: Grid, work: Work, level: float, live: int, lanes: int
-) -> int:
-    """List the live conditions for which some lane clears the parent with the second axis free.
-
-    That parent is the same along a row, so it is the cheapest to try.
-    """
-    if half is not None:
-        return _clear_arms(rule, grid, work, level, live, lanes)
-    measures, row, width = rule.measures, work.row, grid.strides[2] // grid.strides[1]
-    total, free = pointer(row, width * measures), rule.minimality == NONE
-    hurdle, mass = hurdle_of(rule, total, level, 1.0), total[measures]
-    has_runs = live > width and not (is_product(rule) or rule.mirrored)
-    if has_runs and not free and _is_even(rule, row, width * measures, hurdle, lanes):
-        return 0
-    mirror = hurdle_of(rule, total, level, -1.0) if rule.mirrored else hurdle
-    observed, bases, listed = pointer(row, rule.observed), pointer(row, rule.base), 0
-    for entry in range(live):
-        condition = work.live[entry]
-        high, low = grid.highs[condition] * measures, grid.lows[condition] * measures
-        hits = observed[high] - observed[low]
-        base = mass * grid.shares[condition] if is_product(rule) else bases[high] - bases[low]
-        cleared = clears(hurdle, hits, base)
-        if rule.mirrored:
-            size = row[high + rule.size] - row[low + rule.size]
-            turned = clears(mirror, size - hits, size - base)
-            cleared = (cleared & (2.0 * base <= size)) | (turned & (2.0 * base > size))
-        passing = lanes if free else np.int64(bits(cleared)) & lanes
-        work.survivors[listed] = (condition << LANES) | passing
-        listed += passing != 0
-    return listed
-
-
-@inline
-def _clear_arms(rule: Rule, grid: Grid, work: Work, level: float, live: int, lanes: int) -> int:
-    """The same for two arms."""
-    measures, row, half = rule.measures, work.row, rule.half
-    total, listed = pointer(row, grid.strides[2] // grid.strides[1] * measures), 0
-    parent = arms.side_of(rule, total, total, 0.0)
-    spreads, bar = (
-        arms.spreads_of(rule, parent),
-        -1.0 if rule.minimality == NONE else level - rule.slack,
-    )
-    for entry in range(live):
-        condition = work.live[entry]
-        high = pointer(row, grid.highs[condition] * measures)
-        low = pointer(row, grid.lows[condition] * measures)
-        both = high[0] - low[0], high[1] - low[1]
-        treated = high[half] - low[half], high[half + 1] - low[half + 1]
-        cleared = arms.evidence(rule, parent, spreads, both[0], both[1], treated[0], treated[1])
-        passing = np.int64(bits(cleared >= bar)) & lanes
-        work.survivors[listed] = (condition << LANES) | passing
-        listed += passing != 0
-    return listed
-
-
-@inline
-def _free_axis(
-    rule: Rule, grid: Grid, work: Work, level: float, listed: int, axis: int, shares: Any
-) -> int:
-    """Keep the survivors that also pass the parent with the first or the third axis free."""
-    own, parent, left = work.own, work.parent, 0
-    for entry in range(listed):
-        condition = work.survivors[entry] >> LANES
-        _run_sums(grid, work.row, condition, shares * work.masses[2], own)
-        if axis == 2:
-            _run_sums(grid, work.wider, condition, shares * work.masses[3], parent)
-        else:
-            for measure in range(rule.measures + 1):
-                parent[measure] = repeat(lane(own[measure], FREE))
-        passing = work.survivors[entry] & np.int64(bits(survives(rule, own, parent, False, level)))
-        work.survivors[left] = (condition << LANES) | passing
-        left += passing != 0
-    return left
-
-
 @routine
-def _screen_plane(rule: Rule, grid: Grid, work: Work, level: float, count: int) -> int:
+def _screen_planes(
+    rule: Rule, grid: Grid, work: Work, level: float, at_once: bool, count: int
+) -> int:
+    """Screen the plane in hand, or `at_once` those of all the third axis's conditions.
+
+    Then each code's plane is spread once, and a condition's row is the difference of two.
+    """
     short_loops()
-    plane, width = _above(grid, work, 1), grid.strides[2] // grid.strides[1]
+    width, plane = grid.strides[2] // grid.strides[1], _above(grid, work, 1 + at_once)
+    end, length = width * rule.measures, (width + 1) * rule.measures + 1
     live = _list_live(rule, grid, work, plane, width, level)
-    places, signs = work.places, work.signs
+    has_runs = live > width and not (is_product(rule) or rule.mirrored or rule.minimality == NONE)
+    start, stop = (work.firsts[2], work.ends[2]) if at_once else (work.cube[2], work.cube[2] + 1)
+    codes = grid.strides[3] // grid.strides[2] if at_once else 1
+    places, signs, planes = work.places, work.signs, work.planes
+    wider = pointer(planes, max(codes, 2) * length)
+    last = pointer(_above(grid, work, 2), grid.strides[3] - grid.strides[2])
+    for place in range(length if has_runs or at_once else 0):
+        planes[place] = repeat(0.0)
     for first in range(work.firsts[0], work.ends[0] if live else 0, FREE):
-        shares = load(signs, 0)
-        _spread_plane(grid, work, plane, places, signs, work.row)
-        work.row[(width + 1) * rule.measures] = shares * work.masses[2]
-        lanes = lanes_used(first, work.ends[0])
-        listed = _clear_row(rule.half, rule, grid, work, level, live, lanes)
-        if rule.minimality != NONE:
-            listed = _free_axis(rule, grid, work, level, listed, 0, shares)
-            if listed and grid.size > 2:
-                last = pointer(_above(grid, work, 2), grid.strides[3] - grid.strides[2])
-                _spread_plane(grid, work, last, places, signs, work.wider)
-                listed = _free_axis(rule, grid, work, level, listed, 2, shares)
-        for entry in range(listed):
-            work.cube[0], work.cube[1] = first, work.survivors[entry] >> LANES
-            _run_sums(grid, work.row, work.cube[1], shares * work.masses[2], work.own)
-            count = _collect(rule, grid, work, level, work.survivors[entry], count)
+        for code in range(codes):
+            source, target = (
+                pointer(plane, code * grid.strides[2]),
+                pointer(planes, (code + 1) * length),
+            )
+            spread_plane(grid, work, source, places, signs, target)
+        for condition in range(start, stop):
+            low, high = (grid.lows[condition], grid.highs[condition]) if at_once else (0, 1)
+            lower, row = pointer(planes, low * length), pointer(planes, high * length)
+            lanes = lanes_used(first, work.ends[0])
+            if has_runs:
+                lanes &= uneven_lanes(rule.half, rule, work, row, lower, end, level)
+            if work.halt[0]:
+                return count
+            if not lanes:
+                continue
+            if at_once:
+                work.cube[2], work.masses[2] = condition, work.masses[3] * grid.shares[condition]
+            if low:
+                for place in range(length - 1):
+                    work.row[place] = row[place] - lower[place]
+                row = work.row
+            work.cube[0], plan = first, (places, signs, last, at_once)
+            count = screen_row(rule, grid, work, level, row, wider, plan, live, lanes, count)
         places, signs = next_plan(places, signs)
-        if work.halt[0]:
-            break
     return count
 
 
@@ -218,7 +96,7 @@ def _screen_line(rule: Rule, grid: Grid, work: Work, level: float) -> int:
     for first in range(work.firsts[0], work.ends[0], FREE):
         spread_line(grid.table, rule.measures, places, signs, work.own)
         work.cube[0], work.own[rule.measures] = first, load(signs, 0) * grid.total
-        count = _collect(rule, grid, work, level, lanes_used(first, work.ends[0]), count)
+        count = collect(rule, grid, work, level, lanes_used(first, work.ends[0]), count)
         places, signs = next_plan(places, signs)
     return count
 
@@ -248,6 +126,17 @@ def _cut_slab(rule: Rule, grid: Grid, work: Work, axis: int, level: float) -> bo
     return True
 
 
+@inline
+def _spreads_at_once(rule: Rule, grid: Grid, work: Work) -> bool:
+    """Whether the second and third axes have more conditions than codes, and their planes fit."""
+    second, third = grid.strides[2] // grid.strides[1], grid.strides[3] // grid.strides[2]
+    return (
+        work.ends[1] - work.firsts[1] > second
+        and work.ends[2] - work.firsts[2] >= 2 * third
+        and ((second + 1) * rule.measures + 1) * (third + 1) <= SPREAD_VECTORS
+    )
+
+
 @routine
 def screen(rule: Rule, grid: Grid, work: Work, level: float) -> int:
     """Collect the set's candidates and return their number, or -1 if they do not fit."""
@@ -258,9 +147,11 @@ def screen(rule: Rule, grid: Grid, work: Work, level: float) -> int:
         work.slab_starts[axis + 1] = work.slab_starts[axis] + ((grid.strides[axis] + FREE) & -LANES)
     if size == 1:
         count = _screen_line(rule, grid, work, level)
-    if size == 2:
-        count = _screen_plane(rule, grid, work, level, count)
-    axis = max(size - 1, 2)
+    at_once = size > 2 and _spreads_at_once(rule, grid, work)
+    inner = 2 + at_once
+    if size == inner:
+        count = _screen_planes(rule, grid, work, level, at_once, count)
+    axis = max(size - 1, inner)
     cube[axis] = work.firsts[axis] - 1
     while axis < size and count < work.capacity and not work.halt[0]:
         cube[axis] += 1
@@ -268,9 +159,9 @@ def screen(rule: Rule, grid: Grid, work: Work, level: float) -> int:
             axis += 1
         elif not _cut_slab(rule, grid, work, axis, level):
             continue
-        elif axis > 2:
+        elif axis > inner:
             axis -= 1
             cube[axis] = work.firsts[axis] - 1
         else:
-            count = _screen_plane(rule, grid, work, level, count)
+            count = _screen_planes(rule, grid, work, level, at_once, count)
     return count if count < work.capacity else -1

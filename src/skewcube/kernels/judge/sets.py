@@ -70,9 +70,9 @@ def judge_sets(
             _copy(pointer(counts, starts[index]), strides[size], running)
         else:
             _copy(pointer(amounts, starts[index]), strides[size], running)
+        accumulate(grid)
         if not is_product(rule):
             turn(rule, work, size)
-        accumulate(grid)
         if work.firsts[0] != planned and work.ends[0] > work.firsts[0]:
             planned = work.firsts[0]
             plan_lanes(grid, work.firsts[0], work.ends[0], work.places, work.signs)

@@ -15,25 +15,20 @@ _CONDITIONS_PER_CODE = 3
 
 
 @inline
-def _unevenness(rule: Rule, table: Any, step: int, run: int, length: int) -> float:
-    """The squared gaps between the cells of each line along one axis, for each unit of base."""
-    hits, bases, squares = pointer(table, rule.observed), pointer(table, rule.base), 0.0
-    line = 0
-    while line < length:
-        cell, observed, base, apart = line, 0.0, 1e-100, 0.0
-        while cell < line + run:
-            observed, base = observed + hits[cell], base + bases[cell]
-            apart += hits[cell] * hits[cell] / (bases[cell] + 1e-100)
-            cell += step
-        squares += apart - observed * observed / base
-        line += rule.measures
-        line += 0 if line % step else run - step
+def _unevenness(rule: Rule, last: Any, step: int, run: int) -> float:
+    """How much the bins of one axis differ, but for a constant. `last` is the last cell."""
+    hits, bases, squares = pointer(last, rule.observed), pointer(last, rule.base), 0.0
+    cell, observed, base = step - run, 0.0, 0.0
+    while cell <= 0:
+        own = hits[cell] - observed
+        squares += own * own / (bases[cell] - base + 1e-100)
+        cell, observed, base = cell + step, hits[cell], bases[cell]
     return squares
 
 
 @routine
 def turn(rule: Rule, work: Work, size: int) -> None:
-    """Swap two axes of the counts in `work.running`, if that is likely to pay."""
+    """Swap two axes of `work.running`, if that is likely to pay."""
     short_loops()
     strides, firsts, ends, length = work.strides, work.firsts, work.ends, work.strides[size]
     axes = 0
@@ -42,9 +37,9 @@ def turn(rule: Rule, work: Work, size: int) -> None:
         and (ends[axes] - firsts[axes]) * strides[axes] >= _CONDITIONS_PER_CODE * strides[axes + 1]
     ):
         axes += 1
-    weakest, least = 1, 1e300
+    weakest, least, last = 1, 1e300, pointer(work.running, length - rule.measures)
     for axis in range(axes if axes > 1 and size > 2 else 0):
-        own = _unevenness(rule, work.running, strides[axis], strides[axis + 1], length)
+        own = _unevenness(rule, last, strides[axis], strides[axis + 1])
         weakest, least = (axis, own) if own < least else (weakest, least)
     for near in range(weakest - 1, 0, -1) if weakest else range(0, -1, -1):
         # This swaps two neighbours.

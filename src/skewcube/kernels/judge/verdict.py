@@ -5,7 +5,7 @@ from typing import Any
 from skewcube.kernels.jit import inline, routine
 from skewcube.kernels.judge.hurdles import survives
 from skewcube.kernels.measures.rule import NONE, Rule, effect_of
-from skewcube.kernels.measures.significance import is_real
+from skewcube.kernels.measures.significance import is_likely_real, is_real
 from skewcube.kernels.simd.intrinsics import pointer, short_loops, trailing_zeros
 
 
@@ -16,7 +16,11 @@ def passes_parents(rule: Rule, size: int, subsets: Any, level: float) -> bool:
     wide, full = rule.measures + 1, (1 << size) - 1
     own, parents = pointer(subsets, full * wide), 1 if rule.minimality == NONE else full
     for kept in range(parents):
-        if not survives(rule, own, pointer(subsets, kept * wide), kept == 0, level):
+        parent = pointer(subsets, kept * wide)
+        if not (
+            survives(rule, own, parent, kept == 0, level)
+            and is_likely_real(rule, own, parent, level)
+        ):
             return False
     sign = 1 if effect_of(rule, own) > 0.0 else -1
     for kept in range(parents - 1, -1, -1):

@@ -9,6 +9,8 @@ from skewcube.kernels.simd.vectors import LANES
 from skewcube.runtime.scratch import scratch
 
 _CODES = 256
+# The vectors that hold every plane of the first three axes, where those fit.
+SPREAD_VECTORS = 1 << 14
 
 
 class Work(NamedTuple):
@@ -31,9 +33,10 @@ class Work(NamedTuple):
     # For one plane:
     needed: Any  # Whether each line bounds a live condition.
     live: Any  # Conditions of the second axis.
+    offsets: Any  # For each, the places in a row of its two ends.
     survivors: Any  # Some of those, each above a byte of the lanes that still pass.
-    row: Any  # Its lines as vectors, and the same with the third axis free.
-    wider: Any
+    planes: Any  # Rows of its lines as vectors: zeros, then one for each code of the third axis.
+    row: Any  # The difference of two of those.
     # Sums: of one cube, of a vector of cubes and of their parents, and of all a cube's subsets.
     sums: Any
     own: Any
@@ -58,6 +61,7 @@ def work_for(
         "places": (plans * PLAN_INTEGERS,),
         "needed": (_CODES,),
         "live": (conditions,),
+        "offsets": (2 * conditions,),
         "survivors": (conditions,),
         "candidates": (capacity * size,),
         "queue": (capacity,),
@@ -69,7 +73,7 @@ def work_for(
         "slabs": (longest + size * LANES,),
         "signs": (plans * PLAN_REALS,),
         "row": row,
-        "wider": row,
+        "planes": (max(SPREAD_VECTORS, 3 * row[0]), LANES),
         "sums": (wide,),
         "own": (wide, LANES),
         "parent": (wide, LANES),

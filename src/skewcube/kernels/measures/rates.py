@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from skewcube.kernels.jit import inline
+from skewcube.kernels.jit import fused, inline
 from skewcube.kernels.measures.rule import Rule
 from skewcube.kernels.measures.weights import MOST_GAIN, group_weight, unit_weight
 from skewcube.kernels.simd.vectors import larger
@@ -20,6 +20,17 @@ def spread(rule: Rule, parent: Any) -> Any:
     if rule.uneven:
         variance *= unit_weight(rule, parent) / MOST_GAIN
     return variance
+
+
+@fused
+def quarters_of_pearson(rate: Any, hits: Any, rows: Any) -> tuple[Any, Any]:
+    """The most quarters of some rows' Pearson statistic that their log likelihood ratio is.
+
+    It is a fraction near 2, and follows from log(1 + x) <= x (6 + x) / (6 + 4x).
+    """
+    mixed = rate * rows + (hits + hits)
+    both = mixed * (3.0 * rows - mixed)
+    return both + (9.0 * rate * (1.0 - rate)) * (rows * rows), both
 
 
 @inline

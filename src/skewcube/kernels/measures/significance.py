@@ -4,6 +4,7 @@ from typing import Any
 
 from skewcube.kernels.jit import inline, routine
 from skewcube.kernels.measures import arms, calibration, means, rates, shares
+from skewcube.kernels.measures.rates import quarters_of_pearson
 from skewcube.kernels.measures.rule import (
     ARMS,
     MEANS,
@@ -70,9 +71,32 @@ def could_be_real(rule: Rule, cube: Any, parent: Any, whole: bool, level: float)
 
 
 @inline
+def is_fisher(rule: Rule) -> bool:
+    return (rule.test == RATES) & (not rule.uneven)
+
+
+@inline
+def is_likely_real(rule: Rule, cube: Any, parent: Any, level: float) -> bool:
+    """For Fisher's test, a closer bound than that of `could_be_real`."""
+    if not is_fisher(rule):
+        return True
+    hits, rows, all_hits, all_rows = (
+        cube[rule.observed],
+        cube[rule.base],
+        parent[rule.observed],
+        parent[rule.base],
+    )
+    rate, others = all_hits / all_rows, all_rows - rows
+    own, own_below = quarters_of_pearson(rate, hits, rows)
+    rest, rest_below = quarters_of_pearson(rate, all_hits - hits, others)
+    most = (hits - rate * rows) ** 2 * (own / (own_below * rows) + rest / (rest_below * others))
+    return not most < 4.0 * (level - rule.slack) * rate * (1.0 - rate)
+
+
+@inline
 def too_few(rule: Rule, some: float, rows: float, level: float) -> bool:
     """Whether no test can reach `level` when only `some` of the rows are on one side of it."""
-    applies = (rule.test == RATES) & (not rule.uneven) & (rule.minimality != NONE)
+    applies = is_fisher(rule) & (rule.minimality != NONE)
     return applies & (rates.most_surprise(some, rows) < level)
 
 
