@@ -1,6 +1,10 @@
 """Reading a report in a browser, as its tests do."""
 
+import json
+
+from skewcube.report import html, notebook
 from skewcube.report.phrases import cube_words
+from skewcube.results.restoring import read_records
 
 LAPTOP = {"viewport": {"width": 1280, "height": 720}}
 PHONE = {"viewport": {"width": 320, "height": 568}, "is_mobile": True, "has_touch": True}
@@ -25,6 +29,19 @@ FIRST_MARK = """(() => {
     const box = chart.getBoundingClientRect();
     return [Math.round(box.x + tip.x), Math.round(box.y + tip.y + 7)];
 })()"""
+
+
+def as_shown(saved):
+    """Saved findings as reports take them."""
+    return saved | {"findings": read_records(json.dumps(saved["findings"]))}
+
+
+def report_html(saved):
+    return html.report_html(as_shown(saved))
+
+
+def notebook_html(saved):
+    return notebook.notebook_html(as_shown(saved))
 
 
 def words(cube):

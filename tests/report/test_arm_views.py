@@ -10,7 +10,17 @@ import pytest
 from matplotlib.figure import Figure
 from naive_report import run_filter
 from playwright.sync_api import expect
-from report_reading import LAPTOP, OVERLAPS, PHONE, all_listed, where, words
+from report_reading import (
+    LAPTOP,
+    OVERLAPS,
+    PHONE,
+    all_listed,
+    as_shown,
+    notebook_html,
+    report_html,
+    where,
+    words,
+)
 
 import skewcube
 from skewcube.cli.main import main
@@ -18,8 +28,6 @@ from skewcube.report.arm_charts import arm_chart
 from skewcube.report.arm_plot import plot_arms
 from skewcube.report.figures import figures
 from skewcube.report.filters import DIALECTS
-from skewcube.report.html import report_html
-from skewcube.report.notebook import notebook_html
 
 KINDS = ["change", "experiment", "models", "checked change", "checked experiment", "empty"]
 HEADINGS = {
@@ -94,7 +102,7 @@ def many_leads(saved):
 @pytest.mark.parametrize("edit", [dict, many_leads])
 def test_the_waterfall_runs_unbroken_from_baseline_to_current(kinds, edit):
     saved = edit(kinds["change"])
-    (rows,), (overall,) = arm_chart(saved).groups, saved["arms"]
+    (rows,), (overall,) = arm_chart(as_shown(saved)).groups, saved["arms"]
     spans = [span for row in rows for span in row.spans]
     starts, ends = [span.start for span in spans], [span.end for span in spans]
     assert [*starts, overall["value"]] == pytest.approx([overall["baseline_value"], *ends])
@@ -222,7 +230,7 @@ def test_the_names_of_arms_stay_text(visit, kinds):
         page = visit(html)
         expect(page.locator("img")).to_have_count(0)
         expect(page.locator("body")).to_contain_text("<img src=x>")
-    plot_arms(saved, Figure().subplots()).figure.savefig(io.BytesIO())
+    plot_arms(as_shown(saved), Figure().subplots()).figure.savefig(io.BytesIO())
 
 
 @pytest.mark.parametrize("kind", KINDS)

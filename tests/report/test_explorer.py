@@ -2,10 +2,9 @@
 
 import pytest
 from playwright.sync_api import expect
-from report_reading import PHONE, all_listed, listed, on_chart, where, words
+from report_reading import PHONE, all_listed, listed, on_chart, report_html, where, words
 
 import skewcube
-from skewcube.report.html import report_html
 
 
 @pytest.fixture

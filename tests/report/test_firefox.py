@@ -3,9 +3,7 @@
 from base64 import b64decode
 
 import pytest
-from report_reading import FIRST_MARK, LISTED, where, words
-
-from skewcube.report.html import report_html
+from report_reading import FIRST_MARK, LISTED, report_html, where, words
 
 driver = pytest.importorskip("marionette_driver")
 

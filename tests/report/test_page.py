@@ -9,12 +9,11 @@ import polars as pl
 import pytest
 from naive_report import run_filter
 from playwright.sync_api import expect
+from report_reading import notebook_html, report_html
 
 import skewcube
 from skewcube.columns.conditions import Equals
 from skewcube.report import phrases
-from skewcube.report.html import report_html
-from skewcube.report.notebook import notebook_html
 
 MARKUP = [
     "</script><script>alert(1)</script>",

@@ -6,13 +6,14 @@ import matplotlib
 import pytest
 from edited_findings import as_differences, with_story, with_units
 from matplotlib.figure import Figure
+from report_reading import as_shown
 
 import skewcube
 from skewcube.report.plots import plot_leads
 
 
 def drawn(saved):
-    ax = plot_leads(saved, Figure().subplots())
+    ax = plot_leads(as_shown(saved), Figure().subplots())
     ax.figure.savefig(io.BytesIO())
     return ax
 
@@ -43,7 +44,7 @@ def test_shares_of_rows_are_drawn_as_ratios_and_dollars_stay_text():
 
 def test_an_empty_incomplete_result_makes_its_own_figure_and_says_both(saved):
     matplotlib.use("agg")
-    ax = plot_leads(saved | {"findings": [], "complete": False, "depth_finished": 1})
+    ax = plot_leads(as_shown(saved | {"findings": [], "complete": False, "depth_finished": 1}))
     assert "Incomplete" in ax.get_title("left")
     assert ax.texts[0].get_text().startswith("No findings")
     matplotlib.pyplot.close(ax.figure)

@@ -1,10 +1,9 @@
 """What the search box matches, in a real browser."""
 
 from playwright.sync_api import expect
-from report_reading import listed
+from report_reading import listed, report_html
 
 from skewcube.columns.conditions import Equals, Interval, Missing
-from skewcube.report.html import report_html
 
 CUBES = {
     "male": [Equals("sex", "Male")],

@@ -6,10 +6,9 @@ from html import escape
 import numpy as np
 import pytest
 from playwright.sync_api import expect
-from report_reading import where, words
+from report_reading import report_html, where, words
 
 import skewcube
-from skewcube.report.html import report_html
 
 LEAD = "#leads [data-finding='0']"
 

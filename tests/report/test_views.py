@@ -7,12 +7,19 @@ from pathlib import Path
 import pytest
 from edited_findings import as_differences, with_story, with_units
 from playwright.sync_api import expect
-from report_reading import LAPTOP, OVERLAPS, PHONE, all_listed, where, words
+from report_reading import (
+    LAPTOP,
+    OVERLAPS,
+    PHONE,
+    all_listed,
+    notebook_html,
+    report_html,
+    where,
+    words,
+)
 
 import skewcube
 from skewcube.report import phrases
-from skewcube.report.html import report_html
-from skewcube.report.notebook import notebook_html
 
 LONG_NAME = "how_satisfied_were_you_with_the_way_in_which_your_parcel_was_brought"
 FORMAT_1 = sorted((Path(__file__).parents[1] / "results" / "format1").glob("*.json"))

@@ -30,6 +30,10 @@ class Parts(NamedTuple):
     share: float
     baseline_share: float
 
+    @property
+    def contribution(self) -> float:
+        return self.rate + self.mix
+
 
 class Arms(Measure):
     """It takes the sums of a measure of one arm, as `kernels.measures.arms` lays them out.

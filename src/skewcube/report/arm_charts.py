@@ -93,8 +93,7 @@ def overview_label(saved: Saved) -> str:
 
 def _waterfall(saved: Saved) -> ArmChart:
     findings, overall = saved["findings"], arm_phrases.overall_scores(saved)[0]
-    leads = [at for at, own in enumerate(findings) if own["lead"]]
-    leads.sort(key=lambda at: -abs(findings[at]["contribution"]))
+    leads = sorted(range(len(findings.leads)), key=lambda at: -abs(findings[at]["contribution"]))
     # One lead more takes no more room than a row that sums it up.
     count = len(leads) if len(leads) <= _MOST_LEADS + 1 else _MOST_LEADS
     shown, others = leads[:count], [findings[at] for at in leads[count:]]

@@ -62,7 +62,7 @@ def overall_phrases(saved: Saved) -> list[str]:
 
 def answer_phrase(saved: Saved) -> str:
     """The overall difference and what the leads add to it, in a sentence or two."""
-    overalls, leads = overall_scores(saved), [own for own in saved["findings"] if own["lead"]]
+    overalls, leads = overall_scores(saved), saved["findings"].leads
     said = overall_phrases(saved)
     if len(overalls) > 1:
         gaps = (f"{figures(own, saved).gap} for {arm_words(own['arm'], saved)}" for own in overalls)

@@ -1,9 +1,10 @@
 """Numbers as text, with the digits that a reader needs and no more."""
 
 from collections.abc import Mapping
-from functools import lru_cache
-from math import floor, inf, isclose, isfinite, log10
+from math import floor, inf, isfinite, log10
 from typing import Any, NamedTuple
+
+import numpy as np
 
 Saved = Mapping[str, Any]
 
@@ -32,34 +33,51 @@ def has_arms(saved: Saved) -> bool:
     return saved["question"]["comparison"] == "arms"
 
 
+def gaps_of(values: Any, expected: Any) -> Any:
+    """Values less what was expected, or 0 where either is NaN."""
+    gaps = values - expected
+    return np.where(np.abs(gaps) > 1e-11 * np.fmax(np.abs(values), np.abs(expected)), gaps, 0.0)
+
+
 def gap_of(score: Saved) -> float:
-    """The value less what was expected."""
     value, expected = score["value"], score["expected_value"]
-    same = None in (value, expected) or isclose(value, expected, rel_tol=1e-11)
-    return 0.0 if same else value - expected
+    return 0.0 if None in (value, expected) else float(gaps_of(value, expected))
 
 
-def figures(score: Saved, saved: Saved, finest: float = 0.0) -> Figures:
-    """A score with enough digits to tell its numbers apart, down to gaps of `finest`."""
-    gap, ends = abs(gap_of(score)), score.get("interval") or ()
-    apart = max(gap, finest) or inf
-    close = min(apart, (ends[1] - ends[0] or inf) if ends else inf)
-    apart = close if has_arms(saved) else apart
+def figures(score: Saved, saved: Saved) -> Figures:
+    """A score with enough digits to tell its numbers apart."""
+    ends = score.get("interval") or ()
+    apart, close = map(float, steps_for(gap_of(score), ends[1] - ends[0] if ends else 0, 0, saved))
     return Figures(
         measure_text(score["value"], saved, close),
         measure_text(score["expected_value"], saved, apart),
         gap_text(score, saved, apart),
-        " to ".join(change_text(end, saved, close).removesuffix(" points") for end in ends)
-        if has_arms(saved)
-        else " to ".join(measure_text(end, saved, close) for end in ends),
+        " to ".join(end_text(end, saved, close) for end in ends),
     )
+
+
+def steps_for(gaps: Any, widths: Any, finest: Any, saved: Saved) -> tuple[Any, Any]:
+    """What the digits of an expected value must tell apart, and those of a value and its ends."""
+    apart = np.maximum(np.abs(gaps), finest)
+    apart = np.where(apart > 0, apart, inf)
+    close = np.minimum(apart, np.where(widths > 0, widths, inf))
+    return close if has_arms(saved) else apart, close
+
+
+def end_text(end: float, saved: Saved, apart: float) -> str:
+    """One end of an interval."""
+    if has_arms(saved):
+        return change_text(end, saved, apart).removesuffix(" points")
+    return measure_text(end, saved, apart)
 
 
 def finest_gap(saved: Saved) -> float:
     """The smallest gap from the overall value, which sets the digits of the values around it."""
     if saved["question"]["against"] != "overall":
         return inf
-    return min(filter(None, (abs(gap_of(own)) for own in saved["findings"])), default=inf)
+    own = saved["findings"].own
+    gaps = np.abs(gaps_of(own.value, own.expected_value))
+    return float(gaps.min(initial=inf, where=gaps > 0))
 
 
 def overall_text(saved: Saved) -> str:
@@ -134,18 +152,13 @@ def estimate_text(count: float) -> str:
 
 def _significant(number: float, digits: int, apart: float = inf) -> str:
     """At least `digits` significant digits, with an exponent only at the extremes."""
-    return _with_digits(number, digits, _size(apart) if apart < inf else None)
-
-
-@lru_cache(1 << 16)  # Shares of one table recur.
-def _with_digits(number: float, digits: int, last: int | None) -> str:
     if number == 0 or not isfinite(number):
         return f"{number:zg}"
     size = _size(number := _trusted(number))
     if abs(number) > 9.4 * 10.0**size:  # It may round up to another digit.
         size = _size(float(f"{number:.{digits}g}"))
-    if last is not None:
-        digits = min(max(digits, 1 + size - last), _TRUSTED_DIGITS)
+    if apart < inf:
+        digits = min(max(digits, 1 + size - _size(apart)), _TRUSTED_DIGITS)
     if not 1e-7 <= abs(number) < 1e15:
         return f"{number:.{digits}g}"
     return f"{number:,.{max(0, digits - 1 - size)}f}"

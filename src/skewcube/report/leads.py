@@ -36,9 +36,8 @@ def leads_by_side(saved: Saved) -> dict[str, list[int]]:
     sides: dict[str, list[int]] = {
         side: [] for side in ("higher", "lower") if direction in (side, "both")
     }
-    for position, finding in enumerate(saved["findings"]):
-        if finding["lead"]:
-            sides[side_of(finding)].append(position)
+    for position, finding in enumerate(saved["findings"].leads):
+        sides[side_of(finding)].append(position)
     return sides
 
 
@@ -49,7 +48,8 @@ def side_of(score: Saved) -> str:
 
 def has_side(saved: Saved, side: str) -> bool:
     """Whether any finding, lead or not, has this direction."""
-    return side in map(side_of, saved["findings"])
+    findings = saved["findings"]
+    return findings.higher != (0 if side == "higher" else len(findings))
 
 
 def ratio_of(score: Saved) -> float:

@@ -1,33 +1,33 @@
-"""What the page's script needs, worded here and packed small.
-
-Findings share most of their conditions and parents, so each is stored once and named by position.
-"""
+"""What the page's script needs, worded here and packed small."""
 
 import gzip
 import re
 from base64 import b64encode
+from collections.abc import Iterable, Sequence
 from functools import cache
-from math import log2
+from math import inf, log2, nan
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from skewcube.columns.conditions import Condition, condition_from_dict, lies_within
+from skewcube.measures.measure import Scores
+from skewcube.measures.trials import distinct_cubes
 from skewcube.report.arm_charts import difference_scale, overview_height
 from skewcube.report.arm_phrases import arm_words, cause_phrase, is_change, kind_word
 from skewcube.report.figures import (
-    Figures,
     Saved,
     change_text,
     figures,
-    finest_gap,
-    gap_of,
     gap_text,
+    gaps_of,
     has_arms,
     is_difference,
 )
 from skewcube.report.filters import DIALECTS, column_types
 from skewcube.report.leads import ratio_of
+from skewcube.report.many_figures import many_figures
 from skewcube.report.phrases import baseline_rows, p_text, score_phrase, units_words
 from skewcube.report.scales import Scale, linear_scale, log_scale, ratio_scale
 from skewcube.runtime.text import printable
@@ -36,88 +36,98 @@ from skewcube.runtime.text import printable
 def packed_findings(saved: Saved) -> str:
     """The findings as gzipped JSON in Base64, which no value can break out of."""
     text = msgspec.json.encode(_Packer(saved).pack())
-    return b64encode(gzip.compress(text, compresslevel=4, mtime=0)).decode()
+    return b64encode(gzip.compress(text, compresslevel=2, mtime=0)).decode()
 
 
 class _Packer:
     def __init__(self, saved: Saved) -> None:
-        self.saved = saved
-        # A parent gets no more digits than some finding needs.
-        self.finest = finest_gap(saved)
-        self.fullest = max(abs(self._shade(finding)) for finding in saved["findings"]) or 1
-        self.conditions: list[Condition] = []
-        self.condition_ids: dict[str, int] = {}
-        self.cubes: list[list[Any]] = []
-        self.cube_ids: dict[tuple[int, tuple[int, ...]], int] = {}
+        self.saved, self.records = saved, saved["findings"]
+        self.conditions: Sequence[Condition] = self.records.conditions
         self.arms = [own["arm"] for own in saved["arms"]] or [None]
-        # The places of conditions and parents, which are shared, by their objects' ids.
-        self._numbered: dict[int, int] = {}
+        self._cells_inside = cache(self._inside)  # Maps share their sides.
+        own = self.records.own
+        skews = np.where(np.isfinite(own.skew), own.skew, nan)
+        self.ratios = np.nan_to_num(1 + skews, nan=inf)
+        extremes = [np.nanmin(skews, initial=0), np.nanmax(skews, initial=0)]
+        extremes += [None] * bool(np.isnan(skews).any())
+        self.fullest = max(abs(self._shade({"skew": skew})) for skew in extremes) or 1
 
     def pack(self) -> dict[str, Any]:
-        findings = self.saved["findings"]
-        across = log_scale((finding["rows"] for finding in findings), "", 8)
-        up, heights, even = self._gap_axis()
-        # Findings come before parents, so that a cube that is both keeps a finding's digits.
-        shown = [figures(finding, self.saved) for finding in findings]
-        own = list(map(self._cube, findings, map(self._arm, findings), shown))
-        along = cache(across.place)
-        packed = [
-            [
-                cube,
-                along(finding["rows"]),
-                up.place(height),
-                *self._finding(finding, texts.interval),
-            ]
-            for cube, finding, height, texts in zip(own, findings, heights, shown, strict=True)
-        ]
+        """In the order in which static/data.js reads it."""
+        saved, records, facts = self.saved, self.records, self.records.facts
+        chosen, places = self._distinct()
+        *shown, intervals = many_figures(records, chosen, saved)
+        # Only arms and checks need each finding's saved form.
+        findings = list(records) if has_arms(saved) or "check" in saved else []
+        across = log_scale(np.unique(records.own.rows).tolist(), "", 8)
+        up, heights, even = self._gap_axis(findings)
+        units = cache(lambda counts: printable(units_words({"units": counts}, saved)))
+        packed: Iterable[tuple[Any, ...]] = zip(
+            across.places(records.own.rows).tolist(),
+            up.places(heights).tolist(),
+            records.parents._replace(places=places[records.parents.places]).tuples(),
+            facts.lead,
+            facts.explained_by,
+            facts.sharpened,
+            map(p_text, facts.p_adjusted),
+            intervals,
+            map(units, facts.units),
+            strict=True,
+        )
+        if findings:
+            packed = (
+                (*own, self._check(finding), *self._arm_fields(finding, interval))
+                for own, finding, interval in zip(packed, findings, intervals, strict=True)
+            )
+        scores = Scores(*(own[chosen] for own in records.scores))
         return {
-            "findings": packed,
-            "cubes": self.cubes,
+            "findings": list(packed),
+            "cubes": list(
+                zip(records.cubes.take(chosen).tuples(), *self._scores(scores), *shown, strict=True)
+            ),
             "conditions": [[printable(c.column), printable(str(c))] for c in self.conditions],
             "dialects": self._dialects(),
-            "maps": [self._heat_map(_upright(pair)) for pair in self.saved["pairs"]],
+            "maps": [self._heat_map(_upright(pair)) for pair in saved["pairs"]],
             "axes": {"across": _ticks(across), "up": _ticks(up), "even": up.place(even)},
         }
 
-    def _gap_axis(self) -> tuple[Scale, list[float], float]:
+    def _distinct(self) -> tuple[np.ndarray, np.ndarray]:
+        """The subgroups to pack, and each one's place. A parent may be among the findings."""
+        records, count = self.records, len(self.records)
+        sizes, parents = records.cubes.lengths, records.parents
+        names = np.full((len(sizes), sizes.max() + 1), -1)
+        names[:, 1:][np.arange(sizes.max()) < sizes[:, None]] = records.cubes.places
+        names[:count, 0] = list(map(self.arms.index, records.facts.arm))
+        names[parents.places, 0] = np.repeat(names[:count, 0], parents.lengths)
+        names[:, 0] += len(self.conditions)
+        firsts, sources = distinct_cubes(names)
+        np.minimum.at(firsts, sources, every := np.arange(len(sizes)))
+        is_chosen = (firsts[sources] == every) | (every < count)
+        return np.flatnonzero(is_chosen), (is_chosen.cumsum() - 1)[firsts[sources]]
+
+    def _scores(self, scores: Scores) -> list[list[Any]]:
+        """Rows, skews and rows in the baseline."""
+        before: list[Any] = [None] * len(scores.rows)
+        if "baseline_rows" in self.saved:
+            shares = np.nan_to_num(scores.expected_value).tolist()
+            before = [baseline_rows({"expected_value": own}, self.saved) for own in shares]
+        return [scores.rows.tolist(), _rounded(scores.skew), before]
+
+    def _gap_axis(self, findings: list[Saved]) -> tuple[Scale, np.ndarray, float]:
         """The overview's upright axis, each finding's value on it, and the value of no gap."""
-        findings = self.saved["findings"]
         if has_arms(self.saved):
             heights = [overview_height(finding, self.saved) for finding in findings]
-            return difference_scale(heights, self.saved, 6), heights, 0
+            return difference_scale(heights, self.saved, 6), np.array(heights), 0
         if is_difference(self.saved):
-            gaps = list(map(gap_of, findings))
-            return linear_scale([0, *gaps], self.saved["question"]["unit"], 6), gaps, 0
-        ratios = list(map(ratio_of, findings))
-        return ratio_scale(ratios, 7), ratios, 1
+            gaps = gaps_of(self.records.own.value, self.records.own.expected_value)
+            return linear_scale([0, *gaps.tolist()], self.saved["question"]["unit"], 6), gaps, 0
+        return ratio_scale(self.ratios.tolist(), 7), self.ratios, 1
 
-    def _finding(self, finding: Saved, interval: str) -> list[Any]:
-        """In the order in which static/data.js reads it."""
-        saved, check, arm, known = (
-            self.saved,
-            finding.get("check"),
-            self._arm(finding),
-            self._numbered,
-        )
-        return [
-            [known.get(id(own)) or self._parent(own, arm) for own in finding["parents"]],
-            finding["lead"],
-            finding["explained_by"],
-            finding["sharpened"],
-            p_text(finding["p_adjusted"]),
-            interval,
-            printable(units_words(finding, saved)) if saved["units"] else "",
-            check
-            and [
-                check["verdict"],
-                printable(score_phrase(check, saved, interval=True)),
-                self._score(check, figures(check, saved)),
-            ],
-            *self._arm_fields(finding, interval),
-        ]
-
-    def _arm(self, finding: Saved) -> int:
-        return self.arms.index(finding.get("arm"))
+    def _check(self, finding: Saved) -> list[Any] | None:
+        if not (check := finding.get("check")):
+            return None
+        score = [check["rows"], check["skew"], None, *figures(check, self.saved)[:3]]
+        return [check["verdict"], printable(score_phrase(check, self.saved, interval=True)), score]
 
     def _arm_fields(self, finding: Saved, interval: str) -> list[Any]:
         """Its arm, the tag that groups it, a remark under its difference, and its cause."""
@@ -128,34 +138,7 @@ class _Packer:
             adds = f"adds {change_text(finding['contribution'], saved)}"
             return [0, kind_word(finding), adds, cause_phrase(finding, saved)]
         tag = printable(arm_words(finding["arm"], saved)) if len(self.arms) > 1 else ""
-        return [self._arm(finding), tag, interval]
-
-    def _parent(self, score: Saved, arm: int) -> int:
-        return self._numbered.setdefault(id(score), self._cube(score, arm, None))
-
-    def _cube(self, score: Saved, arm: int, shown: Figures | None) -> int:
-        known = self._numbered
-        conditions = tuple(
-            [known.get(id(own)) or self._condition(own) for own in score["conditions"]]
-        )
-        place = self.cube_ids.setdefault((arm, conditions), len(self.cubes))
-        if place == len(self.cubes):
-            shown = shown or figures(score, self.saved, self.finest)
-            self.cubes.append([conditions, self._score(score, shown)])
-        return place
-
-    def _score(self, score: Saved, shown: Figures) -> list[Any]:
-        before = baseline_rows(score, self.saved)
-        return [round(score["rows"]), _rounded(score["skew"]), *shown[:3], before]
-
-    def _condition(self, saved: Saved) -> int:
-        if id(saved) not in self._numbered:
-            self._numbered[id(saved)] = self.condition_ids.setdefault(
-                repr(saved), len(self.conditions)
-            )
-            if self._numbered[id(saved)] == len(self.conditions):
-                self.conditions.append(condition_from_dict(saved))
-        return self._numbered[id(saved)]
+        return [self.arms.index(finding["arm"]), tag, interval]
 
     def _dialects(self) -> dict[str, Any]:
         dtypes = column_types(self.saved)
@@ -174,7 +157,9 @@ class _Packer:
         return {
             "columns": [printable(column) for column in pair["columns"]],
             "labels": [list(map(_label, side)) for side in pair["cells"]],
-            "inside": self._cells_inside(pair),
+            "inside": [
+                self._cells_inside(tuple(map(condition_from_dict, side))) for side in pair["cells"]
+            ],
             "cells": [
                 list(map(self._heat_cell, *line))
                 for line in zip(pair["rows"], pair["skew"], strict=True)
@@ -202,19 +187,13 @@ class _Packer:
         shade = (score["skew"] or 0) if signed else log2(max(ratio_of(score), 0.25)) / 2
         return min(max(shade, -1), 1)
 
-    def _cells_inside(self, pair: Saved) -> list[dict[int, list[int]]]:
-        """For the map's rows, then its columns: which of them lie inside each condition."""
-        sides = []
-        for side in pair["cells"]:
-            cells = [condition_from_dict(cell) for cell in side]
-            sides.append(
-                {
-                    position: [at for at, cell in enumerate(cells) if lies_within(cell, condition)]
-                    for position, condition in enumerate(self.conditions)
-                    if cells and condition.column == cells[0].column
-                }
-            )
-        return sides
+    def _inside(self, cells: tuple[Condition, ...]) -> dict[int, list[int]]:
+        """Which of a map's rows, or of its columns, lie inside each condition."""
+        return {
+            position: [at for at, cell in enumerate(cells) if lies_within(cell, condition)]
+            for position, condition in enumerate(self.conditions)
+            if cells and condition.column == cells[0].column
+        }
 
 
 def _upright(pair: Saved) -> Saved:
@@ -235,5 +214,8 @@ def _ticks(scale: Scale) -> list[tuple[float, str]]:
     return [(scale.place(value), label) for value, label in scale.ticks.items()]
 
 
-def _rounded(skew: float | None) -> float | None:
-    return None if skew is None else float(f"{skew:.6g}")
+def _rounded(skews: np.ndarray) -> list[float]:
+    """To six digits, which is enough to sort by."""
+    with np.errstate(all="ignore"):
+        scale = 10.0 ** np.nan_to_num(5 - np.floor(np.log10(np.abs(skews)))).clip(0, 22)
+        return (np.round(skews * scale) / scale).tolist()

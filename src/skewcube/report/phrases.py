@@ -138,8 +138,7 @@ def units_phrase(saved: Saved) -> str:
 def summary_phrase(saved: Saved) -> str:
     """How many findings and leads there are: "309 findings (200 higher, 109 lower), 18 leads"."""
     findings = saved["findings"]
-    higher = sum(map(is_higher, findings))
-    leads = counted(sum(finding["lead"] for finding in findings), "lead")
+    higher, leads = findings.higher, counted(len(findings.leads), "lead")
     sides = f"{higher:,} higher, {len(findings) - higher:,} lower"
     return f"{counted(len(findings), 'finding')} ({sides}), summed up by {leads}."
 

@@ -3,6 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from math import ceil, floor, inf, log, log10
+from typing import Any
+
+import numpy as np
 
 
 @dataclass(frozen=True)
@@ -18,11 +21,15 @@ class Scale:
         """The value, or the end of the axis that stands for it."""
         return min(max(value, self.low), self.high)
 
-    def place(self, value: float) -> float:
-        """How far along the axis a value lies, from 0 to 1."""
+    def places(self, values: Any) -> Any:
+        """How far along the axis values lie, from 0 to 1."""
+        held = np.clip(values, self.low, self.high)
         if self.logarithmic:
-            return round(log(self.clamp(value) / self.low) / log(self.high / self.low), 4)
-        return round((self.clamp(value) - self.low) / (self.high - self.low), 4)
+            return np.round(np.log(held / self.low) / log(self.high / self.low), 4)
+        return np.round((held - self.low) / (self.high - self.low), 4)
+
+    def place(self, value: float) -> float:
+        return float(self.places(value))
 
     def legible(self, letters: float) -> list[float]:
         """The ticks whose labels fit side by side on an axis so many letters long, ends first."""

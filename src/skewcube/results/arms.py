@@ -58,7 +58,7 @@ def overall_arms(examiner: Examiner, parts: Sequence[Parts]) -> list[SavedArm]:
         "interval": list(ends[0] or ()),
     }
     if isinstance(measure, Periods):
-        saved["remainder"] = overall.difference - sum(own.rate + own.mix for own in parts)
+        saved["remainder"] = overall.difference - sum(own.contribution for own in parts)
     return [saved]
 
 

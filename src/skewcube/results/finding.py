@@ -1,11 +1,11 @@
 """A subgroup with its numbers, and a finding."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import combinations
-from math import factorial, inf, isfinite, nan
-from operator import attrgetter, itemgetter, methodcaller
+from math import factorial, inf, nan
+from operator import attrgetter, itemgetter
 from typing import Any
 
 import numpy as np
@@ -15,13 +15,14 @@ from skewcube.columns.masks import mask_of
 from skewcube.io.load import load_table
 from skewcube.io.options import ReadOptions
 from skewcube.measures.arms import Parts
+from skewcube.measures.measure import Scores
+from skewcube.report.records import Facts, as_saved, saved_finding, saved_subgroup
 
-SCORE_KEYS = ("rows", "observed", "expected", "skew", "value", "expected_value")
 Score = tuple[int, float, float, float, float, float]
 Ends = tuple[float, float]
-_as_dict = methodcaller("to_dict")
-_score: Any = attrgetter(*SCORE_KEYS)
-_saved_score: Any = itemgetter(*SCORE_KEYS)
+_score: Any = attrgetter(*Scores._fields)
+_facts: Any = attrgetter(*Facts._fields)
+_saved_score: Any = itemgetter(*Scores._fields)
 
 
 @dataclass(frozen=True)
@@ -59,20 +60,11 @@ class Subgroup:
 
     def score(self) -> dict[str, Any]:
         """The numbers as they are saved, with null for what is not finite."""
-        return self._with_score({})
+        saved = saved_subgroup((), *_score(self))
+        return {key: saved[key] for key in Scores._fields}
 
     def to_dict(self) -> dict[str, Any]:
-        return self.with_conditions(_as_dict)
-
-    def with_conditions(self, shared: Callable[[Any], Any]) -> dict[str, Any]:
-        """The conditions, each in the form that `shared` gives it, and the numbers."""
-        return self._with_score({"conditions": list(map(shared, self.conditions))})
-
-    def _with_score(self, saved: dict[str, Any]) -> dict[str, Any]:
-        if not isfinite(sum(numbers := _score(self))):
-            numbers = [own if isfinite(own) else None for own in numbers]
-        saved.update(zip(SCORE_KEYS, numbers))  # noqa: B905
-        return saved
+        return saved_subgroup(map(as_saved, self.conditions), *_score(self))
 
 
 @dataclass(frozen=True)
@@ -151,26 +143,12 @@ class Finding(Tested):
     @property
     def contribution(self) -> float | None:
         """Its part of the change in a metric. The leads' and a remainder add up to that change."""
-        return None if self.parts is None else self.parts.rate + self.parts.mix
+        return None if self.parts is None else self.parts.contribution
 
-    def to_dict(self, shared: Callable[[Any], Any] = _as_dict) -> dict[str, Any]:
-        """`shared` gives the form of a condition or a parent, which many findings have."""
-        saved = self.with_conditions(shared)
-        saved |= {
-            "p_adjusted": self.p_adjusted,
-            "units": list(self.units),
-            "lead": self.lead,
-            "explained_by": self.explained_by,
-            "sharpened": self.sharpened,
-            "interval": self.interval and list(self.interval),
-            "parents": list(map(shared, self.parents)),
-        }
-        if self.arm is not None:
-            gap = self.difference if isfinite(self.difference) else None
-            saved |= {"arm": self.arm, "baseline_value": saved["expected_value"], "difference": gap}
-        if self.parts:
-            saved |= {"contribution": self.contribution, **self.parts._asdict()}
-        return saved if self.check is None else saved | {"check": self.check.to_dict()}
+    def to_dict(self) -> dict[str, Any]:
+        conditions, parents = map(as_saved, self.conditions), map(as_saved, self.parents)
+        facts = _facts(self)
+        return saved_finding(conditions, *_score(self), *facts[:3], parents, *facts[3:])
 
 
 def rows_meeting(

@@ -1,8 +1,8 @@
-"""A search's findings as arrays, turned into objects only when they are looked at."""
+"""A search's findings as arrays, with all that their header tells."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import asdict
-from itertools import chain, repeat
+from functools import cached_property
 from math import log
 from typing import Any
 
@@ -15,14 +15,15 @@ from skewcube.engine.unassessed import unassessed
 from skewcube.measures.arms import Periods
 from skewcube.measures.intervals import Z95, picked_reach
 from skewcube.measures.trials import distinct_cubes
+from skewcube.report.records import Facts, Records, Runs
 from skewcube.results.arms import lead_parts, overall_arms
+from skewcube.results.built import Built, objects_of
 from skewcube.results.finding import Finding, Subgroup, parent_subsets
 from skewcube.results.numbers import intervals_of, scores_of
 from skewcube.results.pairs import HeatMaps
 from skewcube.results.schema import FORMAT, Header
 from skewcube.results.story import saved_story
 from skewcube.results.units import saved_units
-from skewcube.runtime.bulk import in_bulk
 from skewcube.search.examiner import worst_on_sums
 from skewcube.search.found import Found
 from skewcube.search.leads import rank
@@ -32,15 +33,14 @@ from skewcube.search.singles import add_singles
 from skewcube.search.space import Space
 from skewcube.search.story import tell
 
-_FIRST_BUILT = 32
 
-
-class Listing(Sequence[Finding]):
+class Listing(Built):
     """The findings of a search in their order. It keeps no rows."""
 
     def __init__(
         self, surveyed: Surveyed, space: Space, outcome: Outcome, skipped: dict[str, str]
     ) -> None:
+        super().__init__()
         encoded, question = space.encoded, surveyed.question
         ledger, sharpening = Ledger.of(space, outcome), space.options.sharpen and not outcome.stop
         if sharpening and question.has_outcome:
@@ -74,29 +74,19 @@ class Listing(Sequence[Finding]):
         if len(set(map(str.lower, names))) == len(names):
             names = [name for name in question.to_dict()["required"] if name in sample.dtypes]
         self._dtypes = {name: _type_name(Field.of(sample, name)) for name in names}
-        self._built: list[Finding] = []
         self._conditions = dict(enumerate(ledger.conditions, len(space.runs)))
 
     def __len__(self) -> int:
         return len(self._ranking.order)
 
-    def __getitem__(self, index: Any) -> Any:
-        places = range(len(self))[index]
-        is_many = isinstance(places, range)
-        last = max([-1, *places[:1], *places[-1:]]) if is_many else places
-        if (first := len(self._built)) <= last:
-            with in_bulk():
-                self._built[first:] = self._build(first, max(4 * first, _FIRST_BUILT, last + 1))
-        return [self._built[own] for own in places] if is_many else self._built[places]
-
-    def __iter__(self) -> Iterator[Finding]:
-        place = 0
-        while place < len(self):
-            self[place]
-            yield from (built := self._built[place:])
-            place += len(built)
+    @cached_property
+    def records(self) -> Records:
+        return self._records(0, len(self))
 
     def _build(self, first: int, end: int) -> Iterator[Finding]:
+        return objects_of(self._records(first, end), slice(None))
+
+    def _records(self, first: int, end: int) -> Records:
         options, ranking, measure = self._options, self._ranking, self._measure
         entries = self._entries.take(ranking.order[first:end])
         found, log_ps, count = entries.found, entries.log_p, len(entries)
@@ -104,7 +94,7 @@ class Listing(Sequence[Finding]):
         signs, near = measure.signs(sums), np.full(count, Z95)
         if np.isnan(log_ps).any():
             log_ps = np.where(np.isnan(log_ps), worst_on_sums(self._rule, found, signs), log_ps)
-        adjusted = [None] * count
+        adjusted: list[Any] = [None] * count
         if options.alpha is not None:
             bars = log(options.alpha) - entries.penalties[:leads]
             near[:leads] = picked_reach(log_ps[:leads], bars)
@@ -113,42 +103,29 @@ class Listing(Sequence[Finding]):
             )
         parts: list[Any] = measure.parts(sums) if isinstance(measure, Periods) else [None] * count
         parts[: len(self._lead_parts[first:end])] = self._lead_parts[first:end]
-        return map(
-            Finding,
-            self._named(found.cubes),
-            *(own.tolist() for own in measure.scores(sums)),
+        facts = Facts(
             intervals_of(measure, sums, entries.factors, signs * near),
             adjusted,
-            map(tuple, entries.units.tolist()),
-            self._parents_of(found),
+            list(map(tuple, entries.units.tolist())),
             (np.arange(count) < leads).tolist(),
             [None] * leads + ranking.explained_by[first + leads : end].tolist(),
             entries.sharpened.tolist(),
-            repeat(None),
-            repeat(measure.question.arm_name),
+            [None] * count,
+            [measure.question.arm_name] * count,
             parts,
         )
+        parents, shared, around = _parents_of(found)
+        cubes = np.concatenate([found.cubes, shared])
+        names, conditions = Runs(cubes[cubes >= 0], (cubes >= 0).sum(axis=1)).distinct()
+        scores = measure.scores(np.concatenate([sums, around]))
+        return Records.of(
+            list(map(self._condition, conditions.tolist())), names, scores, parents, facts
+        )
 
-    def _parents_of(self, found: Found) -> Iterator[tuple[Subgroup, ...]]:
-        """Findings share most of their parents, so each is made once."""
-        trials, starts = found.trials(np.zeros(len(found.cubes), np.int64), False)
-        firsts, sources = distinct_cubes(trials.parents)
-        scores = (own.tolist() for own in self._measure.scores(trials.around[firsts]))
-        made = np.empty(len(firsts), object)
-        made[:] = list(map(Subgroup, self._named(trials.parents[firsts]), *scores))
-        nearest = chain.from_iterable(map(parent_subsets, found.sizes.tolist()))
-        lengths = np.diff(starts, append=len(sources))
-        places = np.repeat(starts, lengths) + np.fromiter(nearest, np.intp, len(sources))
-        return _in_runs(made[sources[places]], lengths)
-
-    def _named(self, cubes: np.ndarray) -> Iterator[tuple[Condition, ...]]:
-        names, known = cubes[cubes >= 0], self._conditions
-        conditions = np.empty(names.max(initial=0) + 1, object)
-        for name in np.flatnonzero(np.bincount(names)).tolist():
-            if name not in known:
-                known[name] = self._layout.condition(*self._runs[name].tolist())
-            conditions[name] = known[name]
-        return _in_runs(conditions[names], (cubes >= 0).sum(axis=1))
+    def _condition(self, name: int) -> Condition:
+        if name not in self._conditions:
+            self._conditions[name] = self._layout.condition(*self._runs[name].tolist())
+        return self._conditions[name]
 
     def header(self) -> Header:
         """All that is saved but the findings themselves."""
@@ -202,9 +179,18 @@ class Listing(Sequence[Finding]):
         return header
 
 
-def _in_runs(objects: np.ndarray, lengths: np.ndarray) -> Iterator[tuple[Any, ...]]:
-    ends = [0, *lengths.cumsum().tolist()]
-    return map(tuple(objects.tolist()).__getitem__, map(slice, ends, ends[1:]))
+def _parents_of(found: Found) -> tuple[Runs, np.ndarray, np.ndarray]:
+    """Each finding's parents, the nearest first, among the distinct ones; their cubes and sums."""
+    sizes = found.sizes
+    lengths = (1 << sizes) - 1
+    kept, starts = np.empty(lengths.sum(), np.int64), lengths.cumsum() - lengths
+    for size in np.flatnonzero(np.bincount(sizes)).tolist():
+        subsets = parent_subsets(size)
+        kept[starts[sizes == size, None] + np.arange(len(subsets))] = subsets
+    owners = np.repeat(np.arange(len(sizes)), lengths)
+    cubes, sums = found.parents(owners, kept)
+    firsts, sources = distinct_cubes(cubes)
+    return Runs(sources, lengths), cubes[firsts], found.sums.take(sums[firsts], axis=0)
 
 
 def _type_name(field: Field) -> str:

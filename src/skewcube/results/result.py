@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
 from functools import cache, cached_property
-from itertools import takewhile
-from operator import attrgetter
+from itertools import chain, islice, takewhile
 from typing import Any, overload
 
 import msgspec
@@ -17,14 +16,19 @@ from skewcube.columns.conditions import condition_from_dict, describe
 from skewcube.engine.changes import Change
 from skewcube.errors import OptionError
 from skewcube.measures.catalogue import saved_question
+from skewcube.report.records import Records, as_saved, saved_finding, saved_subgroup
 from skewcube.report.terminal import findings_text, remarks
 from skewcube.results.arms import corrected, of_arm
-from skewcube.results.finding import SCORE_KEYS, Finding, Subgroup, restored_score
+from skewcube.results.built import Recorded, records_of
+from skewcube.results.finding import Finding, Subgroup, restored_score
+from skewcube.results.frame import findings_frame
 from skewcube.results.schema import Header
-from skewcube.runtime.bulk import in_bulk, once_each
+from skewcube.runtime.bulk import in_bulk
 from skewcube.runtime.files import write_whole
 from skewcube.runtime.optional import require
 from skewcube.runtime.text import printable
+
+_LINES_AT_ONCE = 1 << 9
 
 
 class Findings(Sequence[Finding]):
@@ -47,6 +51,11 @@ class Findings(Sequence[Finding]):
         """All that `to_dict` gives but the findings themselves."""
         return self._make_header()
 
+    @cached_property
+    @in_bulk()
+    def _records(self) -> Records:
+        return records_of(self._findings)
+
     def __len__(self) -> int:
         return len(self._findings)
 
@@ -64,10 +73,12 @@ class Findings(Sequence[Finding]):
         return isinstance(other, Findings) and self.to_dict() == other.to_dict()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Findings, (self.header.copy, list(self), self._given)
+        return Findings, (self.header.copy, Recorded(self._records), self._given)
 
     def __repr__(self) -> str:
-        text = findings_text(self.header, self._saved(self.leads), len(self), 10, ".to_polars()")
+        text = findings_text(
+            self.header, list(map(as_saved, self.leads)), len(self), 10, ".to_polars()"
+        )
         return "\n".join([text, *map(printable, remarks(self.header))])
 
     def _repr_html_(self) -> str:
@@ -132,42 +143,39 @@ class Findings(Sequence[Finding]):
         """What else a reader should know, such as rows that were left out."""
         return list(self.header["notes"])
 
-    @staticmethod
-    def _saved(findings: Sequence[Finding]) -> list[dict[str, Any]]:
-        return [finding.to_dict() for finding in findings]
-
     @in_bulk()
     def to_dict(self) -> dict[str, Any]:
         """Everything, as strict JSON data."""
-        return {**deepcopy(self.header)} | {"findings": self._saved(self)}
-
-    def to_json(self) -> str:
-        """Everything, as the text that `save` writes: one key, or one finding, to a line."""
-        return self._json().decode()
+        return {**deepcopy(self.header)} | {"findings": list(map(as_saved, self))}
 
     @in_bulk()
-    def _json(self) -> bytearray:
+    def to_json(self) -> str:
+        """Everything, as the text that `save` writes: one key, or one finding, to a line."""
+        return b"".join(self._json()).decode()
+
+    def _json(self) -> Iterator[bytes]:
         # Users' text goes through `write`, which keeps to ASCII. Numbers take the quicker writer.
-        write, quick = json.JSONEncoder(allow_nan=False).encode, msgspec.json.Encoder()
+        write, quick = json.JSONEncoder(allow_nan=False).encode, msgspec.json.Encoder().encode
         header = "".join(f" {write(key)}: {write(value)},\n" for key, value in self.header.items())
-        text, spelt = bytearray(f'{{\n{header} "findings": ['.encode()), cache(write)
-        shared = _each_once(
-            lambda own: msgspec.Raw(write(own)), lambda own: msgspec.Raw(quick.encode(own))
+        records, spelt = self._records, cache(lambda own: msgspec.Raw(write(own)))
+        arms = [None if own is None else spelt(own) for own in records.facts.arm]
+        saved = replace(records, facts=records.facts._replace(arm=arms)).made(
+            slice(None),
+            lambda own: msgspec.Raw(write(own.to_dict())),
+            lambda *fields: msgspec.Raw(quick(saved_subgroup(*fields))),
+            saved_finding,
         )
-        for place, own in enumerate(self[:]):
-            saved = own.to_dict(shared)
-            if own.arm is not None:
-                saved["arm"] = msgspec.Raw(spelt(own.arm))
-            text += b",\n  " if place else b"\n  "
-            quick.encode_into(saved, text, -1)
-        text += b"\n ]\n}\n"
-        return text
+        lines = (
+            (b",\n  " if first else b"\n  ")
+            + b",\n  ".join(map(quick, islice(saved, _LINES_AT_ONCE)))
+            for first in range(0, len(records), _LINES_AT_ONCE)
+        )
+        return chain([f'{{\n{header} "findings": ['.encode()], lines, [b"\n ]\n}\n"])
 
     def _shown(self) -> dict[str, Any]:
-        """As `to_dict`, for readers that change nothing: equal parts are one object."""
-        shared = _each_once(lambda own: own, lambda own: own)
-        return {**self.header, "findings": [own.to_dict(shared) for own in self[:]]}
+        return {**self.header, "findings": self._records}
 
+    @in_bulk()
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a file that `skewcube.load` reads."""
         write_whole(path, self._json())
@@ -175,32 +183,7 @@ class Findings(Sequence[Finding]):
     @in_bulk()
     def to_polars(self) -> pl.DataFrame:
         """One row for each finding. After a check, the `new_` columns describe the new rows."""
-        findings, spelt = self[:], once_each(str)
-        listed: dict[str, Any] = {
-            "lead": pl.Boolean,
-            "explained_by": pl.Int64,
-            "sharpened": pl.Boolean,
-        }
-        if arms := self.header["arms"]:
-            listed |= {"baseline_value": pl.Float64, "difference": pl.Float64, "arm": None}
-            listed |= (
-                {"kind": pl.String, "contribution": pl.Float64} if "remainder" in arms[0] else {}
-            )
-        columns = [
-            pl.Series(
-                "subgroup",
-                [" and ".join(map(spelt, own.conditions)) for own in findings],
-                pl.String,
-            ),
-            pl.Series("depth", [len(own.conditions) for own in findings], pl.Int64),
-            *_number_columns(findings),
-            *_columns(findings, listed),
-        ]
-        if "check" in self.header:
-            checks = [own.check for own in findings]
-            columns += [own.alias(f"new_{own.name}") for own in _number_columns(checks)]
-            columns += _columns(checks, {"holds": pl.Boolean, "verdict": pl.String})
-        return pl.DataFrame(columns)
+        return findings_frame(self.header, self._records)
 
     def to_pandas(self) -> Any:
         """The table of `to_polars`, as a pandas DataFrame."""
@@ -271,36 +254,9 @@ class Findings(Sequence[Finding]):
         return explained if listed else corrected(explained, len(arms))
 
 
-def _each_once(condition: Callable[[Any], Any], parent: Callable[[Any], Any]) -> Any:
-    """What these make of the saved form of each condition and each parent."""
-    of_condition = once_each(lambda own: condition(own.to_dict()))
-    return once_each(
-        lambda own: (
-            parent(own.with_conditions(of_condition))
-            if isinstance(own, Subgroup)
-            else of_condition(own)
-        )
-    )
-
-
-def _columns(objects: Sequence[Any], types: Mapping[str, Any]) -> list[pl.Series]:
-    """A column for each attribute, with null for NaN. `fill_nan` would hang a forked process."""
-    cells = ([None if own != own else own for own in map(attrgetter(k), objects)] for k in types)
-    return list(map(pl.Series, types, cells, types.values()))
-
-
-def _number_columns(tested: Sequence[Any]) -> list[pl.Series]:
-    ends = (
-        pl.Series(name, [own.interval and own.interval[place] for own in tested], pl.Float64)
-        for place, name in enumerate(("low", "high"))
-    )
-    scores = _columns(tested, dict.fromkeys(SCORE_KEYS, pl.Float64) | {"rows": pl.Int64})
-    return [*scores, *ends, *_columns(tested, {"p_adjusted": pl.Float64})]
-
-
 def load(path: str | os.PathLike[str]) -> Findings | Any:
     """Read the findings, or the fairness audit, that `save` or `--format json` wrote."""
     from skewcube.results.saved import read_saved
 
     saved = read_saved(path)
-    return Findings(saved[0].copy, saved[1]) if isinstance(saved, tuple) else saved
+    return Findings(saved[0].copy, Recorded(saved[1])) if isinstance(saved, tuple) else saved

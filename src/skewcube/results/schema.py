@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, NotRequired, Required, TypedDict
 
-from msgspec import Meta, Raw
+from msgspec import Meta, Raw, Struct
 
 FORMAT = 2
 
@@ -42,35 +42,40 @@ class SavedScore(TypedDict):
     expected_value: Number | None
 
 
-class SavedSubgroup(SavedScore):
-    conditions: list[Raw]  # Each a `SavedCondition`.
-
-
-class SavedTest(SavedScore):
+class SavedCheck(SavedScore):
     interval: Pair | None
     p_adjusted: Size | None
     units: list[Count]
-
-
-class SavedCheck(SavedTest):
     verdict: str
 
 
-class SavedFinding(SavedTest):
-    """Findings share their conditions and parents, so each of those is read once."""
+class SavedSubgroup(Struct, gc=False):
+    """Findings and their parents are many, so they are read as structs."""
 
-    conditions: list[Raw]
+    conditions: list[Raw]  # Each a `SavedCondition`.
+    rows: Count
+    observed: Number
+    expected: Number
+    skew: Number | None
+    value: Number | None
+    expected_value: Number | None
+
+
+class SavedFinding(SavedSubgroup, gc=False):
+    interval: tuple[Number, Number] | None
+    p_adjusted: Size | None
+    units: tuple[Count, ...]
     lead: bool
     explained_by: Count | None
     sharpened: bool
     parents: list[Raw]  # Each a `SavedSubgroup`.
-    check: NotRequired[SavedCheck]
-    arm: NotRequired[Value]
-    kind: NotRequired[Literal["rate", "mix"]]
-    rate: NotRequired[Number]
-    mix: NotRequired[Number]
-    share: NotRequired[Size]
-    baseline_share: NotRequired[Size]
+    check: SavedCheck | None = None
+    arm: Value | None = None
+    kind: Literal["rate", "mix"] | None = None
+    rate: Number | None = None
+    mix: Number | None = None
+    share: Size | None = None
+    baseline_share: Size | None = None
 
 
 class SavedArm(TypedDict):

@@ -59,15 +59,18 @@ class Found(NamedTuple):
         owners, kept = np.repeat(np.arange(len(counts)), counts), spans(0 * counts, counts)
         return self.inside(owners, kept, signs[owners]), counts.cumsum() - counts
 
-    def inside(self, owners: np.ndarray, kept: np.ndarray, signs: np.ndarray) -> Trials:
-        """Some cubes, each inside the parent that keeps the conditions on the bits of `kept`."""
-        subsets, cubes = 1 << self.sizes, self.cubes.take(owners, axis=0)
-        ends, parents = subsets.cumsum(), cubes.copy()
+    def parents(self, owners: np.ndarray, kept: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Some cubes with only the conditions on the bits of `kept`, and where their sums are."""
+        subsets, parents = 1 << self.sizes, self.cubes.take(owners, axis=0)
         for position, names in enumerate(parents.T):
             names |= (kept >> position & 1) - 1
-        own = self.sums.take(ends[owners] - 1, axis=0)
-        around = self.sums.take((ends - subsets)[owners] + kept, axis=0)
-        return Trials(cubes, parents, own, around, signs)
+        return parents, (subsets.cumsum() - subsets)[owners] + kept
+
+    def inside(self, owners: np.ndarray, kept: np.ndarray, signs: np.ndarray) -> Trials:
+        """Some cubes, each inside such a parent."""
+        parents, places = self.parents(owners, kept)
+        own, around = (self.sums.take(at, axis=0) for at in (self.ends[owners] - 1, places))
+        return Trials(self.cubes.take(owners, axis=0), parents, own, around, signs)
 
 
 def gathered(

@@ -14,28 +14,28 @@ function filled(node, attributes, children) {
 
 const element = (tag, attributes, ...children) => filled(document.createElement(tag), attributes, children);
 
-// The inverse of packing.py.
+// The inverse of packing.py. The cubes open with the findings.
 async function unpack() {
   const text = atob(byId("packed").textContent);
   const bytes = new Uint8Array(text.length).map((_, at) => text.charCodeAt(at));
   const stream = new Response(bytes).body.pipeThrough(new DecompressionStream("gzip"));
   const packed = await new Response(stream).json();
   const conditions = packed.conditions.map(([column, text], id) => ({ id, column, text }));
-  const score = ([rows, skew, value, expected, gap, baselineRows]) => ({
+  const score = ([rows, skew, baselineRows, value, expected, gap]) => ({
     skew: skew ?? (gap === "∞" ? Infinity : 0),
     rows, value, expected, gap, baselineRows,
   });
-  const cubes = packed.cubes.map(([ids, figures]) => ({
+  const cubes = packed.cubes.map(([ids, ...figures]) => ({
     conditions: ids.map((id) => conditions[id]),
     score: score(figures),
   }));
   const findings = packed.findings.map(
-    ([cube, x, y, parents, lead, under, sharpened, p, interval, units, check, arm = 0, group = "", remark = "", cause = ""], id) => ({
+    ([x, y, parents, lead, under, sharpened, p, interval, units, check = null, arm = 0, group = "", remark = "", cause = ""], id) => ({
       id, x, y, lead, under, sharpened, p, interval, units, arm, group, remark, cause,
-      conditions: cubes[cube].conditions,
-      score: cubes[cube].score,
-      text: cubes[cube].conditions.map((condition) => condition.text).join(" and "),
-      side: sideOf(cubes[cube].score),
+      conditions: cubes[id].conditions,
+      score: cubes[id].score,
+      text: cubes[id].conditions.map((condition) => condition.text).join(" and "),
+      side: sideOf(cubes[id].score),
       parents: parents.map((parent) => cubes[parent]),
       check: check && { verdict: check[0], phrase: check[1], score: score(check[2]) },
       members: [],
