@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from functools import partial
+from functools import cached_property, partial
 from math import floor, inf, isfinite, isnan
 from numbers import Real
 from typing import Any
@@ -53,7 +53,7 @@ class Field:
         words = table.words.get(name, ())
         return cls(name, kind_of(table, name), table.dtypes[name], declared, words=words)
 
-    @property
+    @cached_property
     def label(self) -> str:
         """What tells it from the other fields of its column: the `subject` of its conditions."""
         if self.item is None:
@@ -119,6 +119,8 @@ class Field:
 
     def view(self, cells: Cells) -> Cells:
         """A batch in which the column of this name holds this field's values."""
+        if self.declared:
+            return cells
         series, holding = cells.series(self.name), partial(cells.holding, self.name)
         if isinstance(self.dtype, pl.Datetime) and isinstance(series.dtype, pl.Date):
             return self.view(holding(series.cast(pl.Datetime("us"))))  # A date is its midnight.

@@ -69,7 +69,7 @@ class Feed:
             first = next((table for part in source.parts for table in part.batches()), None)
             if first is None:
                 raise InputError("The table has no rows.")
-            samples.append(replace(first, frame=first.frame.clear()) if source.streamed else first)
+            samples.append(first.without_rows() if source.streamed else first)
         return samples
 
     def fold(self, summarise: Summarise, label: str) -> Any:

@@ -1,11 +1,11 @@
-"""All rows as bits, in the two layouts that counting fans takes."""
+"""All rows as bits, in the layouts that counting fans takes."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from skewcube.engine.block import Block
-from skewcube.kernels.count.fan_counts import Bits, pack_lanes
+from skewcube.kernels.count.packing import SHEET, Bits, pack_lanes, pack_sheets
 from skewcube.kernels.judge.stems import WIDTH
 from skewcube.runtime.scratch import scratch
 from skewcube.runtime.threads import parallel_map
@@ -51,4 +51,10 @@ def packed(blocks: Sequence[Block], sources: np.ndarray, threads: int | None) ->
         )
 
     parallel_map(pack, [(own, lane) for own in places for lane in range(0, lanes, step)], threads)
-    return Bits(lines, across, np.array(stretches), _STEPS)
+    # With few vectors, a sheet would be mostly empty, and words are as quick.
+    count = -(-vectors // SHEET) if 2 * vectors >= SHEET else 0
+    sheets = scratch("sheets", (count, 8 * words, WIDTH), np.int32)
+    parallel_map(
+        lambda own: pack_sheets(across, own, sheets), range(count), threads if step < lanes else 1
+    )
+    return Bits(lines, across, sheets, np.array(stretches), _STEPS)

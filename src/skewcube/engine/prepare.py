@@ -173,7 +173,7 @@ def own_columns(feed: Feed, question: Question) -> Table:
     """A sample of the first table, once it is clear that the question's columns can be used."""
     samples = []
     for table in feed.samples[::-1]:
-        samples.append(sample := question.derived(replace(table, frame=table.frame.clear())))
+        samples.append(sample := question.derived(table.without_rows()))
         for own in (Field.of(sample, name) for name in (*question.columns, *question.unit_columns)):
             if own.kind is None:
                 raise InputError(f"Column {own.name!r} has type {own.dtype}, which cannot be used.")

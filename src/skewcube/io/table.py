@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -39,6 +39,11 @@ class Table:
     def dtypes(self) -> dict[str, pl.DataType]:
         """Each column's type. Polars builds an Enum's anew, and slowly, whenever it is asked."""
         return dict(zip(self.frame.columns, self.frame.dtypes, strict=True))
+
+    def without_rows(self) -> "Table":
+        cleared = replace(self, frame=self.frame.clear())
+        vars(cleared)["dtypes"] = self.dtypes
+        return cleared
 
 
 def word_marks(words: Sequence[str]) -> np.ndarray:

@@ -1,7 +1,7 @@
 """What the exhaustive route will cost, in rough nanoseconds of one core for one block of rows."""
 
 from itertools import accumulate
-from math import exp, inf, log, prod
+from math import comb, inf, log, prod
 from typing import Any
 
 import numpy as np
@@ -84,25 +84,26 @@ def _covered_work(space: Space, widths: list[int], size: int) -> float:
 def growth_work(space: Space, axes: list[int]) -> list[float]:
     """Growing the cubes of each size. It takes rows to spread as on independent axes."""
     encoded, table = space.encoded, space.axes.table[axes].tolist()
-    counts = np.diff(encoded.running[axes, :, space.rule.rows], axis=1) / encoded.store.rows
-    entropies = -(counts * np.log(counts + 1e-300)).sum(axis=1)
-    paired = [width == end - first == 2 for width, first, end, _ in table]
-    lanes = sum(end - first for _, first, end, _ in table) - sum(paired)
-    values = [
-        1.0 if twin else exp(own) for twin, own in zip(paired, entropies.tolist(), strict=True)
-    ]
+    shares = np.diff(encoded.running[axes, :, space.rule.rows], axis=1) / encoded.store.rows
+    lanes = sum(end - first - (width == end - first == 2) for width, first, end, _ in table)
+    # A stem with an axis's commonest value takes its fan from others.
+    uncommon = np.sort(shares, axis=1)[:, :-1]
+    held = uncommon.sum(axis=1) + 1e-9
+    counted = np.exp(-(uncommon * np.log(uncommon / held[:, None] + 1e-300)).sum(axis=1) / held)
     rows, depth = block_rows(space), min(space.depth, len(space.cubes) - 1)
     least = max(space.rule.least_size * rows / encoded.store.rows, space.levels[-1] / 2, 1.0)
-    work = [0.0, 0.4 * rows * len(axes)]
     by_size = zip(
-        *(products_by_size(own, depth - 1) for own in ([1] * len(axes), values)), strict=True
+        *(products_by_size(own.tolist(), depth - 1) for own in (counted + 1, counted, held)),
+        strict=True,
     )
-    for size, (sets, stems) in list(enumerate(by_size))[1:]:
-        each, vectors = rows * sets / max(stems, 1), 0.5 + lanes / 16 / (size + 2)
-        stems *= min(1.0, each / least) ** 1.5
-        words = stems * min(rows / 32, 0.7 * max(each, least))
-        listing = stems * (100 + 20 * vectors + rows / 320 * _FAN_COST)
-        work.append(listing + 0.5 * _FAN_COST * words * vectors)
+    work = [0.0, 0.4 * rows * len(axes)]
+    for size, (stems, counts, share) in list(enumerate(by_size))[1:]:
+        sets, vectors = comb(len(axes), size), 0.5 + lanes / 16 / (size + 2)
+        large = min(1.0, 2 * rows * sets / max(stems * least, 1)) ** 1.5
+        each = max(rows * share / max(counts, 1), least)
+        by_words = 0.5 * _FAN_COST * min(rows / 32, 0.7 * each) * vectors
+        counting = rows / 320 * _FAN_COST + min(by_words, each * (3 + vectors / 4))
+        work.append(large * (stems * (100 + 20 * vectors) + (counts + 0.2 * stems) * counting))
     return work
 
 

@@ -18,8 +18,10 @@ from skewcube.search.tabling import judge_tables
 _SETS_AT_ONCE = 1 << 14
 # Rough nanoseconds to start on either way.
 _SETUP = 3e5
-# Growth holds each condition as bits, twice over: 256 MB, or four times the rows' codes.
+# Growth holds each condition as bits, about three times over: 400 MB, or six times the rows' codes.
 _MOST_BITS, _MOST_BITS_PER_CODE = 1 << 30, 16
+# Real columns depend on each other, so each size past 3 has about this part of its estimated stems.
+_DEEP_STEMS = 0.4
 _MOST_ROWS = 1 << 30  # Fans count in 32 bits.
 
 
@@ -68,7 +70,8 @@ class Exhaustive:
 
 def _growth_pays(growing: list[float], tabling: list[float], other_work: float) -> bool:
     """A small part of a search is not worth the kernels that growth would load, or compile."""
-    saved = sum(tabling) - sum(growing)
+    likely = (own * _DEEP_STEMS ** max(size - 3, 0) for size, own in enumerate(growing))
+    saved = sum(tabling) - sum(likely)
     return saved > (0.2 * other_work + _SETUP if other_work else -_SETUP)
 
 

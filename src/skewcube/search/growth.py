@@ -10,7 +10,8 @@ import numpy as np
 from skewcube.columns.layout import AXIS_VALUES
 from skewcube.engine.packed import MOST_WORDS, packed
 from skewcube.engine.store import Advance, Keep
-from skewcube.kernels.count.fan_counts import Bits
+from skewcube.kernels.count.fan_counts import LINKS, FanRoom
+from skewcube.kernels.count.packing import Bits
 from skewcube.kernels.judge.growth import grow
 from skewcube.kernels.judge.stems import END, FIRST, ITEMS, NEXT, START, WIDTH, Lanes, Stems
 from skewcube.runtime.scratch import scratch
@@ -23,7 +24,7 @@ from skewcube.search.space import Space
 # In vectors of fans: a batch, which should stay in cache, and the most that are kept.
 BATCH_VECTORS, KEPT_VECTORS = 1 << 10, 1 << 21
 # Rough nanoseconds of one job.
-_LEAST_WORK, _MOST_WORK = 3e5, 3e7
+_LEAST_WORK, _MOST_WORK = 5e5, 3e7
 _JOBS_PER_THREAD = 4
 
 
@@ -48,7 +49,7 @@ class Growth:
         threads = thread_count(space.encoded.store.threads)
         for size in range(smallest > 1, largest):
             room = KEPT_VECTORS - len(kept.stems.fans) if 0 < size < largest - 1 else None
-            spans = self._spans(kept, size, threads) if size else [(0, 1)]
+            spans = self._spans(kept, work[size + 1], threads) if size else [(0, 1)]
             judged = size + 1 >= smallest
             step = _Step(
                 space,
@@ -71,14 +72,14 @@ class Growth:
             kept = kept.with_batches(batches, size) if size else kept
         return largest
 
-    def _spans(self, kept: Kept, size: int, threads: int) -> list[tuple[int, int]]:
+    def _spans(self, kept: Kept, work: float, threads: int) -> list[tuple[int, int]]:
         """Share the branches out among jobs."""
         axes, groups = self._lanes.axes, kept.groups
         later = self._lanes.used - axes[:, NEXT]
         each = (axes[:, END] - axes[:, START]) * (later + 3 * WIDTH) * (later > 0)
         is_open = kept.stems.rows[groups[:-1], FIRST, None] <= axes[:, START]
         load = ((groups[1:] - groups[:-1])[:, None] * each * is_open).cumsum()
-        work = int(load[-1]) * (1.0 + self._bits.lines.shape[1] / 150)
+        work = max(work, int(load[-1]) * (1.0 + self._bits.lines.shape[1] / 150))
         jobs = int(max(min(work / _LEAST_WORK, _JOBS_PER_THREAD * threads), work / _MOST_WORK))
         ends = (
             load.searchsorted(np.arange(1, jobs) * (load[-1] / jobs)).tolist() if jobs > 1 else []
@@ -118,6 +119,15 @@ class _Step:
             scratch("stem_sums", (most, measures + 1), np.float64),
             scratch("fans", (most, measures, WIDTH), np.int32),
         )
+        room = FanRoom(
+            scratch("stem_plans", (most * (LINKS + 2 * depth),), np.int32),
+            scratch("stem_latest", (len(self.kept.stems.rows),), np.int32),
+            *(scratch(name, (MOST_WORDS,), np.int32) for name in ("stem_left", "stem_words")),
+            *(
+                scratch(name, (33 * MOST_WORDS,), np.uint16)
+                for name in ("stem_places", "stem_rows")
+            ),
+        )
         place, batches = (span[0], 0), []
 
         def fill(outputs: Found) -> tuple[bool, bool, int, int]:
@@ -138,9 +148,8 @@ class _Step:
                 self.room is not None,
                 batch if size else self.kept.stems,
                 BATCH_VECTORS,
-                scratch("stem_words", (MOST_WORDS,), np.int32),
-                scratch("stem_places", (MOST_WORDS + 2 * WIDTH,), np.uint16),
-                scratch("stem_integers", (2 * depth + BATCH_VECTORS + self.lanes.used,), np.int64),
+                room,
+                scratch("stem_integers", (2 * depth + self.lanes.used,), np.int64),
                 scratch("stem_reals", (32 + ((measures + 1) << (size + 1)),), np.float64),
                 *outputs,
             )

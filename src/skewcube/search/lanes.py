@@ -16,14 +16,15 @@ def lanes_of(space: Space, axes: list[int]) -> tuple[Lanes, np.ndarray]:
     for axis in axes:
         (width, first, end, _), start = table[axis], len(sources)
         paired = width == end - first == 2
+        # The commonest value comes last, since its fans follow from the others'.
+        rising = sorted(range(first, end), key=rows.__getitem__)
         if paired:
-            # The rarer value is the one counted, since its rows fill fewer words.
-            one, other = sorted((first, first + 1), key=rows.__getitem__)
+            one, other = rising
             names += [one, other]
             sources.append((axis, codes[one], codes[other]))
         else:
-            names += [name for own in range(first, end) for name in (own, -1)]
-            sources += [(axis, code, -1) for code in codes[first:end]]
+            names += [name for own in rising for name in (own, -1)]
+            sources += [(axis, codes[own], -1) for own in rising]
         spans.append([start, len(sources), 0, paired])
     ends = {owners[axis]: span[1] for axis, span in zip(axes, spans, strict=True)}
     for axis, span in zip(axes, spans, strict=True):

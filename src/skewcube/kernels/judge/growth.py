@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from skewcube.kernels.count.fan_counts import Bits, count_fans
+from skewcube.kernels.count.fan_counts import FanRoom, count_fans
+from skewcube.kernels.count.packing import Bits
 from skewcube.kernels.jit import kernel
 from skewcube.kernels.judge.fan_judge import judge_fans
 from skewcube.kernels.judge.stems import FIRST, NEXT, START, Lanes, Stems, list_children, row_of
 from skewcube.kernels.measures.rule import Rule
 from skewcube.kernels.simd.intrinsics import pointer
+from skewcube.kernels.simd.vectors import as_pointers
 
 
 @kernel
@@ -27,8 +29,7 @@ def grow(
     one_batch: bool,
     batch: Stems,
     most_slots: int,
-    masks: np.ndarray,
-    places: np.ndarray,
+    room: FanRoom,
     integers: np.ndarray,
     reals: np.ndarray,
     cubes: np.ndarray,
@@ -41,8 +42,7 @@ def grow(
     findings, the branch and stem reached, and with `one_batch` the batch's stems and vectors.
     A `level` of infinity skips judging. At size 0, the batch is the kept root.
     """
-    axes, depth, found = lanes.axes.shape[0], cubes.shape[1], 0
-    starts = pointer(integers, 2 * depth)
+    axes, found = lanes.axes.shape[0], 0
     while branch < end_branch:
         count, slots, before = 0, 0, (branch, stem)
         if size == 0:
@@ -68,15 +68,12 @@ def grow(
                     count,
                     slots,
                     most_slots,
-                    starts,
                 )
                 if stem < end:
                     break
             branch, stem = branch + 1, 0
         if size:
-            count_fans(
-                rule, rows, kept, batch, count, slots, size, pointer(masks, 0), pointer(places, 0)
-            )
+            count_fans(rule, rows, kept, batch, count, slots, size, as_pointers(room))
         if level < np.inf:
             total = judge_fans(
                 rule,

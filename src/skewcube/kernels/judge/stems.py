@@ -4,10 +4,6 @@ A stem is a cube that could have a finding inside it. Its fan counts its rows un
 of the later columns. Conditions lie in lanes, 16 to a vector. The two values of a Boolean column
 share a lane, and the second is what the first leaves. An item is twice a condition's lane, plus
 1 for such a second value.
-
-Take Boolean columns a, b and c. The stems (a, b) and (a, not b) are twins: their fans, over c, add
-up to the fan of their parent (a), so only one is counted. (not a, b) is then the twin of (a, b),
-with the parent (b). One fan of the four is counted, in one lane.
 """
 
 from typing import Any, NamedTuple
@@ -22,9 +18,8 @@ from skewcube.kernels.simd.intrinsics import pointer, short_loops
 
 WIDTH = 16
 # A stem's row: the vector at which its fan would start if it had the earlier lanes too; its first
-# lane; the branch that made it; how far back its twin is, and where they differ. Then come its
-# items, each followed by the parent that drops it.
-SLOT, FIRST, BRANCH, TWIN, TWIN_AT, ITEMS = range(6)
+# lane; the branch that made it. Then come its items, each followed by the parent that drops it.
+SLOT, FIRST, BRANCH, ITEMS = range(4)
 # An axis's row: its lanes, the first lane of the next column, and whether its values share a lane.
 START, END, NEXT, PAIRED = range(4)
 
@@ -119,25 +114,18 @@ def list_children(
     count: int,
     slots: int,
     most_slots: int,
-    starts: Any,
 ) -> tuple[int, int, int]:
     """Extend some kept stems of this size by the branch's axis, until the batch is full.
 
     Returns the first stem not extended, and the batch's stems and vectors. `level` is the least
-    that any deeper finding must reach, and `starts` is scratch space.
+    that any deeper finding must reach.
     """
     short_loops()
     axis = pointer(lanes.axes, branch % lanes.axes.shape[0] * lanes.axes.shape[1])
     skipped, vectors = axis[NEXT] >> 4, (lanes.used + 15) >> 4
     for stem in range(first, end):
-        if slots >= most_slots or stem - first == most_slots:
+        if slots >= most_slots:
             return stem, count, slots
-        source, start = row_of(kept, stem), pointer(starts, stem - first)
-        start[0] = count
-        # The twin of a stem's child is the same child of the stem's twin.
-        cousin = cousins_end = 0
-        if 0 < source[TWIN] <= stem - first:
-            cousin, cousins_end = start[-source[TWIN]], start[1 - source[TWIN]]
         for item in range(2 * axis[START], 2 * axis[END], 2 - axis[PAIRED]):
             row, sums = row_of(batch, count), sums_of(batch, count)
             row[ITEMS + 2 * size], row[ITEMS + 2 * size + 1] = item, stem
@@ -145,10 +133,5 @@ def list_children(
             if not _is_stem(rule, level, kept, children, size, row, sums):
                 continue
             row[SLOT], row[FIRST], row[BRANCH] = slots - skipped, axis[NEXT], branch
-            row[TWIN], row[TWIN_AT] = item & (count > start[0]), size
-            while cousin < cousins_end and row_of(batch, cousin)[ITEMS + 2 * size] < item:
-                cousin += 1
-            if cousin < cousins_end and row_of(batch, cousin)[ITEMS + 2 * size] == item:
-                row[TWIN], row[TWIN_AT] = count - cousin, source[TWIN_AT]
             count, slots = count + 1, slots + vectors - skipped
     return end, count, slots

@@ -100,6 +100,7 @@ _define([operator.and_, operator.iand], "and_", "and_")
 _define([operator.or_, operator.ior], "or_", "or_")
 _define([operator.xor, operator.ixor], "xor", "xor")
 _define([operator.lshift], "shl", "shl")
+_define([operator.rshift], "lshr", "lshr")
 for _sign, _name in {"<": "lt", "<=": "le", ">": "gt", ">=": "ge", "!=": "ne"}.items():
     _define([getattr(operator, _name)], "fcmp_ordered", "icmp_unsigned", _sign)
 
