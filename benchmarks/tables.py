@@ -3,6 +3,7 @@
 python benchmarks/tables.py --data FOLDER
 """
 
+import compileall
 import os
 import subprocess
 import sys
@@ -47,6 +48,7 @@ def start_up(folder):
     def run(*command, **settings):
         subprocess.run([sys.executable, *command], check=True, capture_output=True, **settings)
 
+    compileall.compile_dir(skewcube.__path__[0], quiet=1)  # As pip does when it installs.
     find = ("-m", "skewcube", "find", folder / "adult.parquet", "--target", "income")
     imports = best(partial(run, "-c", "import numba, polars"), budget=3)
     whole, usage = (

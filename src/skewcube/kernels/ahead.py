@@ -41,10 +41,10 @@ _LATE = [
     (count_by_slot, "bands i8: u4:: i8:: f8::: u4:"),
     (weigh_across_units, "f8::: i8:: i8::: f8:: f8:::: f8:: i8 b1 f8: f8::"),
     (count_cubes, "u1:: u1: none u8: i8:: i4:: i8 f8:: i4: u1:: u8:: u1:"),
+    (next_lead, "rule f8:: f8:: f8:: i8: f8: f8: i8: f8:: f8:"),
     (best_conditions, "rule f8: i8 f8 f8::: i8:: f8: f8:: u1::"),
     (mask_runs, "u1:: i8:: u8::"),
     (count_profile, "u1:: u1: none u8: i8: i4::: i4:"),
-    (next_lead, "rule f8:: f8:: f8:: i8: f8: f8: i8: f8:: f8:"),
     # For amounts:
     (count_cubes, "u1:: u1: f8:: u8: i8:: i4:: i8 f8:: i4: u1:: u8:: u1:"),
     (count_profile, "u1:: u1: f8:: u8: i8: f8::: i4:"),

@@ -32,6 +32,7 @@ def _private_names() -> Iterator[None]:
 
 with _private_names():
     from numba.core.caching import CompileResultCacheImpl, NullCache
+    from numba.core.runtime import rtsys
     from numba.core.serialize import dumps
 
     from skewcube.kernels.pipeline import Compiler
@@ -78,7 +79,7 @@ class _KernelCache(NullCache):
             self._stem = Path(impl.locator.get_cache_path(), impl.filename_base)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
+        rtsys.initialize(context)  # All that loading needs, of the much that Numba imports.
         with suppress(OSError):
             content = self._path(signature, context.codegen()).read_bytes() if self._stem else b""
             if content[:32] == sha256(content[32:]).digest():

@@ -6,15 +6,18 @@ passes for exceptions, array expressions and freeing memory are left out.
 """
 
 import operator
+from collections import defaultdict
 from inspect import iscode
 from typing import Any, ClassVar
 
 from numba import typeof, types
 from numba.core import typed_passes, untyped_passes
+from numba.core.analysis import compute_cfg_from_blocks, compute_use_defs
 from numba.core.cgutils import alloca_once
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import CompilerBase
 from numba.core.compiler_machinery import PassManager, register_pass
+from numba.core.ir import Assign
 from numba.core.lowering import Lower
 from numba.extending import models, register_model, typeof_impl
 
@@ -86,6 +89,35 @@ class _Lower(Lower):
     def alloca_lltype(self, name: str, kind: Any, datamodel: Any = None) -> Any:
         return alloca_once(self.builder, kind, name=name, zfill=False)
 
+    def _find_singly_assigned_variable(self) -> None:
+        """These need no place in memory. Numba takes only those that stay within one block."""
+        assigned, used, blocks = defaultdict(list), defaultdict(set), self.blocks
+        for label, block in blocks.items():
+            for own in block.find_insts(Assign):
+                assigned[own.target.name].append(label)
+        for label, names in compute_use_defs(blocks).usemap.items():
+            for name in names:
+                used[name].add(label)
+        before = compute_cfg_from_blocks(blocks).dominators()
+        self._blk_local_varmap: dict[str, Any] = {}
+        self._singly_assigned_vars = {
+            name
+            for name, (label, *others) in assigned.items()
+            if not others and all(label < use and label in before[use] for use in used[name])
+        }
+
+    def lower_block(self, block: Any) -> None:
+        for own in block.body:
+            self.loc = own.loc
+            self.lower_inst(own)
+
+    def storevar(self, value: Any, name: str, argidx: int | None = None) -> None:
+        if name in self._singly_assigned_vars:
+            self._blk_local_varmap[name] = value
+        else:
+            self._alloca_var(name, self.typeof(name))
+            self.builder.store(value, self.getvar(name))
+
     def lower_binop(self, result: Any, expression: Any, function: Any) -> Any:
         if function is operator.pow:  # A constant power becomes products.
             return super().lower_binop(result, expression, function)
@@ -106,20 +138,23 @@ class _Lower(Lower):
 
 
 class _KernelLibrary(JITCodeLibrary):
+    """It links each of its callees once, at whatever depth they are called."""
+
+    def add_linking_library(self, library: Any) -> None:
+        super().add_linking_library(library)
+        self._linking_libraries += getattr(library, "callees", ())
+
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
 
     def _optimize_final_module(self) -> None:
-        passes, builder = self._codegen._module_pass_manager()
-        passes.run(self._final_module, builder)
+        builder = self._codegen._pass_builder()
+        builder.getModulePassManager().run(self._final_module, builder)
 
 
 class _CalleeLibrary(_KernelLibrary):
-    def _optimize_final_module(self) -> None:
-        return None
-
-    def _finalize_final_module(self) -> None:
-        self._finalized = True
+    def finalize(self) -> None:
+        self.callees, self._finalized = list(dict.fromkeys(self._linking_libraries)), True
 
 
 @register_pass(mutates_CFG=True, analysis_only=False)
