@@ -9,8 +9,8 @@ import polars as pl
 import pytest
 
 from skewcube.columns import summary
-from skewcube.columns.arrow import known_text_indices, stored_indices, text_indices
 from skewcube.columns.dictionaries import dictionary_of
+from skewcube.io.arrow import known_text_indices, stored_indices, text_indices
 from skewcube.io.load import Table
 
 

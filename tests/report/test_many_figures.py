@@ -7,6 +7,7 @@ from report_reading import as_shown
 import skewcube
 from skewcube.report import many_figures
 from skewcube.report.figures import figures
+from skewcube.report.packing import packed_findings
 
 QUESTIONS = {
     "shares": {},
@@ -31,7 +32,7 @@ def test_equals_the_figures_of_each(question, monkeypatch):
     options = {"alpha": None, "min_skew": 0.05, "minimality": "none", "sharpen": False}
     saved = as_shown(skewcube.find(table, **given, **options).to_dict())
     records = saved["findings"]
-    assert len(records) > 3000
+    assert len(records) > 3000 and packed_findings(saved)
     monkeypatch.setattr(many_figures, "finest_gap", lambda _: 0)
     every = np.arange(len(records.cubes.lengths))
     *texts, intervals = many_figures.many_figures(records, every, saved)

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from skewcube.columns.arrow import known_text_indices, stored_indices, text_indices
 from skewcube.columns.binning import places_among
 from skewcube.columns.times import Time, time_at, time_number
 from skewcube.columns.values import (
@@ -18,6 +17,7 @@ from skewcube.columns.values import (
     numbers_of,
 )
 from skewcube.errors import InputError
+from skewcube.io.arrow import known_text_indices, stored_indices, text_indices
 from skewcube.io.load import Table
 from skewcube.kernels.count.codes import tally
 from skewcube.runtime.arrays import read_only

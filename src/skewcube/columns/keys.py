@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
-from skewcube.columns.arrow import text_hashes
 from skewcube.columns.values import WIDEST, numbers_of
+from skewcube.io.arrow import text_hashes
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)

@@ -138,8 +138,7 @@ class DelimitedGrid(CellGrid):
             data = b"\n" + data
         codes = {names[place] for place in found.zero_led}
         direct = {name: way for name, way in direct.items() if name not in codes}
-        ascii_only = data.isascii()
-        bare = ascii_only and not found.padded and (self._quote or '"').encode() not in data
+        bare = found.ascii_only and not (found.padded or found.quoted)
 
         def parse(direct: Mapping[str, Direct]) -> pl.DataFrame:
             cells = pl.read_csv(
@@ -153,7 +152,9 @@ class DelimitedGrid(CellGrid):
                 raise_if_empty=False,
             )
             # Polars gives null for an empty cell, unless it is quoted.
-            return cells if bare else tidied(cells, strip=found.padded, compose=not ascii_only)
+            return (
+                cells if bare else tidied(cells, strip=found.padded, compose=not found.ascii_only)
+            )
 
         with suppress(pl.exceptions.PolarsError):  # An odd cell: read it as text below.
             # A row of NA can be told from an empty row only as text.

@@ -4,8 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
+import numpy as np
 import polars as pl
 
+from skewcube.io.arrow import text_indices
 from skewcube.io.bulk import read_like
 from skewcube.io.cells import MISSING, interpret
 from skewcube.io.options import ReadOptions
@@ -175,7 +177,7 @@ def _spread(numbers: pl.Series, known: Evidence) -> Iterable[str]:
 
 
 def _value_counts(cells: pl.Series) -> Iterable[tuple[str, int]]:
-    cells = cells.drop_nulls()
     if len(cells) <= _FEW:
-        return Counter(cells.to_list()).items()
-    return cells.to_frame("text").group_by("text", maintain_order=True).len().iter_rows()
+        return Counter(cells.drop_nulls().to_list()).items()
+    indices, firsts = text_indices(cells)
+    return zip(cells.gather(firsts), np.bincount(indices).tolist(), strict=False)

@@ -48,7 +48,10 @@ class _Packer:
         own = self.records.own
         skews = np.where(np.isfinite(own.skew), own.skew, nan)
         self.ratios = np.nan_to_num(1 + skews, nan=inf)
-        extremes = [np.nanmin(skews, initial=0), np.nanmax(skews, initial=0)]
+        extremes: list[Any] = [
+            float(np.nanmin(skews, initial=0)),
+            float(np.nanmax(skews, initial=0)),
+        ]
         extremes += [None] * bool(np.isnan(skews).any())
         self.fullest = max(abs(self._shade({"skew": skew})) for skew in extremes) or 1
 
