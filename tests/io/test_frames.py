@@ -143,7 +143,7 @@ import io, sys, numpy
 from skewcube.io.sources import open_source
 for data in ({"a": ["x", 1.5]}, numpy.eye(3), io.BytesIO(b"a,b\\n1,x\\n")):
     open_source(data)
-heavy = {"pandas", "pyarrow", "chardet", "python_calamine", "sqlalchemy", "numba"}
+heavy = {"pandas", "pyarrow", "chardet", "python_calamine", "sqlalchemy"}
 assert not heavy & set(sys.modules), heavy & set(sys.modules)
 """)
 

@@ -51,8 +51,8 @@ class Tally(NamedTuple):
     def merge(self, other: "Tally") -> "Tally":
         return Tally.of(np.hstack([self.keys, other.keys]), np.hstack([self.sums, other.sums]))
 
-    def take(self, chosen: np.ndarray) -> "Tally":
-        return Tally(self.keys[:, chosen], self.sums[:, chosen])
+    def take(self, places: np.ndarray) -> "Tally":
+        return Tally(self.keys.take(places, axis=1), self.sums.take(places, axis=1))
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,10 @@ class Tallier:
         masks = [mask_of(own, cells.table) if own else None for own in contexts]
 
         def tallies() -> list[Tally]:
-            return [Tally.of(*(each if own is None else each.take(own))) for own in masks]
+            return [
+                Tally.of(*(each if own is None else each.take(np.flatnonzero(own))))
+                for own in masks
+            ]
 
         by_grouping, unit_keys = [tallies()], np.empty(cells.rows, np.uint32)
         for grouping, slots in self.units:

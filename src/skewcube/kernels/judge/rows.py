@@ -75,11 +75,11 @@ def uneven_lanes(
     half: Any, rule: Rule, work: Work, upper: Any, lower: Any, end: int, level: float
 ) -> Any:
     """The lanes whose bins differ enough. No run of bins tells more than all taken apart."""
-    if half is not None:
-        return -1
     total, measures = work.parent, rule.measures
     for measure in range(measures):
         total[measure] = upper[end + measure] - lower[end + measure]
+    if half is not None:
+        return _uneven_arms(rule, total, upper, lower, end, level)
     all_hits, all_base = total[rule.observed], total[rule.base]
     rate, apart = all_hits / larger(all_base, 1e-100), repeat(0.0)
     hits, base, place = apart, apart, measures
@@ -96,6 +96,29 @@ def uneven_lanes(
         hits, base, place = more_hits, more_base, place + measures
     needed = least_pearson(rule, total, all_hits, level) * (4.0 if is_fisher(rule) else 1.0)
     return np.int64(bits(where(needed < 0.0, 1.0, apart * all_base - needed) > 0.0))
+
+
+@fused
+def _uneven_arms(rule: Rule, total: Any, upper: Any, lower: Any, end: int, level: float) -> Any:
+    """The same for two arms. Where they share no rows, a gap tells no more than each arm's bins."""
+    if rule.paired or rule.per_treated:
+        return -1
+    parent, half = arms.side_of(rule, total, total, 0.0), rule.half
+    treated = other = repeat(0.0)
+    for place in range(0, end, rule.measures):
+        high, low = pointer(upper, place), pointer(lower, place)
+
+        def in_bin(at: int) -> Any:
+            return high[rule.measures + at] - low[rule.measures + at] - (high[at] - low[at])  # noqa: B023
+
+        base, hits = in_bin(half), in_bin(half + 1)
+        other_base, other_hits = in_bin(0) - base, in_bin(1) - hits
+        gap, other_gap = hits - parent[0][1] * base, other_hits - parent[1][1] * other_base
+        treated += gap * gap / (base + 1e-100)
+        other += other_gap * other_gap / (other_base + 1e-100)
+    spreads = arms.spreads_of(rule, parent)
+    most = treated / (spreads[0] + 1e-100) + other / (spreads[1] + 1e-100)
+    return np.int64(bits(most >= level - rule.slack))
 
 
 @inline

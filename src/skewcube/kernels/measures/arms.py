@@ -97,9 +97,9 @@ def own_variance(side: Side, times: Any, other_times: Any) -> Any:
 def _level_gap(parent: Side, treated: Any, hits: Any, base: Any, other_hits: Any) -> Any:
     """For each arm, how far a cube's sum is from its parent's value, and what that weighs."""
     one, other, _ = parent
-    near = treated * (1.0 - treated / larger(one[0], _TINY))
-    far = base * (1.0 - base / larger(other[0], _TINY))
-    return hits - one[1] * treated + other_hits - other[1] * base, near, far
+    near = treated * (one[0] - treated) * (1.0 / larger(one[0], _TINY))
+    far = base * (other[0] - base) * (1.0 / larger(other[0], _TINY))
+    return hits - one[1] * treated, other_hits - other[1] * base, near, far
 
 
 @inline
@@ -108,21 +108,19 @@ def evidence(
 ) -> Any:
     """Pearson's statistic for a cube with these four sums. It bounds -log p, but for `slack`."""
     one, other, _ = parent
-    base, other_hits = both - treated, both_hits - hits
-    rest, other_rest = larger(one[0] - treated, _TINY), larger(other[0] - base, _TINY)
-    gap = (hits - one[1] * treated) * one[0] / (larger(treated, _TINY) * rest)
-    gap -= (other_hits - other[1] * base) * other[0] / (larger(base, _TINY) * other_rest)
-    variance = _pooled(spreads, treated, base, 1.0, -1.0)
-    variance += _pooled(spreads, rest, other_rest, 1.0, -1.0)
-    rate = where(
-        treated * base * rest * other_rest > 1e-50, gap * gap / larger(variance, _TINY), 0.0
-    )
+    base, size = both - treated, one[0] + other[0]
+    excess, other_excess, near, far = _level_gap(parent, treated, hits, base, both_hits - hits)
+    # The gap and its variance, multiplied through so as to divide once.
+    gap, variance = excess * far - other_excess * near, spreads[0] * far + spreads[1] * near
+    if rule.paired:
+        variance -= 4.0 * spreads[2] * size * near * far / larger(both * (size - both), _TINY)
+    rate = where(near * far > 1e-50, gap * gap / larger(variance * near * far, _TINY), 0.0)
     if not rule.per_treated:
         return rate
-    level, near, far = _level_gap(parent, treated, hits, base, other_hits)
+    level = excess + other_excess
     mix = level * level / larger(near * spreads[0] + far * spreads[1], _TINY)
     if not rule.uneven:
-        moved, size = treated * other[0] - base * one[0], one[0] + other[0]
+        moved = treated * other[0] - base * one[0]
         shares = moved * moved * size / larger(one[0] * other[0] * both * (size - both), _TINY)
         mix = where(shares < mix, shares, mix)
     return larger(rate, mix)
@@ -160,34 +158,47 @@ def _score(rule: Rule, spreads: Any, sides: Any, gap: float, times: Any) -> floa
     return score
 
 
+@inline
+def _fitted(sizes: Any, seen: Any, group: int, moved: float) -> float:
+    """A group's rate once some events go from the first and last groups to the middle two."""
+    moved = moved if group in (0, 3) else -moved
+    return (seen[group] - moved) / (sizes[group] - moved)
+
+
+@routine
+def _lean(sizes: Any, seen: Any, moved: float) -> float:
+    outer = _fitted(sizes, seen, 0, moved) * _fitted(sizes, seen, 3, moved)
+    return outer - _fitted(sizes, seen, 1, moved) * _fitted(sizes, seen, 2, moved)
+
+
 @routine
 def _factor_score(sizes: Any, events: Any, sign: float) -> float:
     """The root of the likelihood ratio of four groups' events, against one factor for both sides.
 
     The best fit takes the same number of events from two of the groups and gives it to the others.
     """
-    turns = sign, -sign, -sign, sign
-    low, high = 0.0, (min(events[0], events[3]) if sign > 0.0 else min(events[1], events[2])) - 0.5
-
-    def seen(group: int) -> float:  # Half an event allows for their being whole.
-        return min(events[group] - 0.5 * turns[group], sizes[group])
-
-    def fitted(group: int, moved: float) -> float:
-        return (seen(group) - moved * turns[group]) / (sizes[group] - moved * turns[group])
-
-    def leans(moved: float) -> bool:
-        return (
-            sign * (fitted(0, moved) * fitted(3, moved) - fitted(1, moved) * fitted(2, moved)) > 0
-        )
-
-    if high <= 0.0 or not leans(0.0):
+    if sign < 0.0:
+        sizes = sizes[1], sizes[0], sizes[3], sizes[2]
+        events = events[1], events[0], events[3], events[2]
+    # Half an event allows for their being whole.
+    middle = min(events[1] + 0.5, sizes[1]), min(events[2] + 0.5, sizes[2])
+    seen = events[0] - 0.5, middle[0], middle[1], events[3] - 0.5
+    earlier, moved, before = 0.0, min(seen[0], seen[3]), _lean(sizes, seen, 0.0)
+    if moved <= 0.0 or before <= 0.0:
         return 0.0
-    for _ in range(40):
-        middle = 0.5 * (low + high)
-        low, high = (middle, high) if leans(middle) else (low, middle)
-    ratio = 0.0
+    # False position, with the Illinois rule. The root stays between the last two tries.
+    after = _lean(sizes, seen, moved)
+    for _ in range(100):
+        if abs(moved - earlier) <= 1e-12 * moved or after == 0.0:
+            break
+        guess = moved - after * (moved - earlier) / (after - before)
+        own = _lean(sizes, seen, guess)
+        earlier, before = (moved, after) if own * after < 0.0 else (earlier, 0.5 * before)
+        moved, after = guess, own
+    ratio, moved = 0.0, moved if after >= 0.0 else earlier  # Short of the root is the safe side.
     for group in range(4):
-        size, hits, expected = sizes[group], seen(group), sizes[group] * fitted(group, low)
+        size, hits = sizes[group], seen[group]
+        expected = size * _fitted(sizes, seen, group, moved)
         ratio += divergence(hits, expected) + divergence(size - hits, size - expected)
     return sqrt(2.0 * max(ratio, 0.0))
 
@@ -282,7 +293,8 @@ def _log_share(rule: Rule, cube: Any, parent: Any, sign: int) -> float:
 def mix_terms(parent: Side, cube: Side) -> tuple[Any, Any, Any]:
     """A cube's gap from the rest inside the arms, and each arm's weight in that."""
     one, other, _ = cube
-    return _level_gap(parent, one[0], one[0] * one[1], other[0], other[0] * other[1])
+    gaps = _level_gap(parent, one[0], one[0] * one[1], other[0], other[0] * other[1])
+    return gaps[0] + gaps[1], gaps[2], gaps[3]
 
 
 @inline
