@@ -118,7 +118,11 @@ def test_every_way_to_confirm_gives_the_same(asked, monkeypatch):
         {"search.confirm.DOUBTED_NUMBERS": 100},
         {"search.across.MANY_CUBES": 0, "search.examiner.MANY_CUBES": 0},
         {"search.across.MANY_CUBES": 10**9, "search.examiner.MANY_CUBES": 10**9},
-        {"search.sweeping._TRUSTING_ROUNDS": 0, "engine.slots._MASK_BYTES": 1 << 17},
+        {
+            "search.sweeping._TRUSTING_ROUNDS": 0,
+            "engine.slots._MASK_BYTES": 1 << 17,
+            "engine.feed.INDEX_SHARE": 0,
+        },
     ):
         with monkeypatch.context() as patch:
             for name, value in changes.items():

@@ -11,10 +11,13 @@ from skewcube.engine.store import LocalStore, Store
 from skewcube.errors import InputError
 from skewcube.io.load import Table
 from skewcube.io.sources import Part, Source
+from skewcube.runtime.memory import machine_bytes
 from skewcube.runtime.progress import stage
 
 # Encoded rows of a streamed table that stay in memory by default. The rest go to disk.
 MEMORY_LIMIT = 512 << 20
+# With no limit given, the share of the machine's memory for each index of rows by unit.
+INDEX_SHARE = 1 / 32
 
 Summarise = Callable[[Table, int], Any]  # A batch and its side, to something with `merge`.
 Encode = Callable[[Table, int], list[Block]]
@@ -43,6 +46,7 @@ class Feed:
         streamed = any(source.streamed for source in sources)
         default = MEMORY_LIMIT if streamed else float("inf")
         self._spill = Spill(default if memory_limit is None else memory_limit)
+        self._index_bytes = INDEX_SHARE * machine_bytes() if memory_limit is None else 0.0
         # Whether each source is a single batch in memory, worth remembering between passes.
         self.is_small = not streamed and all((own.size or 0) <= MAX_ROWS for own in sources)
 
@@ -79,7 +83,7 @@ class Feed:
     def store(self, encode: Encode) -> Store:
         """Encode every batch."""
         blocks = (block for batch in self._batches("Encoding") for block in encode(*batch))
-        return LocalStore(blocks, self.threads, self._spill)
+        return LocalStore(blocks, self.threads, self._spill, self._index_bytes)
 
     def _batches(self, label: str) -> Iterator[tuple[Table, int]]:
         sizes = [source.size for source in self.sources]

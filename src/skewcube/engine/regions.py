@@ -10,7 +10,7 @@ import numpy as np
 
 from skewcube.columns.layout import AXIS_VALUES
 from skewcube.engine.block import Block
-from skewcube.engine.store import Advance, Count, Store
+from skewcube.engine.store import Advance, Count, Store, added, itself
 from skewcube.kernels.count.codes import count_profile, mask_runs, recode
 from skewcube.runtime.arrays import read_only
 from skewcube.runtime.scratch import scratch
@@ -129,7 +129,7 @@ class View(Store):
         self._store = store
         self._lookups: list[tuple[int, np.ndarray]] = []
         self.rows, self.threads, self.in_memory = store.rows, store.threads, store.in_memory
-        runs = []
+        self.index_bytes, runs = store.index_bytes, []
         last: dict[int, tuple[int, int]] = {}
         for own in members:
             flags = np.frombuffer(own.flags, np.bool_)
@@ -141,11 +141,12 @@ class View(Store):
             self._lookups[axis][1][flags], last[own.line] = code, (axis, code + 1)
             runs.append((axis, code, code + 1))
         self.runs, self.is_small = np.array(runs, np.int64).reshape(-1, 3), store.is_small
-        self._block = next(self.blocks()) if self.is_small else None
+        is_kept = self.is_small or len(self._lookups) * self.rows <= self.index_bytes
+        self._kept = list(self.blocks()) if is_kept else []
 
     def total(self, count: Count, tick: Advance | None = None) -> np.ndarray:
-        if self._block:
-            return count(self._block)
+        if self._kept:
+            return added(count, [partial(itself, own) for own in self._kept], self.threads)
         return self._store.total(partial(_count_view, self._lookups, count), tick)
 
     def blocks(self) -> Iterator[Block]:

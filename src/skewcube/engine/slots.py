@@ -53,27 +53,29 @@ class Slotting(ABC):
 
         With no `places` it counts the rows that are stored, which is quicker than any real sum.
         """
-        return store.total(partial(self.block_sums, runs, cubes, places, store.is_small))
+        room = max(store.index_bytes, _MASK_BYTES * store.is_small) / store.rows
+        return store.total(partial(self.block_sums, runs, cubes, places, room))
 
     def block_sums(
         self,
         runs: np.ndarray,
         cubes: np.ndarray,
         places: Sequence[int] | None,
-        keeping: bool,
+        room: float,
         block: Block,
     ) -> np.ndarray:
-        """With `keeping`, the block holds on to what later calls could use."""
+        """The block holds on to what later calls could use, in up to `room` bytes for each row."""
         source = block.source or block
         bands, targets = source.remembered(self.name, partial(self._arrange, source))
         most = max(_MASK_BYTES // bands.present.nbytes, cubes.shape[1])
         used = np.flatnonzero(np.bincount(cubes.ravel() + 1)[1:])
-        if len(used) > most:
+        keeping = len(runs) * bands.present.nbytes <= room * block.rows
+        if len(used) > most and not keeping:
             halves = np.array_split(cubes, 2)
-            return np.vstack([self.block_sums(runs, own, places, keeping, block) for own in halves])
+            return np.vstack([self.block_sums(runs, own, places, room, block) for own in halves])
         listed = np.full((len(cubes), max(3, cubes.shape[1])), -1)
         listed[:, : cubes.shape[1]] = cubes
-        if keeping and len(runs) <= most:
+        if keeping:
             masks = block.memory.get(key := (self.name, "masks"))
             if masks is None or masks.runs is not runs:
                 masks = block.memory[key] = _Masks(bands, runs)
@@ -95,7 +97,9 @@ class Slotting(ABC):
         paired = partial(_in_pairs, block.values, bands.order, places)
         sum_by_slot(
             *(*request, sums := np.zeros(shape), spare),
-            source.remembered((self.name, *places), paired) if keeping else paired(),
+            source.remembered((self.name, *places), paired)
+            if 8 * len(places) <= room
+            else paired(),
             scratch("band_words", (PIECES * BATCH * PIECE_WORDS,), np.uint32),
             scratch("band_rows", (BATCH + 32 * PIECE_WORDS,), np.int64),
             scratch("band_tables", (256 * TABLE_WORDS,), np.float64),

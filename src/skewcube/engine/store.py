@@ -46,6 +46,7 @@ class Store(ABC):
     threads: int | None
     in_memory = False  # Whether this process holds every block.
     is_small = False  # Whether it is one such block, worth any index that saves a later pass.
+    index_bytes = 0.0  # What such an index may take over all blocks.
 
     @abstractmethod
     def total(self, count: Count, tick: Advance | None = None) -> np.ndarray:
@@ -105,7 +106,11 @@ class LocalStore(Store):
     """Blocks in this process: in memory up to a limit, and on disk past it."""
 
     def __init__(
-        self, blocks: Iterable[Block], threads: int | None, spill: Spill | None = None
+        self,
+        blocks: Iterable[Block],
+        threads: int | None,
+        spill: Spill | None = None,
+        index_bytes: float = 0.0,
     ) -> None:
         self.rows, self.threads = 0, threads
         self._loaders: list[Callable[[], Block]] = []
@@ -118,28 +123,17 @@ class LocalStore(Store):
                 self._loaders.append(spill.write(block))
                 self.in_memory = False
             else:
-                self._loaders.append(partial(_itself, block))
+                self._loaders.append(partial(itself, block))
         self.is_small = self.in_memory and len(self._loaders) == 1
+        self.index_bytes = index_bytes * self.in_memory
 
     def blocks(self) -> Iterator[Block]:
         return (load() for load in self._loaders)
 
     def total(self, count: Count, tick: Advance | None = None) -> np.ndarray:
-        if len(self._loaders) == 1 and tick is None:
-            return count(self._loaders[0]())
-        sums: list[np.ndarray] = []
-        lock = Lock()
-
-        def add(load: Callable[[], Block]) -> None:
-            block = load()
-            part = count(block)
-            with lock:
-                sums[:] = [part + sums[0] if sums else part]
-            if tick:
-                tick(block.rows / self.rows)
-
-        parallel_map(add, self._loaders, self.threads)
-        return sums[0]
+        return added(
+            count, self._loaders, self.threads, tick and partial(_scaled, tick, 1 / self.rows)
+        )
 
     def run(self, jobs: Iterable[Job[Verdict]], advance: Advance, keep: Keep[Verdict]) -> None:
         if len(self._loaders) >= 4 * thread_count(self.threads) or not self.in_memory:
@@ -161,8 +155,32 @@ class LocalStore(Store):
         parallel_map(settle, jobs, self.threads)
 
 
-def _itself(block: Block) -> Block:
+def itself(block: Block) -> Block:
     return block
+
+
+def added(
+    count: Count,
+    loaders: Sequence[Callable[[], Block]],
+    threads: int | None,
+    tick: Advance | None = None,
+) -> np.ndarray:
+    """The sum of a count over some blocks. `tick` gets the rows of each when it is done."""
+    if len(loaders) == 1 and tick is None:
+        return count(loaders[0]())
+    sums: list[np.ndarray] = []
+    lock = Lock()
+
+    def add(load: Callable[[], Block]) -> None:
+        block = load()
+        part = count(block)
+        with lock:
+            sums[:] = [part + sums[0] if sums else part]
+        if tick:
+            tick(block.rows)
+
+    parallel_map(add, loaders, threads)
+    return sums[0]
 
 
 def well_filled(blocks: Iterable[Block]) -> Iterator[Block]:

@@ -167,7 +167,8 @@ class Ledger:
         kept = np.arange(1 << size)[:, None] >> np.arange(names.shape[1]) & 1
         # Padding comes last in each subset.
         subsets = -np.sort(-np.where(kept, names[:, None], -1), axis=2).reshape(-1, names.shape[1])
-        sums = view.total(Cubes(view.runs, subsets, rule.measures).count)
+        sums, named = np.tile(space.encoded.whole, (len(subsets), 1)), subsets[:, 0] >= 0
+        sums[named] = view.total(Cubes(view.runs, subsets[named], rule.measures).count)
         shares = np.array([*map(self.features.share, terms), 1.0])
         sums[:, -1] = rule.total * shares[subsets].prod(axis=1)
         found = Found(names, sums)
