@@ -37,7 +37,7 @@ def leads_by_side(saved: Saved) -> dict[str, list[int]]:
         side: [] for side in ("higher", "lower") if direction in (side, "both")
     }
     for position, finding in enumerate(saved["findings"].leads):
-        sides[side_of(finding)].append(position)
+        sides.setdefault(side_of(finding), []).append(position)
     return sides
 
 

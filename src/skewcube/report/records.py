@@ -123,7 +123,8 @@ class Records(Sequence[dict[str, Any]]):
         cls, conditions: list[Condition], cubes: Runs, scores: Scores, parents: Runs, facts: Facts
     ) -> "Records":
         """Here conditions may repeat, and parents are counted from the first."""
-        same, distinct = Runs.numbering([conditions], lambda own: own)
+        # Equal conditions may still be printed in different ways.
+        same, distinct = Runs.numbering([conditions], lambda own: repr(own.to_dict()))
         cubes = cubes._replace(places=same.places[cubes.places])
         parents = parents._replace(places=parents.places + len(parents.lengths))
         return cls(distinct, cubes, scores, parents, facts)

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, NotRequired, Required, TypedDict
 
-from msgspec import Meta, Raw, Struct
+from msgspec import Meta, Raw, defstruct
 
 FORMAT = 2
 
@@ -49,19 +49,15 @@ class SavedCheck(SavedScore):
     verdict: str
 
 
-class SavedSubgroup(Struct, gc=False):
-    """Findings and their parents are many, so they are read as structs."""
+# Findings and their parents are many, so they are read as structs.
+_Score: Any = defstruct("Score", SavedScore.__annotations__.items(), gc=False)
 
+
+class SavedSubgroup(_Score):
     conditions: list[Raw]  # Each a `SavedCondition`.
-    rows: Count
-    observed: Number
-    expected: Number
-    skew: Number | None
-    value: Number | None
-    expected_value: Number | None
 
 
-class SavedFinding(SavedSubgroup, gc=False):
+class SavedFinding(SavedSubgroup):
     interval: tuple[Number, Number] | None
     p_adjusted: Size | None
     units: tuple[Count, ...]

@@ -74,7 +74,7 @@ def _screen_planes(
             lanes = lanes_used(first, work.ends[0])
             if has_runs:
                 lanes &= uneven_lanes(rule.half, rule, work, row, lower, end, level)
-            if work.halt[0]:
+            if work.halt[0] or count == work.capacity:
                 return count
             if not lanes:
                 continue
