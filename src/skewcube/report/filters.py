@@ -5,6 +5,7 @@ import struct
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, date, datetime, time, timedelta
+from functools import lru_cache
 from itertools import chain, count, groupby
 from math import isinf
 from typing import Any
@@ -331,15 +332,19 @@ def _pandas_column(name: str) -> str:
 
 
 def _sql_name(name: str, names: Iterable[str]) -> str:
+    return _sql_names(tuple(names)).get(name, name)
+
+
+@lru_cache(1)
+def _sql_names(names: tuple[str, ...]) -> dict[str, str]:
     """SQL ignores case, so DuckDB numbers a column that is named like an earlier one: x, X_1."""
     taken: set[bytes] = set()
+    given = {}
     for own in names:
         numbered = chain([own], (f"{own}_{number}" for number in count(1)))
-        given = next(one for one in numbered if one.encode().lower() not in taken)
-        if own == name:
-            return given
-        taken.add(given.encode().lower())
-    return name
+        given[own] = next(one for one in numbered if one.encode().lower() not in taken)
+        taken.add(given[own].encode().lower())
+    return given
 
 
 def _values(condition: Condition) -> Sequence[Value]:
