@@ -3,6 +3,7 @@
 The two share only the cache. Whatever is not there in time, the search compiles itself.
 """
 
+import gc
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -17,6 +18,7 @@ from numba import typeof
 from skewcube.kernels.count.codes import count_profile, mask_runs
 from skewcube.kernels.count.covers import choose_covers, count_covers, sum_out
 from skewcube.kernels.count.cube_counts import count_cubes
+from skewcube.kernels.count.lattice import next_sets
 from skewcube.kernels.count.set_counts import count_nodes, finish_nodes, lay_out
 from skewcube.kernels.count.unit_counts import Bands, count_by_slot, mask_by_slot
 from skewcube.kernels.count.unit_sums import sum_by_slot
@@ -32,6 +34,7 @@ from skewcube.runtime.threads import thread_count
 
 # In the order of need. An argument is a NumPy type, with a colon for each dimension, or a name.
 _LATE = [
+    (next_sets, "i8: i8: i8 i8 i8: i4::"),
     (choose_covers, "i4:: f8: f8: i8: i8: f8 i8 i8 i4:: i8: i8: i8: b1: f8:"),
     (count_covers, "u1:: u1: none i8 i8: i8 i4:: i4: u4:"),
     (sum_out, "i4: i8: i8 i4:: i8: i8: i8: i4: i4:"),
@@ -73,6 +76,9 @@ def late_kernels() -> list[tuple[Any, tuple[Any, ...]]]:
 
 
 def _compile_late() -> None:
+    gc.disable()
+    # Numba would import it, for linear algebra.
+    sys.modules["scipy"] = None  # type: ignore[assignment]
     for kernel, signature in late_kernels():
         kernel.compile(signature)
 

@@ -7,13 +7,15 @@ passes for exceptions, array expressions and freeing memory are left out.
 
 import operator
 from collections import defaultdict
+from functools import reduce
 from inspect import iscode
 from typing import Any, ClassVar
 
+from llvmlite.binding import parse_assembly
 from numba import typeof, types
 from numba.core import typed_passes, untyped_passes
 from numba.core.analysis import compute_cfg_from_blocks, compute_use_defs
-from numba.core.cgutils import alloca_once
+from numba.core.cgutils import alloca_once, normalize_ir_text
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import CompilerBase
 from numba.core.compiler_machinery import PassManager, register_pass
@@ -119,13 +121,14 @@ class _Lower(Lower):
             self.builder.store(value, self.getvar(name))
 
     def lower_binop(self, result: Any, expression: Any, function: Any) -> Any:
-        if function is operator.pow:  # A constant power becomes products.
-            return super().lower_binop(result, expression, function)
         context, typed = self.context, self.fndesc.calltypes[expression]
         operands = [
             context.cast(self.builder, self.loadvar(own.name), self.typeof(own.name), kind)
             for own, kind in zip((expression.lhs, expression.rhs), typed.args, strict=True)
         ]
+        power = getattr(self.typeof(expression.rhs.name), "literal_value", 0)
+        if function is operator.pow and typed.args[0] == types.float64 and power > 0:
+            return reduce(self.builder.fmul, operands[:1] * power)
         function = context.typing_context.resolve_value_type(function)
         signature = _Typing(context.typing_context).resolve_function_type(function, typed.args, {})
         value = context.get_function(function, signature)(self.builder, operands)
@@ -144,8 +147,11 @@ class _KernelLibrary(JITCodeLibrary):
         super().add_linking_library(library)
         self._linking_libraries += getattr(library, "callees", ())
 
-    def _optimize_functions(self, module: Any) -> None:
-        module.data_layout = self._codegen._data_layout
+    def add_ir_module(self, module: Any) -> None:
+        """It is verified only once the kernel is whole."""
+        parsed = parse_assembly(normalize_ir_text(str(module)))
+        parsed.data_layout = self._codegen._data_layout
+        self._final_module.link_in(parsed)
 
     def _optimize_final_module(self) -> None:
         builder = self._codegen._pass_builder()

@@ -3,6 +3,7 @@
 import numpy as np
 
 from skewcube.kernels.jit import kernel
+from skewcube.kernels.simd.intrinsics import short_loops
 
 
 @kernel
@@ -20,6 +21,7 @@ def next_sets(
     opens with one of the `firsts` earliest axes.
     `path` holds the walk's place between calls: all -1 at first.
     """
+    short_loops()
     depth = path.size
     level = 0
     while level < depth - 1 and path[level + 1] >= 0:

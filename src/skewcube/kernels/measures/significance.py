@@ -15,6 +15,7 @@ from skewcube.kernels.measures.rule import (
     excess_of,
 )
 from skewcube.kernels.measures.tails import log_ratio, log_upper_tail
+from skewcube.kernels.simd.intrinsics import short_loops
 from skewcube.kernels.simd.vectors import larger, where
 
 
@@ -112,7 +113,7 @@ def is_hopeless(rule: Rule, parent: Any, level: float) -> bool:
 @inline
 def _is_exact(rule: Rule) -> bool:
     """Whether p-values are exact tails, which the likelihood ratio bounds on both sides."""
-    return rule.test not in (MEANS, ARMS) and not (rule.mirrored or rule.uneven)
+    return rule.test != MEANS and rule.test != ARMS and not (rule.mirrored or rule.uneven)
 
 
 @inline
@@ -145,6 +146,7 @@ def weigh(rule: Rule, cube: Any, parent: Any, whole: bool, sign: int) -> float:
 
     For sign 0, the log likelihood ratio of the cube's own value against the parent's.
     """
+    short_loops()
     if parent[rule.size] <= 0.0:
         return 0.0
     log_p = _test(rule.half, rule, cube, parent, whole, sign)
