@@ -356,3 +356,23 @@ def test_an_effect_on_a_yes_or_no_outcome_is_that_on_yes_however_common():
     table = {"arm": [0] * 500 + [1] * 500, "got": [1] * 300 + [0] * 200 + [1] * 450 + [0] * 50}
     findings = skewcube.find(table | {"x": [0, 1] * 500}, "got", treatment="arm")
     assert findings.header["arms"][0]["difference"] == pytest.approx(0.3)
+
+
+@pytest.mark.parametrize("target", ["event", "amount"])
+def test_no_range_that_passes_the_rules_is_screened_out(target):
+    """Gaps near the bar, and arms whose shares differ from bin to bin."""
+    ranges = [own for own in combinations([None, 1, 2, 3, 4, None], 2) if any(own)]
+    listed = 0
+    for seed in range(8):
+        random = np.random.default_rng(seed)
+        x, z = random.integers(5, size=(2, 2000))
+        treated = random.random(2000) < 0.25 + 0.1 * z
+        chance = 0.3 + 0.35 * (treated - 0.4) * (x >= 3) * (z < 2)
+        outcomes = {"event": random.random(2000) < chance, "amount": random.normal(2.5 * chance)}
+        table = {"x": x, "z": z, "treated": treated, target: outcomes[target]}
+        found = skewcube.find(table, target, treatment="treated", alpha=1.0, **GRID)
+        listed += sum(len(own.conditions) == 2 for own in found)
+        for one, other in product(ranges[-6:], ranges[:7]):
+            own = found.explain({"x": one, "z": other}, table)
+            assert own.reported or "passes every rule" not in own.reason or own.p_adjusted == 1
+    assert listed
