@@ -180,3 +180,18 @@ def test_finer_grades_are_no_units():
     table = {"grade": grades, "sub": [f"{g}{own % 5}" for g, own in zip(grades, step, strict=True)]}
     findings = find(table, step + random.normal(size=5000))
     assert not findings.header["units"] and "grade = A" in map(str, findings)
+
+
+@pytest.mark.parametrize("memory_limit", [None, 0])
+def test_two_arms_of_events_are_counted_as_they_would_be_summed(memory_limit, monkeypatch):
+    random = np.random.default_rng(0)
+    site, x, z = (random.integers(own, size=20_000) for own in (60, 4, 3))
+    treated, mood = random.random(20_000) < 0.4, random.normal(0, 0.05, (2, 60))
+    chance = 0.3 + mood[treated * 1, site] + 0.2 * treated * (x == 1) * (z > 0)
+    table = {"site": site, "x": x, "z": z, "arm": treated, "y": random.random(20_000) < chance}
+    ask = partial(find, table, "y", treatment="arm", unit="site", memory_limit=memory_limit)
+    with monkeypatch.context() as patch:
+        patch.setattr("skewcube.engine.slots.sum_by_slot", None)
+        counted = ask()
+    monkeypatch.setattr("skewcube.engine.slots._MOST_KINDS", 0)
+    assert counted and counted == ask()

@@ -25,6 +25,7 @@ from skewcube.runtime.arrays import aligned, read_only, spans
 from skewcube.runtime.scratch import scratch
 
 HEAVY_BITS, _LEVEL_SLOTS, _MASK_BYTES = 18, 1 << 8, 1 << 25
+_MOST_KINDS = 4
 
 
 class Slotting(ABC):
@@ -66,7 +67,12 @@ class Slotting(ABC):
     ) -> np.ndarray:
         """The block holds on to what later calls could use, in up to `room` bytes for each row."""
         source = block.source or block
-        bands, targets = source.remembered(self.name, partial(self._arrange, source))
+        name, kinds, table = self.name, source.events[: block.rows], None
+        if places and len(places) > 2 and block.values is not None:
+            flags = partial(_as_kinds, block.values, places)
+            if known := source.remembered(("kinds", *places), flags):
+                name, (kinds, table) = (name, "kinds", *places), known
+        bands, targets = source.remembered(name, partial(self._arrange, source, kinds))
         most = max(_MASK_BYTES // bands.present.nbytes, cubes.shape[1])
         used = np.flatnonzero(np.bincount(cubes.ravel() + 1)[1:])
         keeping = len(runs) * bands.present.nbytes <= room * block.rows
@@ -76,7 +82,7 @@ class Slotting(ABC):
         listed = np.full((len(cubes), max(3, cubes.shape[1])), -1)
         listed[:, : cubes.shape[1]] = cubes
         if keeping:
-            masks = block.memory.get(key := (self.name, "masks"))
+            masks = block.memory.get(key := (name, "masks"))
             if masks is None or masks.runs is not runs:
                 masks = block.memory[key] = _Masks(bands, runs)
         else:
@@ -91,6 +97,9 @@ class Slotting(ABC):
             listed % len(masks.lines),
         )
         spare = scratch("band", ((PIECE_WORDS + 2) * PIECES,), np.uint32)
+        if table is not None:
+            count_by_slot(*request, counts := np.empty((shape[0], 1, len(table) * shape[2])), spare)
+            return np.einsum("kp,cks->cps", table, counts.reshape(shape[0], len(table), shape[2]))
         if places is None or block.values is None:
             count_by_slot(*request, sums := np.empty(shape), spare)
             return sums
@@ -106,9 +115,9 @@ class Slotting(ABC):
         )
         return sums
 
-    def _arrange(self, block: Block) -> tuple[Bands, np.ndarray]:
+    def _arrange(self, block: Block, kinds: np.ndarray) -> tuple[Bands, np.ndarray]:
         """The bands, and each piece's slot. Pieces of like length share a band."""
-        slots = self.of_rows(block) + block.events[: block.rows] * np.uint16(self.count)
+        slots = self.of_rows(block) + kinds * np.uint16(self.count)
         sizes, longest = np.bincount(slots), 32 * PIECE_WORDS
         pieces = -(-sizes // longest)
         targets = np.repeat(np.arange(len(sizes)), pieces)
@@ -145,6 +154,23 @@ class _Masks:
             mask_by_slot(block.codes, self._bands, self.runs, chosen, self.lines, spare)
             self._made[needed] = True
         return self.lines
+
+
+def _as_kinds(values: np.ndarray, places: Sequence[int]) -> tuple[np.ndarray, np.ndarray] | None:
+    """Where rows add only ones and zeros, in few ways: each row's way, and what each way adds.
+
+    Two arms of events are such, and popcounts are many times as quick as sums.
+    """
+    codes = np.zeros(len(values), np.intp)
+    for bit, place in enumerate(places):
+        if not np.array_equal(ones := values[:, place] == 1, values[:, place]):
+            return None
+        codes |= ones << bit
+    ways = np.flatnonzero(seen := np.bincount(codes) > 0)
+    if len(ways) > _MOST_KINDS:
+        return None
+    table = ways[:, None] >> np.arange(len(places)) & 1
+    return (seen.cumsum() - 1).astype(np.uint8)[codes], table.astype(np.float64)
 
 
 def _in_pairs(values: np.ndarray, order: np.ndarray, places: Sequence[int]) -> np.ndarray:
