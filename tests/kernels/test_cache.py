@@ -90,3 +90,11 @@ def test_the_second_process_starts_only_on_a_first_run_and_ends_with_it(monkeypa
         with ahead.compiling_ahead(threads):
             before_compiling.get()(), before_compiling.get()()
     assert len(started) == 1 and started[0].returncode is not None
+
+
+def test_numbas_setting_for_debuggers_changes_no_result(python, tmp_path, monkeypatch):
+    code = "import skewcube; print(skewcube.inspect(skewcube.datasets.flights()))"
+    expected = python(code)
+    monkeypatch.setenv("NUMBA_DEBUGINFO", "1")
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    assert python(code) == expected

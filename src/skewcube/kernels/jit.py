@@ -49,6 +49,7 @@ _OPTIONS = {
     "nogil": True,
     "error_model": "numpy",
     "fastmath": False,  # Unless it is said, a callee takes it from its first caller.
+    "debug": False,  # Whatever NUMBA_DEBUGINFO says: `pipeline` lowers without it.
     "no_cfunc_wrapper": True,
     "pipeline_class": Compiler,
 }
