@@ -141,8 +141,10 @@ def test_plain_inputs_import_nothing_heavy():
     run_python("""
 import io, sys, numpy
 from skewcube.io.sources import open_source
-for data in ({"a": ["x", 1.5]}, numpy.eye(3), io.BytesIO(b"a,b\\n1,x\\n")):
+for data in ({"a": ["x", 1.5]}, numpy.eye(3)):
     open_source(data)
+assert "numba" not in sys.modules
+open_source(io.BytesIO(b"a,b\\n1,x\\n"))
 heavy = {"pandas", "pyarrow", "chardet", "python_calamine", "sqlalchemy"}
 assert not heavy & set(sys.modules), heavy & set(sys.modules)
 """)

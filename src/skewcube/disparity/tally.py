@@ -13,6 +13,7 @@ from skewcube.disparity.parting import Parting
 from skewcube.engine.slots import Slots
 from skewcube.io.load import Table
 from skewcube.measures.decisions import Decisions
+from skewcube.runtime.arrays import renumbered
 
 # The lines of a tally's keys, which the codes of the groups and of the controls follow.
 CASE, SLOT, CODES = range(3)
@@ -28,7 +29,7 @@ def numbered(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             numbers, span = np.unique(numbers, return_inverse=True)[1], len(numbers)
         numbers, span = numbers * width + line, span * width
     if span <= 4 * len(numbers):
-        numbers = (np.bincount(numbers) > 0).cumsum()[numbers] - 1
+        numbers = renumbered(numbers)[1]
     else:
         numbers = np.unique(numbers, return_inverse=True)[1]
     firsts = np.zeros(numbers.max(initial=-1) + 1, np.intp)

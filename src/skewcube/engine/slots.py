@@ -21,7 +21,7 @@ from skewcube.kernels.count.unit_counts import (
 )
 from skewcube.kernels.count.unit_sums import BATCH, TABLE_WORDS, sum_by_slot
 from skewcube.kernels.simd.vectors import LANES
-from skewcube.runtime.arrays import aligned, read_only, spans
+from skewcube.runtime.arrays import aligned, read_only, renumbered, spans
 from skewcube.runtime.scratch import scratch
 
 HEAVY_BITS, _LEVEL_SLOTS, _MASK_BYTES = 18, 1 << 8, 1 << 25
@@ -166,11 +166,11 @@ def _as_kinds(values: np.ndarray, places: Sequence[int]) -> tuple[np.ndarray, np
         if not np.array_equal(ones := values[:, place] == 1, values[:, place]):
             return None
         codes |= ones << bit
-    ways = np.flatnonzero(seen := np.bincount(codes) > 0)
+    ways, kinds = renumbered(codes)
     if len(ways) > _MOST_KINDS:
         return None
     table = ways[:, None] >> np.arange(len(places)) & 1
-    return (seen.cumsum() - 1).astype(np.uint8)[codes], table.astype(np.float64)
+    return kinds.astype(np.uint8), table.astype(np.float64)
 
 
 def _in_pairs(values: np.ndarray, order: np.ndarray, places: Sequence[int]) -> np.ndarray:

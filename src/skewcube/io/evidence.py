@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
-from skewcube.io.arrow import text_indices
 from skewcube.io.bulk import read_like
 from skewcube.io.cells import MISSING, interpret
 from skewcube.io.options import ReadOptions
@@ -179,5 +178,7 @@ def _spread(numbers: pl.Series, known: Evidence) -> Iterable[str]:
 def _value_counts(cells: pl.Series) -> Iterable[tuple[str, int]]:
     if len(cells) <= _FEW:
         return Counter(cells.drop_nulls().to_list()).items()
+    from skewcube.io.arrow import text_indices  # Other sources open without Numba.
+
     indices, firsts = text_indices(cells)
     return zip(cells.gather(firsts), np.bincount(indices).tolist(), strict=False)

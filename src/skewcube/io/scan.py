@@ -8,7 +8,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from skewcube.io.table import MAX_CELL_CHARACTERS
-from skewcube.kernels.columns.lines import BLANK, IRREGULAR, NOT_ASCII, PADDED, QUOTED, scan_rows
 
 
 class IrregularError(Exception):
@@ -31,21 +30,23 @@ class CheckedRows:
 
 def scan(data: bytes, separator: str, quote: str, width: int) -> CheckedRows:
     """Check a block that ends in a line feed. Raises IrregularError unless it is strict CSV."""
+    from skewcube.kernels.columns import lines  # Other sources open without Numba.
+
     text = np.frombuffer(data, np.uint8)
     blanks, zero_led = np.empty(-(-len(data) // 64), np.int64), np.zeros(width, np.bool_)
     letter = min(set("xyz") - {separator, quote}).encode()
     tail = np.frombuffer(data[64 * len(blanks) - 64 :].ljust(65, letter), np.uint8)
     marks = ord(separator), ord(quote) if quote else -1
-    flags = scan_rows(text, tail, *marks, MAX_CELL_CHARACTERS, zero_led, blanks)
-    if flags & IRREGULAR:
+    flags = lines.scan_rows(text, tail, *marks, MAX_CELL_CHARACTERS, zero_led, blanks)
+    if flags & lines.IRREGULAR:
         raise IrregularError
-    if flags & BLANK:
+    if flags & lines.BLANK:
         kept = np.unpackbits(~blanks.view(np.uint8), count=len(data), bitorder="little")
         data = text[kept.view(np.bool_)].tobytes()
     return CheckedRows(
         data,
         frozenset(np.flatnonzero(zero_led).tolist()),
-        bool(flags & PADDED),
-        bool(flags & QUOTED),
-        not flags & NOT_ASCII,
+        bool(flags & lines.PADDED),
+        bool(flags & lines.QUOTED),
+        not flags & lines.NOT_ASCII,
     )

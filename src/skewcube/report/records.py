@@ -15,7 +15,7 @@ import numpy as np
 
 from skewcube.columns.conditions import Condition
 from skewcube.measures.measure import Scores
-from skewcube.runtime.arrays import spans
+from skewcube.runtime.arrays import renumbered, spans
 from skewcube.runtime.bulk import once_each
 
 as_saved = methodcaller("to_dict")
@@ -81,8 +81,8 @@ class Runs(NamedTuple):
 
     def distinct(self) -> tuple["Runs", np.ndarray]:
         """The same lists as places among those that they use, and those."""
-        used = np.bincount(self.places) > 0
-        return self._replace(places=(used.cumsum() - 1)[self.places]), np.flatnonzero(used)
+        used, places = renumbered(self.places)
+        return self._replace(places=places), used
 
     def tuples(self, make: Callable[[np.ndarray], Iterable[Any]] | None = None) -> Iterator[Any]:
         """Each list, of its places or of what `make` gives for them. It gets each place once."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict
-from functools import cached_property
 from math import log
 from typing import Any
 
@@ -79,7 +78,7 @@ class Listing(Built):
     def __len__(self) -> int:
         return len(self._ranking.order)
 
-    @cached_property
+    @property
     def records(self) -> Records:
         return self._records(0, len(self))
 

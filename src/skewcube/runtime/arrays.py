@@ -41,6 +41,12 @@ def spans(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     return np.arange(lengths.sum()) + np.repeat(starts + lengths - lengths.cumsum(), lengths)
 
 
+def renumbered(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The small whole numbers in use, rising, and each one's place among those."""
+    used = np.bincount(numbers.ravel()) > 0
+    return np.flatnonzero(used), (used.cumsum() - 1)[numbers]
+
+
 def is_many(given: Any) -> bool:
     """Whether an argument holds several items. Text is one."""
     return np.iterable(given) and not isinstance(given, str)

@@ -22,6 +22,7 @@ from skewcube.measures.contrasts import Contrasts
 from skewcube.measures.measure import Measure
 from skewcube.measures.trials import Trials, distinct_cubes
 from skewcube.measures.usual import by_side, log_p_across
+from skewcube.runtime.arrays import renumbered
 from skewcube.runtime.scratch import scratch
 from skewcube.runtime.threads import parallel_map, thread_count
 
@@ -138,11 +139,11 @@ class Across:
         forms, terms = (np.array(own, np.float64, order="C") for own in contrasts[2:4])
 
         def weigh(part: slice) -> None:
-            used = np.bincount(sources[part].ravel()) > 0
-            sums = self._sums(cubes[np.flatnonzero(used)])
+            used, places = renumbered(sources[part])
+            sums = self._sums(cubes[used])
             weigh_across_units(
                 sums,
-                (used.cumsum() - 1)[sources[part]],
+                places,
                 *(picked[part], picks, forms[part], terms[part]),
                 self.units.slots.shared,
                 describing,

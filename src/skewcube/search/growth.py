@@ -122,11 +122,10 @@ class _Step:
         room = FanRoom(
             scratch("stem_plans", (most * (LINKS + 2 * depth),), np.int32),
             scratch("stem_latest", (len(self.kept.stems.rows),), np.int32),
-            *(scratch(name, (MOST_WORDS,), np.int32) for name in ("stem_left", "stem_words")),
-            *(
-                scratch(name, (33 * MOST_WORDS,), np.uint16)
-                for name in ("stem_places", "stem_rows")
-            ),
+            scratch("stem_left", (MOST_WORDS,), np.int32),
+            scratch("stem_words", (MOST_WORDS,), np.int32),
+            scratch("stem_places", (MOST_WORDS + 2 * WIDTH,), np.uint16),
+            scratch("stem_rows", (33 * MOST_WORDS,), np.uint16),
         )
         place, batches = (span[0], 0), []
 
