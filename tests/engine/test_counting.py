@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from skewcube.engine import block as blocks
+from skewcube.engine import slot_tables, sorted_lines
 from skewcube.engine.block import Block
 from skewcube.engine.covers import Covering
 from skewcube.engine.cubes import Cubes
@@ -85,22 +86,28 @@ def test_cubes_inside_one_and_outside_others(rows, measures, compressing, monkey
     assert np.array_equal(sums[:, :-1], [adds[left & mask(cube)].sum(axis=0) for cube in cubes[2:]])
 
 
+@pytest.mark.parametrize("way", ["one by one", "from tables", "with no room"])
 @pytest.mark.parametrize("units", [1, 37, 5000])
 @pytest.mark.parametrize("measures", [1, 2, 4])
 @pytest.mark.parametrize("rows", [1, 513, 40_001])
-def test_cubes_by_unit(rows, measures, units):
+def test_cubes_by_unit(rows, measures, units, way, monkeypatch):
+    monkeypatch.setattr(slot_tables, "_FEWEST_CUBES", 0 if way == "from tables" else 1e9)
+    monkeypatch.setattr(slot_tables, "_ALONE", 1e9)
+    monkeypatch.setattr(sorted_lines, "MASK_BYTES", 0 if way == "with no room" else 1 << 25)
     block, adds = random_block(rows, measures, keyed=1)
     block.keys[0] = (np.random.default_rng(0).random(rows) ** 3 * units).astype(int) * 7
     keys = block.keys[0]
     known, shared = (np.unique(keys), 0) if units < MOST_APART else (np.uint32([0, 7]), 512)
     slots = np.where(np.isin(keys, known), shared + known.searchsorted(keys), keys % 512)
-    runs = np.array([[3, 0, 20], [0, 1, 2], [1, 1, 4], [6, 100, 255], [5, 3, 3]])
-    cubes = np.array([[-1] * 4, [2, -1, -1, -1], [0, 3, -1, -1], [4, -1, -1, -1], [0, 1, 2, 3]])
-    cubes = np.tile(
-        cubes, ({1: 1, 37: 60, 5000: 2}[units], 1)
-    )  # Enough for tables, and for two batches.
+    runs = np.array([[3, 0, 20], [0, 1, 2], [1, 1, 4], [6, 100, 255], [5, 3, 3], [3, 10, 30]])
+    runs = np.vstack([runs, [[1, 0, 1], [1, 2, 5]]])
+    # Enough for subset tables, and for two batches.
+    cubes = np.random.default_rng(1).integers(-6, 8, ({1: 5, 37: 300, 5000: 10}[units], 4)).clip(-1)
+    cubes[:3] = [[-1] * 4, [4, -1, -1, -1], [0, 1, 2, 3]]
     places = [0, 3, 1] if measures == 4 else list(range(measures))
-    sums = Slots(0, known, shared).block_sums(runs, cubes, places, units == 37, block)
+    sums = Slots(0, known, shared).block_sums(
+        runs, cubes, places, units == 37 and way != "with no room", block
+    )
     for cube, own in zip(cubes, sums, strict=True):
         held = np.ones(rows, bool)
         for axis, low, high in runs[cube[cube >= 0]]:

@@ -115,12 +115,14 @@ def test_every_way_to_confirm_gives_the_same(asked, monkeypatch):
     assert len(expected["findings"]) > 5
     for changes in (
         {"search.confirm.FEW_CUBES": 0},
+        {"engine.slot_tables._FEWEST_CUBES": 0, "engine.slot_tables._ALONE": 1e9},
         {"search.confirm.DOUBTED_NUMBERS": 100},
         {"search.across.MANY_CUBES": 0, "search.examiner.MANY_CUBES": 0},
         {"search.across.MANY_CUBES": 10**9, "search.examiner.MANY_CUBES": 10**9},
         {
             "search.sweeping._TRUSTING_ROUNDS": 0,
-            "engine.slots._MASK_BYTES": 1 << 17,
+            "engine.slots.MASK_BYTES": 1 << 17,
+            "engine.sorted_lines.MASK_BYTES": 1 << 17,
             "engine.feed.INDEX_SHARE": 0,
         },
     ):

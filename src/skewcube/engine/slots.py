@@ -10,6 +10,8 @@ import numpy as np
 
 from skewcube.columns.binning import places_among
 from skewcube.engine.block import Block
+from skewcube.engine.slot_tables import sum_from_tables
+from skewcube.engine.sorted_lines import MASK_BYTES, SortedLines
 from skewcube.engine.store import Store
 from skewcube.kernels.columns.ranks import count_cuts
 from skewcube.kernels.count.unit_counts import (
@@ -17,14 +19,13 @@ from skewcube.kernels.count.unit_counts import (
     PIECES,
     Bands,
     count_by_slot,
-    mask_by_slot,
 )
 from skewcube.kernels.count.unit_sums import BATCH, TABLE_WORDS, sum_by_slot
 from skewcube.kernels.simd.vectors import LANES
-from skewcube.runtime.arrays import aligned, read_only, renumbered, spans
+from skewcube.runtime.arrays import read_only, renumbered, spans
 from skewcube.runtime.scratch import scratch
 
-HEAVY_BITS, _LEVEL_SLOTS, _MASK_BYTES = 18, 1 << 8, 1 << 25
+HEAVY_BITS, _LEVEL_SLOTS = 18, 1 << 8
 _MOST_KINDS = 4
 
 
@@ -54,7 +55,7 @@ class Slotting(ABC):
 
         With no `places` it counts the rows that are stored, which is quicker than any real sum.
         """
-        room = max(store.index_bytes, _MASK_BYTES * store.is_small) / store.rows
+        room = max(store.index_bytes, MASK_BYTES * store.is_small) / store.rows
         return store.total(partial(self.block_sums, runs, cubes, places, room))
 
     def block_sums(
@@ -72,53 +73,43 @@ class Slotting(ABC):
             flags = partial(_as_kinds, block.values, places)
             if known := source.remembered(("kinds", *places), flags):
                 name, (kinds, table) = (name, "kinds", *places), known
-        bands, targets = source.remembered(name, partial(self._arrange, source, kinds))
-        most = max(_MASK_BYTES // bands.present.nbytes, cubes.shape[1])
-        used = np.flatnonzero(np.bincount(cubes.ravel() + 1)[1:])
-        keeping = len(runs) * bands.present.nbytes <= room * block.rows
-        if len(used) > most and not keeping:
-            halves = np.array_split(cubes, 2)
-            return np.vstack([self.block_sums(runs, own, places, room, block) for own in halves])
-        listed = np.full((len(cubes), max(3, cubes.shape[1])), -1)
-        listed[:, : cubes.shape[1]] = cubes
-        if keeping:
-            masks = block.memory.get(key := (name, "masks"))
-            if masks is None or masks.runs is not runs:
-                masks = block.memory[key] = _Masks(bands, runs)
-        else:
-            masks = _Masks(bands, runs[used])
-            listed = np.where(listed < 0, -1, used.searchsorted(listed))
-            used = np.arange(len(used))
+        bands, targets, ends = source.remembered(name, partial(self._arrange, source, kinds))
+        lines = block.memory.get(key := (name, "lines"))
+        if lines is None or lines.runs is not runs:
+            lines = SortedLines(bands, runs, room * block.rows)
+            if lines.are_kept:
+                block.memory[key] = lines
         shape = len(cubes), len(places or [0]), self.count
-        request = (
-            bands,
-            targets if shape[1] > 1 else targets % self.count,
-            masks.with_runs(block, used),
-            listed % len(masks.lines),
-        )
+        slots = targets if shape[1] > 1 else targets % self.count
         spare = scratch("band", ((PIECE_WORDS + 2) * PIECES,), np.uint32)
-        if table is not None:
-            count_by_slot(*request, counts := np.empty((shape[0], 1, len(table) * shape[2])), spare)
+        if table is not None or places is None or block.values is None:
+            counts = np.empty(shape if table is None else (shape[0], 1, len(table) * shape[2]))
+            for part, masks, listed in lines.masked(block, cubes):
+                count_by_slot(bands, slots, masks, listed, counts[part], spare)
+            if table is None:
+                return counts
             return np.einsum("kp,cks->cps", table, counts.reshape(shape[0], len(table), shape[2]))
-        if places is None or block.values is None:
-            count_by_slot(*request, sums := np.empty(shape), spare)
-            return sums
         paired = partial(_in_pairs, block.values, bands.order, places)
-        sum_by_slot(
-            *(*request, sums := np.zeros(shape), spare),
-            source.remembered((self.name, *places), paired)
-            if 8 * len(places) <= room
-            else paired(),
-            scratch("band_words", (PIECES * BATCH * PIECE_WORDS,), np.uint32),
-            scratch("band_rows", (BATCH + 32 * PIECE_WORDS,), np.int64),
-            scratch("band_tables", (256 * TABLE_WORDS,), np.float64),
-        )
+        is_kept, sums = 8 * len(places) <= room, np.zeros(shape)
+        amounts = source.remembered((self.name, *places), paired) if is_kept else paired()
+        codes_of = partial(lines.codes, block)
+        left = sum_from_tables(block.widths, runs, cubes, codes_of, ends, amounts, sums)
+        for part, masks, listed in lines.masked(block, cubes[left]):
+            sum_by_slot(
+                *(bands, slots, masks, listed, sums, spare, left[part], amounts),
+                scratch("band_words", (PIECES * BATCH * PIECE_WORDS,), np.uint32),
+                scratch("band_rows", (BATCH + 32 * PIECE_WORDS,), np.int64),
+                scratch("band_tables", (256 * TABLE_WORDS,), np.float64),
+            )
         return sums
 
-    def _arrange(self, block: Block, kinds: np.ndarray) -> tuple[Bands, np.ndarray]:
-        """The bands, and each piece's slot. Pieces of like length share a band."""
+    def _arrange(self, block: Block, kinds: np.ndarray) -> tuple[Bands, np.ndarray, np.ndarray]:
+        """The bands, each piece's slot, and each slot's first row.
+
+        Pieces of like length share a band.
+        """
         slots = self.of_rows(block) + kinds * np.uint16(self.count)
-        sizes, longest = np.bincount(slots), 32 * PIECE_WORDS
+        sizes, longest = np.bincount(slots, minlength=self.count), 32 * PIECE_WORDS
         pieces = -(-sizes // longest)
         targets = np.repeat(np.arange(len(sizes)), pieces)
         skipped = longest * spans(0 * pieces, pieces)
@@ -135,25 +126,7 @@ class Slotting(ABC):
             (firsts + np.minimum(done, lengths)).ravel(),
             ((1 << (lengths - done).clip(0, 32)) - 1).astype(np.uint32).ravel(),
         )
-        return bands, table[0]
-
-
-class _Masks:
-    """The rows of each run, made when first asked for, and last all the rows."""
-
-    def __init__(self, bands: Bands, runs: np.ndarray) -> None:
-        self._bands, self.runs, self._made = bands, runs, np.zeros(len(runs), np.bool_)
-        self.lines = aligned((len(runs) + 1, len(bands.present)), np.uint32)
-        self.lines[-1] = bands.present
-
-    def with_runs(self, block: Block, needed: np.ndarray) -> np.ndarray:
-        # Two threads may make one mask at once, and write the same words.
-        if len(needed := needed[~self._made[needed]]):
-            chosen = needed[np.argsort(self.runs[needed, 0], kind="stable")]
-            spare = scratch("sorted_codes", (block.rows + 64,), np.uint8)
-            mask_by_slot(block.codes, self._bands, self.runs, chosen, self.lines, spare)
-            self._made[needed] = True
-        return self.lines
+        return bands, table[0], np.append(0, sizes.cumsum())
 
 
 def _as_kinds(values: np.ndarray, places: Sequence[int]) -> tuple[np.ndarray, np.ndarray] | None:
@@ -174,9 +147,9 @@ def _as_kinds(values: np.ndarray, places: Sequence[int]) -> tuple[np.ndarray, np
 
 
 def _in_pairs(values: np.ndarray, order: np.ndarray, places: Sequence[int]) -> np.ndarray:
-    pairs = np.zeros((-(-len(places) // 2), len(order) + 32 * PIECE_WORDS, 2))
+    pairs = np.zeros((len(order) + 32 * PIECE_WORDS, len(places) + len(places) % 2))
     for at, place in enumerate(places):
-        pairs[at // 2, : len(order), at % 2] = values[order, place]
+        pairs[: len(order), at] = values[order, place]
     return pairs
 
 

@@ -51,7 +51,7 @@ _LATE = [
     # For amounts:
     (count_cubes, "u1:: u1: f8:: u8: i8:: i4:: i8 f8:: i4: u1:: u8:: u1:"),
     (count_profile, "u1:: u1: f8:: u8: i8: f8::: i4:"),
-    (sum_by_slot, "bands i8: u4:: i8:: f8::: u4: f8::: u4: i8: f8:"),
+    (sum_by_slot, "bands i8: u4:: i8:: f8::: u4: i8: f8:: u4: i8: f8:"),
     (shuffled_tails, "f8: f8:: i8: f8: f8: f8: f8:"),
     # For short tables:
     (lay_out, "i4:: i8: i8 i8: i8:: i8:"),

@@ -131,7 +131,7 @@ class Across:
         results[:, LOG_P] = log_p
         cubes, (count, each, depth) = contrasts.cubes, contrasts.cubes.shape
         picked, picks = np.zeros((count, each, 0), np.int64), np.zeros((0, 0))
-        if count > MANY_CUBES and len(self.picks[1]):
+        if count > MANY_CUBES and (cubes[..., 1:] >= 0).any() and len(self.picks[1]):
             picked, picks = self.picks[0][cubes], self.picks[1]
             cubes = np.where(picked < 0, cubes, -1)
         firsts, sources = distinct_cubes(cubes := cubes.reshape(-1, depth))

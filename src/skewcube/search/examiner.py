@@ -99,7 +99,7 @@ class Examiner:
         Unless `exact`, a cube is let go at its first failure.
         """
         whole_only, worst = self.rule.minimality == NONE, np.full(len(signs), -np.inf)
-        if len(signs) > MANY_CUBES and not (exact or whole_only):
+        if len(signs) > MANY_CUBES and found.sizes.max() > 1 and not (exact or whole_only):
             for test in self._across:
                 # A cube that picks out some units mostly fails beside the other units.
                 bits, sizes = 1 << np.arange(found.cubes.shape[1]), found.sizes

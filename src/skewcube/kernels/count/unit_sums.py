@@ -21,12 +21,12 @@ _DENSE_ROWS, _LEAST_CUBES = 0.2, 6
 
 
 @routine
-def _fill_tables(pairs: Any, quarters: int, table: Any) -> None:
+def _fill_tables(pairs: Any, width: int, quarters: int, table: Any) -> None:
     for quarter in range(quarters):
         own = pointer(table, 32 * quarter)
         own[0] = own[1] = 0.0
         for row in range(4):
-            pair = load_pair(pairs, 8 * quarter + 2 * row)
+            pair = load_pair(pairs, (4 * quarter + row) * width)
             for entry in range(0, 2 << row, 2):
                 store(own, (2 << row) + entry, load_pair(own, entry) + pair)
 
@@ -52,15 +52,15 @@ def _add_rows(
 ) -> None:
     """Add the rows of one piece, which has some."""
     short_loops()
-    listed = 0
+    listed, width = 0, amounts.shape[1]
     for word in range(0, size, 2 * PIECES):
         upper = np.uint64(mask[word + PIECES] * (word + PIECES < size)) << np.uint64(32)
         listed = list_rows(np.uint64(mask[word]) | upper, first + 2 * word, rows, listed)
     for place in range(0, places, 2):
-        pairs = pointer(amounts, place * amounts.shape[1])
-        pair = load_pair(pairs, 2 * rows[0])
+        pairs = pointer(amounts, place)
+        pair = load_pair(pairs, width * rows[0])
         for index in range(1, listed):
-            pair += load_pair(pairs, 2 * rows[index])
+            pair += load_pair(pairs, width * rows[index])
         _add_pair(sums, place, places, slots, pair)
 
 
@@ -77,11 +77,11 @@ def _add_dense(
     slot: int,
 ) -> None:
     """Add one piece to the listed cubes, whose words lie end to end."""
-    _, places, slots = sums.shape
+    (_, places, slots), width = sums.shape, amounts.shape[1]
     for place in range(0, places, 2):
         for word in range(0, words, TABLE_WORDS):
             some, row = min(TABLE_WORDS, words - word), first + 32 * word
-            _fill_tables(pointer(amounts, place * amounts.shape[1] + 2 * row), 8 * some, table)
+            _fill_tables(pointer(amounts, row * width + place), width, 8 * some, table)
             for index in range(count):
                 line = pointer(held, index * words + word)
                 pair = _look_up(np.int64(line[0]), table)
@@ -99,14 +99,16 @@ def sum_by_slot(
     cubes: np.ndarray,
     sums: np.ndarray,
     spare: np.ndarray,
+    targeted: np.ndarray,
     amounts: np.ndarray,
     held: np.ndarray,
     integers: np.ndarray,
     table: np.ndarray,
 ) -> None:
-    """As `count_by_slot`, but it adds `amounts` to `sums`. The later arguments are scratch space.
+    """As `count_by_slot`, but it adds `amounts` to the `targeted` lines of `sums`.
 
-    `amounts` goes by pair of places, then by sorted row, and ends with a piece of zeros.
+    `amounts` goes by sorted row, has an even width, and ends with a piece of zeros. The later
+    arguments are scratch space.
     """
     short_loops()
     _, places, slots = sums.shape
@@ -117,8 +119,9 @@ def sum_by_slot(
         for band in range(bands.starts.size - 1):
             start, size = bands.starts[band], bands.starts[band + 1] - bands.starts[band]
             slot_of, words, count = pointer(targets, band * PIECES), size // PIECES, 0
-            for cube in range(batch, last):
-                store(counts, 0, band_rows(masks, cubes, cube, start, size, mask))
+            for index in range(batch, last):
+                cube = targeted[index]
+                store(counts, 0, band_rows(masks, cubes, index, start, size, mask))
                 filled = 0
                 for piece in range(PIECES):
                     filled += counts[piece]

@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 from skewcube.kernels.jit import inline, routine
 from skewcube.kernels.simd.intrinsics import pointer, short_loops, trailing_zeros
-from skewcube.kernels.simd.vectors import LANES, load, repeat, store
 
 
 class Grid(NamedTuple):
@@ -18,30 +17,6 @@ class Grid(NamedTuple):
     highs: Any
     shares: Any
     spans: Any  # Scratch space.
-
-
-@routine
-def accumulate(grid: Grid) -> None:
-    """Turn counts into running sums, in place."""
-    short_loops()
-    table, length = grid.table, grid.strides[grid.size]
-    for axis in range(grid.size):
-        step, run, start = grid.strides[axis], grid.strides[axis + 1], 0
-        # These are while loops, since a range with a varying step starts with a division.
-        while start < length:
-            for lane in range(start, start + step - LANES + 1, LANES):
-                totals, cell = repeat(0.0), lane
-                while cell < start + run:
-                    totals += load(table, cell)
-                    store(table, cell, totals)
-                    cell += step
-            for lane in range(start + (step & -LANES), start + step):
-                total, cell = 0.0, lane
-                while cell < start + run:
-                    total += table[cell]
-                    table[cell] = total
-                    cell += step
-            start += run
 
 
 @routine

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from skewcube.kernels.count.cells import accumulate
 from skewcube.kernels.jit import inline, kernel
-from skewcube.kernels.judge.boxes import Grid, accumulate, subset_sums
+from skewcube.kernels.judge.boxes import Grid, subset_sums
 from skewcube.kernels.judge.runs import plan_lanes
 from skewcube.kernels.judge.screen import screen
 from skewcube.kernels.judge.settle import settle
@@ -70,7 +71,7 @@ def judge_sets(
             _copy(pointer(counts, starts[index]), strides[size], running)
         else:
             _copy(pointer(amounts, starts[index]), strides[size], running)
-        accumulate(grid)
+        accumulate(grid.table, grid.size, grid.strides)
         if not is_product(rule):
             turn(rule, work, size)
         if work.firsts[0] != planned and work.ends[0] > work.firsts[0]:
