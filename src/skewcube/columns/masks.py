@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -134,14 +135,20 @@ def _items(field: Field, group: list[Any]) -> _Served:
             yield CategoryColumn(own, [True], has_rest=True), runs
 
 
-def mask_of(conditions: Sequence[Condition], table: Table) -> np.ndarray:
-    """Which rows of the table meet all the conditions."""
-    layout, runs = layout_for(conditions, table)
-    cells = Cells(table)
+def masks_of(cubes: Sequence[Sequence[Condition]], table: Table) -> Iterator[np.ndarray]:
+    """For each list of conditions, which rows of the table meet them all."""
+    layout, runs = layout_for([own for cube in cubes for own in cube], table)
+    cells, listed = Cells(table), iter(runs.tolist())
     codes = np.empty((len(layout.widths), cells.rows), np.uint8)
     for index in range(len(layout.columns)):
         layout.encode(cells, index, codes)
-    mask = np.ones(cells.rows, np.bool_)
-    for axis, low, high in runs.tolist():
-        mask &= (codes[axis] >= low) & (codes[axis] < high)
-    return mask
+    for cube in cubes:
+        mask = np.ones(cells.rows, np.bool_)
+        for axis, low, high in islice(listed, len(cube)):
+            mask &= (codes[axis] >= low) & (codes[axis] < high)
+        yield mask
+
+
+def mask_of(conditions: Sequence[Condition], table: Table) -> np.ndarray:
+    """Which rows of the table meet all the conditions."""
+    return next(masks_of([conditions], table))

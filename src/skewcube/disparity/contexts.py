@@ -23,6 +23,7 @@ from skewcube.measures.decisions import Decisions
 from skewcube.measures.four_fifths import TABLE_SHARE
 from skewcube.measures.intervals import Z95
 from skewcube.measures.names import array_name
+from skewcube.measures.pieces import Piece
 from skewcube.measures.two_arms import MOST_ARMS, Experiment
 from skewcube.options import Options
 from skewcube.results.fairness_schema import saved_number
@@ -44,6 +45,12 @@ class TwoGroups(Experiment, Decisions):
     def derived(self, table: Table) -> Table:
         codes = pl.Series(self.treatment, self.parting.codes(Cells(table)))
         return replace(table, frame=pl.DataFrame([*table.frame, codes]))
+
+    def read(self, piece: Piece) -> list[Piece]:
+        """The bins are settled, so only the rows that count are kept."""
+        kept, covered = self.in_arms(piece.cells), self.covered(piece.cells)
+        own = piece.select(kept if covered is None else kept & covered, 0)
+        return super().read(own) if own.cells.rows else []
 
 
 class Pairing(NamedTuple):

@@ -8,7 +8,7 @@ import numpy as np
 
 from skewcube.columns.conditions import Condition
 from skewcube.columns.groupings import Grouping
-from skewcube.columns.masks import mask_of
+from skewcube.columns.masks import masks_of
 from skewcube.disparity.parting import Parting
 from skewcube.engine.slots import Slots
 from skewcube.io.load import Table
@@ -44,13 +44,14 @@ class Tally(NamedTuple):
     sums: np.ndarray
 
     @classmethod
-    def of(cls, keys: np.ndarray, sums: np.ndarray) -> "Tally":
-        distinct, places = numbered(keys)
-        size = distinct.shape[1]
-        return cls(distinct, np.array([np.bincount(places, own, size) for own in sums], float))
+    def added(cls, keys: np.ndarray, places: np.ndarray, sums: np.ndarray) -> "Tally":
+        """From sums that each belong to the column of `keys` at its place."""
+        used, places = renumbered(places)
+        return cls(keys[:, used], np.array([np.bincount(places, own) for own in sums], float))
 
     def merge(self, other: "Tally") -> "Tally":
-        return Tally.of(np.hstack([self.keys, other.keys]), np.hstack([self.sums, other.sums]))
+        keys, sums = map(np.hstack, zip(self, other, strict=True))
+        return Tally.added(*numbered(keys), sums)
 
     def take(self, places: np.ndarray) -> "Tally":
         return Tally(self.keys.take(places, axis=1), self.sums.take(places, axis=1))
@@ -87,18 +88,14 @@ class Tallier:
         keys[CASE], keys[CODES:] = self.question.cases(cells), [p.codes(cells) for p in partings]
         rows = np.ones(cells.rows) if piece.counts is None else piece.counts
         weights = 1.0 if piece.weights is None else piece.weights
-        each = Tally(keys, np.stack([rows, rows * weights, rows * weights**2]))
-        masks = [mask_of(own, cells.table) if own else None for own in contexts]
-
-        def tallies() -> list[Tally]:
-            return [
-                Tally.of(*(each if own is None else each.take(np.flatnonzero(own))))
-                for own in masks
-            ]
-
-        by_grouping, unit_keys = [tallies()], np.empty(cells.rows, np.uint32)
+        sums = np.stack([rows, rows * weights, rows * weights**2])
+        by_grouping, unit_keys = [numbered(keys)], np.empty(cells.rows, np.uint32)
         for grouping, slots in self.units:
             grouping.encode(cells, unit_keys)
             keys[SLOT] = slots.numbers(unit_keys)
-            by_grouping.append(tallies())
-        return Tallies([list(own) for own in zip(*by_grouping, strict=True)])
+            by_grouping.append(numbered(keys))
+        tallies = []
+        for inside in map(np.flatnonzero, masks_of(contexts, cells.table)):
+            own = sums.take(inside, axis=1)
+            tallies.append([Tally.added(one, places[inside], own) for one, places in by_grouping])
+        return Tallies(tallies)

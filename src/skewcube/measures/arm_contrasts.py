@@ -33,9 +33,9 @@ def _row(parent: Any) -> Any:
     return (parent[0][3] + parent[1][3]) / (parent[0][0] + parent[1][0])
 
 
-def _linear(rule: Rule, trials: Trials, gap: Any, times: Sequence[Any]) -> Contrasts:
+def _linear(rule: Rule, trials: Trials, every: Any, gap: Any, times: Sequence[Any]) -> Contrasts:
     """The contrasts of gaps that move by these multiples of the cube's and the rest's values."""
-    parent, *sides = sides_of(rule, trials.own, trials.around)
+    parent, *sides = every
     count = len(trials.signs)
     forms, spreads, sizes = np.zeros((count, 4, 2, 4)), [], []
     for place, (side, near, far) in enumerate(zip(sides, times[::2], times[1::2], strict=True)):
@@ -57,22 +57,22 @@ def _linear(rule: Rule, trials: Trials, gap: Any, times: Sequence[Any]) -> Contr
     return Contrasts.of(np.arange(count), trials[:2], forms, terms)
 
 
-def difference_contrasts(rule: Rule, trials: Trials) -> Contrasts:
-    _, cube, rest = sides_of(rule, trials.own, trials.around)
-    return _linear(rule, trials, cube[0][1] - cube[1][1] - rest[0][1] + rest[1][1], _SHIFT)
+def difference_contrasts(rule: Rule, trials: Trials, sides: Any = None) -> Contrasts:
+    _, cube, rest = sides = sides or sides_of(rule, trials.own, trials.around)
+    return _linear(rule, trials, sides, cube[0][1] - cube[1][1] - rest[0][1] + rest[1][1], _SHIFT)
 
 
 def arm_contrasts(rule: Rule, trials: Trials) -> Contrasts:
     """A contrast for each scale that a trial is tested on, or one for its share."""
     parent, cube, rest = sides = sides_of(rule, trials.own, trials.around)
     mixed = on_arrays(arms.is_mix)(*sides, trials.signs) & bool(rule.per_treated)
-    parts = [difference_contrasts(rule, trials).take(~mixed)]
+    parts = [difference_contrasts(rule, trials, sides).take(~mixed)]
     for end in filter(np.isfinite, (rule.floor, rule.ceiling)):
-        scaled = _linear(rule, trials, *on_arrays(arms.scale_terms)(cube, rest, end))
+        scaled = _linear(rule, trials, sides, *on_arrays(arms.scale_terms)(cube, rest, end))
         parts.append(scaled.take(~mixed & on_arrays(arms.is_in_proportion)(parent, end)))
     if rule.per_treated:
         # One day has no spread of its own, so it borrows that of the baseline's days.
-        before = _linear(rule, trials, cube[1][1] - rest[1][1], (0.0, 1.0, 0.0, -1.0))
+        before = _linear(rule, trials, sides, cube[1][1] - rest[1][1], (0.0, 1.0, 0.0, -1.0))
         parts.append(before._replace(borrowed=~before.borrowed).take(~mixed))
         signs = trials.signs * np.where(on_arrays(arms.mix_terms)(parent, cube)[0] > 0, 1, -1)
         none, terms = 0 * _BOTH, binary_terms(signs, np.nan, _row(parent))

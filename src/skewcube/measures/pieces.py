@@ -29,6 +29,8 @@ class Piece:
         return replace(self, values={**self.values, **values})
 
     def select(self, kept: np.ndarray, side: int) -> "Piece":
+        if kept.all():
+            return replace(self, side=side)
         # A column at a time: a frame's filter waits on threads that a forked process lacks.
         mask = pl.Series(kept)
         frame = pl.DataFrame([column.filter(mask) for column in self.cells.table.frame])

@@ -105,9 +105,13 @@ class Experiment(Question):
             raise OptionError(f"{said} {choices(self.control, seen)}")
         return named[0]
 
+    def in_arms(self, cells: Cells) -> np.ndarray:
+        """Which rows are in the arm or the control."""
+        return matches(cells, self.treatment, (self.arm, self.control))
+
     def read(self, piece: Piece) -> list[Piece]:
         """The other arms only shape the bins, which all arms then share."""
-        asked = matches(piece.cells, self.treatment, (self.arm, self.control))
+        asked = self.in_arms(piece.cells)
         if asked.all():
             return super().read(piece)
         sides, read = (piece.select(kept, 0) for kept in (asked, ~asked)), super().read
