@@ -1,14 +1,16 @@
 """The tails in log space equal sums of exact fractions."""
 
 from fractions import Fraction
+from itertools import product
 from math import log
 
 import numpy as np
 import pytest
 from naive import binomial_tail, fisher_tail
-from scipy import stats
+from scipy import special, stats
 
 from skewcube.kernels.interpret import on_arrays
+from skewcube.kernels.measures.rates import BOUND_SCALE, fisher_slack, likelihood_bound
 from skewcube.kernels.measures.rule import RATES, SHARES, Rule
 from skewcube.kernels.measures.significance import is_likely_real
 from skewcube.measures.trials import Trials
@@ -46,8 +48,37 @@ def test_the_close_bound_stops_no_table_that_fishers_test_would_pass():
     for _ in range(600):
         a, b, c, d = random.integers([0, 1, 1, 0], random.choice([2, 9, 300], size=4)).tolist()
         own, around = np.array([a + b, a], float), np.array([a + b + c + d, a + c], float)
-        rule = Rule(RATES, 2, 0, 1, 0, 0, slack=1.1 + 0.5 * log(around[0] + 2))
+        rule = Rule(RATES, 2, 0, 1, 0, 0, slack=fisher_slack(a + c, around[0]))
         level = -min(log_p(RATES, a, a + b, a + c, around[0], sign) for sign in (1, -1))
         assert on_arrays(is_likely_real)(rule, own, around, level)
         stopped += not on_arrays(is_likely_real)(rule, own, around, 1.5 * level + rule.slack)
     assert stopped > 400
+
+
+def test_the_slack_covers_the_chance_of_any_table():
+    sizes = [*range(8), 20, 300, 10**4, 10**6]
+    a, b, c, d = np.array(list(product(sizes, repeat=4)), float)[1:].T
+    rows, xlogx = a + b + c + d, lambda counts: sum(special.xlogy(own, own) for own in counts)
+    ratio = xlogx([a, b, c, d, rows]) - xlogx([a + b, c + d, a + c, b + d])
+    beyond = -stats.hypergeom.logpmf(a, rows, a + c, a + b) - ratio
+    spare = np.array(list(map(fisher_slack, a + c, rows))) - beyond
+    assert spare.min() > -1e-6 and spare[beyond > 5].min() < 0.3
+
+
+def test_single_precision_keeps_the_close_bound_near_the_bar():
+    random = np.random.default_rng(0)
+    all_hits, all_misses = np.rint(2 ** random.uniform(0, 23, (2, 100_000)))
+    share = random.random(100_000) ** 3
+    hits, misses = (
+        np.rint(own * share + random.normal(0, 6, len(own)) * np.sqrt(own * share)).clip(0, own)
+        for own in (all_hits, all_misses)
+    )
+
+    def bound(kind):
+        one, two, *own = (np.array(own, kind) for own in (all_hits, all_misses, hits, misses))
+        rate, other = one / (one + two), two / (one + two)
+        return on_arrays(likelihood_bound)(rate, other, *own) / (BOUND_SCALE * rate * other)
+
+    exact, single = bound(np.float64), bound(np.float32)
+    assert single.dtype == np.float32 and (near := exact > 1).mean() > 0.5
+    assert np.abs(single[near] / exact[near] - 1).max() < 0.002

@@ -13,7 +13,9 @@ from skewcube.columns.conditions import Condition
 from skewcube.columns.layout import Layout
 from skewcube.errors import InputError, LimitError
 from skewcube.kernels.interpret import on_arrays
+from skewcube.kernels.measures.rates import fisher_slack
 from skewcube.kernels.measures.rule import TOLERANCE, Rule, effect_of, exposure_of
+from skewcube.kernels.measures.significance import is_fisher
 from skewcube.measures.contrasts import Contrasts
 from skewcube.measures.pieces import Piece, Totals
 from skewcube.measures.trials import Rows, Trials
@@ -153,9 +155,10 @@ class Measure(ABC):
         """The measure of a table whose rows have these sums. A spare number follows them."""
         fitted, rule = copy(self), self._rule(self.measures)
         fitted.whole = np.append(whole[: rule.measures], whole[rule.observed])
-        rule = rule._replace(
-            total=float(fitted.whole[rule.base]), slack=1.1 + 0.5 * log(self.rows + 2)
-        )
+        slack = 1.1 + 0.5 * log(self.rows + 2)
+        if on_arrays(is_fisher)(rule):
+            slack = fisher_slack(float(whole[rule.observed]), float(whole[rule.base]))
+        rule = rule._replace(total=float(fitted.whole[rule.base]), slack=slack)
         fitted.rule = fitted._against(rule, fitted.whole)
         return fitted
 

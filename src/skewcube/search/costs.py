@@ -9,6 +9,8 @@ import numpy as np
 from skewcube.engine.block import MAX_ROWS, POPCOUNT_COST
 from skewcube.engine.covers import most_cover_cells, pass_cost
 from skewcube.errors import LimitError
+from skewcube.kernels.interpret import on_arrays
+from skewcube.kernels.measures.significance import is_fisher
 from skewcube.search.space import Space, products_by_size
 
 # The most numbers in one set's table, and the most work.
@@ -17,6 +19,8 @@ MAX_CELLS, MAX_WORK = 1 << 24, 2e12
 PATIENCE = 6e9
 # With no outcome, real numeric columns depend on each other so much that most work is exact tests.
 _DEPENDENT = 10
+# Judging one cube, and the part of that which the sieve spares Fisher's test on ranges.
+_CUBE_COST, _SIEVED = 0.7, 0.85
 # An axis with this many unordered codes is wide.
 WIDE = 8
 # How much longer fans take without vector popcounts.
@@ -41,7 +45,7 @@ def covers_pay(one_pass: float, each_set: float) -> bool:
 
 def judging_work(cells: Any, cubes: Any) -> Any:
     """Judging tables with these many cells and cubes."""
-    return 600 + 0.7 * cubes + 4 * cells
+    return 600 + _CUBE_COST * cubes + 4 * cells
 
 
 def table_work(space: Space, axes: list[int], likely: bool = False) -> list[float]:
@@ -111,7 +115,9 @@ def takes_long(space: Space, work: list[float]) -> bool:
     """Whether a search with this work for each size would keep its user waiting."""
     has_runs = space.axes.table[space.order, 3].mean() > 0.5
     dependent = has_runs and not space.encoded.measure.question.has_outcome
-    return sum(work) * (_DEPENDENT if dependent else 1) > PATIENCE
+    is_sieved = has_runs and on_arrays(is_fisher)(space.rule) and space.options.alpha is not None
+    spared = _SIEVED * min(_CUBE_COST * min(sum(space.cubes), 1e300), sum(work)) * is_sieved
+    return sum(work) * (_DEPENDENT if dependent else 1) > PATIENCE + spared
 
 
 def require_affordable(space: Space, work: list[float]) -> None:

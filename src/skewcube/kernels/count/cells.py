@@ -6,7 +6,7 @@ import numpy as np
 
 from skewcube.kernels.jit import inline, routine
 from skewcube.kernels.simd.intrinsics import short_loops
-from skewcube.kernels.simd.vectors import LANES, load, repeat, store
+from skewcube.kernels.simd.vectors import LANES, load, load_pair, repeat, store
 
 
 @inline
@@ -32,8 +32,14 @@ def accumulate(table: Any, axes: int, strides: Any) -> None:
                     totals += load(table, cell)
                     store(table, cell, totals)
                     cell += step
-            for lane in range(start + (step & -LANES), start + step):
-                total, cell = 0.0, lane
+            for lane in range(start + (step & -LANES), start + step - 1, 2):
+                pair, cell = load_pair(table, lane), lane + step
+                while cell < start + run:
+                    pair += load_pair(table, cell)
+                    store(table, cell, pair)
+                    cell += step
+            if step & 1:
+                total, cell = 0.0, start + step - 1
                 while cell < start + run:
                     total += table[cell]
                     table[cell] = total

@@ -10,9 +10,8 @@ from skewcube.kernels.judge.hurdles import clears, hurdle_of, is_notable, surviv
 from skewcube.kernels.judge.runs import FREE, spread_line
 from skewcube.kernels.judge.work import Work
 from skewcube.kernels.measures import arms
-from skewcube.kernels.measures.rates import quarters_of_pearson
 from skewcube.kernels.measures.rule import NONE, Rule, effect_of, is_minimal, is_product
-from skewcube.kernels.measures.significance import could_be_real, is_fisher, least_pearson
+from skewcube.kernels.measures.significance import could_be_real, least_pearson
 from skewcube.kernels.simd.intrinsics import pointer, short_loops, trailing_zeros
 from skewcube.kernels.simd.vectors import LANES, bits, lane, larger, load, repeat, where
 
@@ -56,15 +55,15 @@ def _run_sums(grid: Grid, row: Any, condition: int, mass: Any, sums: Any) -> Non
 
 
 @routine
-def spread_plane(grid: Grid, work: Work, plane: Any, places: Any, signs: Any, row: Any) -> None:
+def spread_plane(strides: Any, needed: Any, plane: Any, places: Any, signs: Any, row: Any) -> None:
     """A row opens with zeros, so that a run from the first code needs no special case."""
     short_loops()
-    measures, line = grid.strides[0], grid.strides[1]
+    measures, line = strides[0], strides[1]
     for measure in range(measures):
         row[measure] = repeat(0.0)
     code = 1
-    while code * line <= grid.strides[2]:
-        if work.needed[code]:
+    while code * line <= strides[2]:
+        if needed[code]:
             source = pointer(plane, (code - 1) * line)
             spread_line(source, measures, places, signs, pointer(row, code * measures))
         code += 1
@@ -88,13 +87,9 @@ def uneven_lanes(
         more_base = upper[place + rule.base] - lower[place + rule.base]
         own, own_base = more_hits - hits, more_base - base
         gap = own - rate * own_base
-        if is_fisher(rule):
-            above, below = quarters_of_pearson(rate, own, own_base)
-            apart += gap * gap * above / (own_base * below + 1e-100)
-        else:
-            apart += gap * gap / (own_base + 1e-100)
+        apart += gap * gap / (own_base + 1e-100)
         hits, base, place = more_hits, more_base, place + measures
-    needed = least_pearson(rule, total, all_hits, level) * (4.0 if is_fisher(rule) else 1.0)
+    needed = least_pearson(rule, total, all_hits, level)
     return np.int64(bits(where(needed < 0.0, 1.0, apart * all_base - needed) > 0.0))
 
 
@@ -130,27 +125,30 @@ def _clear_row(
     total: Any,
     shares: Any,
     level: float,
+    entries: Any,
     live: int,
     lanes: int,
 ) -> int:
-    """List the live conditions for which some lane clears the parent with the second axis free.
+    """List those of some entries for which some lane clears the parent with the second axis free.
 
     That parent is the same along a row, so it is the cheapest to try.
     """
     if half is not None:
-        return _clear_arms(rule, work, row, total, level, live, lanes)
+        return _clear_arms(rule, work, row, total, level, entries, live, lanes)
     hurdle, mass = hurdle_of(rule, total, level, 1.0), total[rule.measures]
     observed, bases, listed = pointer(row, rule.observed), pointer(row, rule.base), 0
     if not (rule.mirrored or is_product(rule) or rule.minimality == NONE):
-        for entry in range(live):
+        for place in range(live):
+            entry = entries[place] >> LANES
             high, low = work.offsets[2 * entry], work.offsets[2 * entry + 1]
             cleared = clears(hurdle, observed[high] - observed[low], bases[high] - bases[low])
-            passing = np.int64(bits(cleared)) & lanes
+            passing = np.int64(bits(cleared)) & lanes & entries[place]
             work.survivors[listed] = (entry << LANES) | passing
             listed += passing != 0
         return listed
     mirror = hurdle_of(rule, total, level, -1.0) if rule.mirrored else hurdle
-    for entry in range(live):
+    for place in range(live):
+        entry = entries[place] >> LANES
         high, low = work.offsets[2 * entry], work.offsets[2 * entry + 1]
         hits = observed[high] - observed[low]
         base = mass * shares[work.live[entry]] if is_product(rule) else bases[high] - bases[low]
@@ -159,7 +157,7 @@ def _clear_row(
             size = row[high + rule.size] - row[low + rule.size]
             turned = clears(mirror, size - hits, size - base)
             cleared = (cleared & (2.0 * base <= size)) | (turned & (2.0 * base > size))
-        passing = np.int64(bits(cleared | (rule.minimality == NONE))) & lanes
+        passing = np.int64(bits(cleared | (rule.minimality == NONE))) & lanes & entries[place]
         work.survivors[listed] = (entry << LANES) | passing
         listed += passing != 0
     return listed
@@ -167,18 +165,19 @@ def _clear_row(
 
 @inline
 def _clear_arms(
-    rule: Rule, work: Work, row: Any, total: Any, level: float, live: int, lanes: int
+    rule: Rule, work: Work, row: Any, total: Any, level: float, entries: Any, live: int, lanes: int
 ) -> int:
     """The same for two arms."""
     half, parent, listed = rule.half, arms.side_of(rule, total, total, 0.0), 0
     spreads = arms.spreads_of(rule, parent)
     bar = -1.0 if rule.minimality == NONE else level - rule.slack
-    for entry in range(live):
+    for place in range(live):
+        entry = entries[place] >> LANES
         high, low = pointer(row, work.offsets[2 * entry]), pointer(row, work.offsets[2 * entry + 1])
         both = high[0] - low[0], high[1] - low[1]
         treated = high[half] - low[half], high[half + 1] - low[half + 1]
         cleared = arms.evidence(rule, parent, spreads, both[0], both[1], treated[0], treated[1])
-        passing = np.int64(bits(cleared >= bar)) & lanes
+        passing = np.int64(bits(cleared >= bar)) & lanes & entries[place]
         work.survivors[listed] = (entry << LANES) | passing
         listed += passing != 0
     return listed
@@ -193,6 +192,7 @@ def screen_row(
     row: Any,
     wider: Any,
     plan: Any,
+    entries: Any,
     live: int,
     lanes: int,
     count: int,
@@ -202,12 +202,12 @@ def screen_row(
     shares, own, parent = load(signs, 0), work.own, work.parent
     total = pointer(row, grid.strides[2] // grid.strides[1] * rule.measures)
     mass = total[rule.measures] = shares * work.masses[2]
-    listed = _clear_row(rule.half, rule, work, row, total, grid.shares, level, live, lanes)
+    listed = _clear_row(rule.half, rule, work, row, total, grid.shares, level, entries, live, lanes)
     # Beside the parents that free the first and the third axis: is it real, then is it minimal?
     step, last = 0, 0 if rule.minimality == NONE else 4
     while listed and step < last:
         if step == 1 and not is_spread:
-            spread_plane(grid, work, unspread, places, signs, wider)
+            spread_plane(grid.strides, work.needed, unspread, places, signs, wider)
         left = 0
         for place in range(listed):
             survivor = work.survivors[place]

@@ -11,10 +11,11 @@ from skewcube.kernels.judge.boxes import Grid
 from skewcube.kernels.judge.hurdles import could_hold
 from skewcube.kernels.judge.rows import collect, screen_row, spread_plane, uneven_lanes
 from skewcube.kernels.judge.runs import FREE, lanes_used, next_plan, spread_line
+from skewcube.kernels.judge.sieve import can_sieve, copy_bins, sieve
 from skewcube.kernels.judge.work import SPREAD_VECTORS, Work
 from skewcube.kernels.measures.rule import NONE, Rule, is_product
 from skewcube.kernels.simd.intrinsics import pointer, short_loops
-from skewcube.kernels.simd.vectors import LANES, load, repeat, store
+from skewcube.kernels.simd.vectors import LANES, load, repeat, singles, store
 
 
 @inline
@@ -34,7 +35,7 @@ def _list_live(rule: Rule, grid: Grid, work: Work, plane: Any, width: int, level
             if not could_hold(rule, sums, level):
                 continue
             work.needed[low] = work.needed[high] = 1
-        work.live[count] = condition
+        work.live[count], work.entries[count] = condition, ((count + 1) << LANES) - 1
         work.offsets[2 * count] = grid.highs[condition] * rule.measures
         work.offsets[2 * count + 1] = grid.lows[condition] * rule.measures
         count += 1
@@ -54,29 +55,36 @@ def _screen_planes(
     end, length = width * rule.measures, (width + 1) * rule.measures + 1
     live = _list_live(rule, grid, work, plane, width, level)
     has_runs = live > width and not (is_product(rule) or rule.mirrored or rule.minimality == NONE)
+    sieving = has_runs and can_sieve(rule, grid, level)
     start, stop = (work.firsts[2], work.ends[2]) if at_once else (work.cube[2], work.cube[2] + 1)
     codes = grid.strides[3] // grid.strides[2] if at_once else 1
-    places, signs, planes = work.places, work.signs, work.planes
+    places, signs, planes, bins = work.places, work.signs, work.planes, work.single_planes
     wider = pointer(planes, max(codes, 2) * length)
     last = pointer(_above(grid, work, 2), grid.strides[3] - grid.strides[2])
     for place in range(length if has_runs or at_once else 0):
-        planes[place] = repeat(0.0)
+        planes[place], bins[place] = repeat(0.0), singles(repeat(0.0))
     for first in range(work.firsts[0], work.ends[0] if live else 0, FREE):
         for code in range(codes):
             source, target = (
                 pointer(plane, code * grid.strides[2]),
                 pointer(planes, (code + 1) * length),
             )
-            spread_plane(grid, work, source, places, signs, target)
+            spread_plane(grid.strides, work.needed, source, places, signs, target)
+            if sieving:
+                copy_bins(rule, target, width, pointer(bins, (code + 1) * length))
         for condition in range(start, stop):
             low, high = (grid.lows[condition], grid.highs[condition]) if at_once else (0, 1)
             lower, row = pointer(planes, low * length), pointer(planes, high * length)
-            lanes = lanes_used(first, work.ends[0])
-            if has_runs:
+            lanes, entries, listed = lanes_used(first, work.ends[0]), work.entries, live
+            if sieving:
+                upper, entries = pointer(bins, high * length), work.survivors
+                below, bar = pointer(bins, low * length), level - rule.slack
+                listed = sieve(work, upper, below, width, bar, live, lanes)
+            elif has_runs:
                 lanes &= uneven_lanes(rule.half, rule, work, row, lower, end, level)
             if work.halt[0] or count == work.capacity:
                 return count
-            if not lanes:
+            if not (lanes and listed):
                 continue
             if at_once:
                 work.cube[2], work.masses[2] = condition, work.masses[3] * grid.shares[condition]
@@ -85,7 +93,9 @@ def _screen_planes(
                     work.row[place] = row[place] - lower[place]
                 row = work.row
             work.cube[0], plan = first, (places, signs, last, at_once)
-            count = screen_row(rule, grid, work, level, row, wider, plan, live, lanes, count)
+            count = screen_row(
+                rule, grid, work, level, row, wider, plan, entries, listed, lanes, count
+            )
         places, signs = next_plan(places, signs)
     return count
 

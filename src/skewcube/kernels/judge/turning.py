@@ -9,6 +9,7 @@ from skewcube.kernels.jit import inline, routine
 from skewcube.kernels.judge.work import Work
 from skewcube.kernels.measures.rule import Rule
 from skewcube.kernels.simd.intrinsics import pointer, short_loops
+from skewcube.kernels.simd.vectors import LANES, load, load_pair, store
 
 # Only axes with this many conditions for each code have enough cubes to repay the turn.
 _CONDITIONS_PER_CODE = 3
@@ -42,17 +43,17 @@ def turn(rule: Rule, work: Work, size: int) -> None:
         own = _unevenness(rule, last, strides[axis], strides[axis + 1])
         weakest, least = (axis, own) if own < least else (weakest, least)
     for near in range(weakest - 1, 0, -1) if weakest else range(0, -1, -1):
-        # This swaps two neighbours.
+        # This swaps two neighbours. After an odd step, the next write covers the surplus.
         step, run, end = strides[near], strides[near + 1], strides[near + 2]
-        for place in range(length):
-            work.slabs[place] = work.running[place]
+        for place in range(0, length, LANES):
+            store(work.slabs, place, load(work.running, place))
         start = target = 0
         while start < length:
             for one in range(start, start + run, step):
                 source = one
                 while source < start + end:
-                    for place in range(step):
-                        work.running[target + place] = work.slabs[source + place]
+                    for place in range(0, step, 2):
+                        store(work.running, target + place, load_pair(work.slabs, source + place))
                     source, target = source + run, target + step
             start += end
         strides[near + 1] = step * (end // run)

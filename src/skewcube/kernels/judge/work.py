@@ -34,9 +34,12 @@ class Work(NamedTuple):
     needed: Any  # Whether each line bounds a live condition.
     live: Any  # Conditions of the second axis.
     offsets: Any  # For each, the places in a row of its two ends.
-    survivors: Any  # Some of those, each above a byte of the lanes that still pass.
+    entries: Any  # The place of each, above a byte with every lane.
+    survivors: Any  # Some of those, with the lanes that still pass.
     planes: Any  # Rows of its lines as vectors: zeros, then one for each code of the third axis.
     row: Any  # The difference of two of those.
+    single_planes: Any  # Much the same two, as the sieve holds them.
+    single_row: Any
     # Sums: of one cube, of a vector of cubes and of their parents, and of all a cube's subsets.
     sums: Any
     own: Any
@@ -62,6 +65,7 @@ def work_for(
         "needed": (_CODES,),
         "live": (conditions,),
         "offsets": (2 * conditions,),
+        "entries": (conditions,),
         "survivors": (conditions,),
         "candidates": (capacity * size,),
         "queue": (capacity,),
@@ -84,6 +88,8 @@ def work_for(
     return Work(
         capacity=capacity,
         halt=halt,
+        single_planes=scratch("work_single_planes", reals["planes"], np.float32),
+        single_row=scratch("work_single_row", row, np.float32),
         **{name: scratch(f"work_{name}", shape, np.int64) for name, shape in integers.items()},
         **{name: scratch(f"work_{name}", shape, np.float64) for name, shape in reals.items()},
     )

@@ -1,5 +1,6 @@
 """The test of an event's rate in a cube, against the rest of its parent."""
 
+from math import log1p
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from skewcube.kernels.simd.vectors import larger
 
 # Each is rounded the safe way.
 _LOG_2, _PIECE_ERROR, _LOG_ROOT_2_PI = 0.6932, 0.087, 0.918
+BOUND_SCALE = 16.0
 
 
 @inline
@@ -22,15 +24,24 @@ def spread(rule: Rule, parent: Any) -> Any:
     return variance
 
 
-@fused
-def quarters_of_pearson(rate: Any, hits: Any, rows: Any) -> tuple[Any, Any]:
-    """The most quarters of some rows' Pearson statistic that their log likelihood ratio is.
+def fisher_slack(hits: float, rows: float) -> float:
+    """How far Fisher's -log p can exceed the log likelihood ratio, inside any of these rows.
 
-    It is a fraction near 2, and follows from log(1 + x) <= x (6 + x) / (6 + 4x).
+    A tail is at least its own table's chance, which Stirling's bounds set against that ratio.
     """
-    mixed = rate * rows + (hits + hits)
-    both = mixed * (3.0 * rows - mixed)
-    return both + (9.0 * rate * (1.0 - rate)) * (rows * rows), both
+    return 0.5 * log1p(2.6 * hits * (rows - hits) / max(rows, 1.0))
+
+
+@fused
+def likelihood_bound(rate: Any, other: Any, hits: Any, misses: Any) -> Any:
+    """At least some rows' log likelihood ratio against two chances, times both and `BOUND_SCALE`.
+
+    It follows from log(1 + x) <= x (6 + x) / (6 + 4x). No step cancels more than a few digits.
+    """
+    rows, gap = hits + misses, (2.0 * other) * hits - (2.0 * rate) * misses
+    near, far = (3.0 * rate) * rows, (3.0 * other) * rows
+    both = (near + gap) * (far - gap)
+    return gap * gap * (both + near * far) / (rows * both + 1e-30)
 
 
 @inline

@@ -4,7 +4,7 @@ from typing import Any
 
 from skewcube.kernels.jit import inline, routine
 from skewcube.kernels.measures import arms, calibration, means, rates, shares
-from skewcube.kernels.measures.rates import quarters_of_pearson
+from skewcube.kernels.measures.rates import BOUND_SCALE, likelihood_bound
 from skewcube.kernels.measures.rule import (
     ARMS,
     MEANS,
@@ -81,17 +81,12 @@ def is_likely_real(rule: Rule, cube: Any, parent: Any, level: float) -> bool:
     """For Fisher's test, a closer bound than that of `could_be_real`."""
     if not is_fisher(rule):
         return True
-    hits, rows, all_hits, all_rows = (
-        cube[rule.observed],
-        cube[rule.base],
-        parent[rule.observed],
-        parent[rule.base],
-    )
-    rate, others = all_hits / all_rows, all_rows - rows
-    own, own_below = quarters_of_pearson(rate, hits, rows)
-    rest, rest_below = quarters_of_pearson(rate, all_hits - hits, others)
-    most = (hits - rate * rows) ** 2 * (own / (own_below * rows) + rest / (rest_below * others))
-    return not most < 4.0 * (level - rule.slack) * rate * (1.0 - rate)
+    hits, all_hits, all_rows = cube[rule.observed], parent[rule.observed], parent[rule.base]
+    misses, all_misses = cube[rule.base] - hits, all_rows - all_hits
+    rate, other = all_hits / all_rows, all_misses / all_rows
+    most = likelihood_bound(rate, other, hits, misses)
+    most += likelihood_bound(rate, other, all_hits - hits, all_misses - misses)
+    return not most < BOUND_SCALE * (level - rule.slack) * rate * other
 
 
 @inline

@@ -82,7 +82,7 @@ def _define(functions: list[Any], on_reals: str, on_integers: str, *comparison: 
         kind = _common(*signature.args)
         pairs = zip(arguments, signature.args, strict=True)
         operands = [_as(context, builder, *pair, kind) for pair in pairs]
-        name = on_reals if kind.dtype == types.float64 else on_integers
+        name = on_reals if isinstance(kind.dtype, types.Float) else on_integers
         return getattr(builder, name)(*comparison, *operands)
 
     for function in functions:
@@ -204,7 +204,7 @@ def as_pointers(_context: Any, arrays: Any) -> Any:
     def held(kind: Any) -> Any:
         if not isinstance(kind, types.Array):
             return kind
-        return types.CPointer(_Vector(kind.dtype) if kind.ndim == 2 else kind.dtype)
+        return types.CPointer(_Vector(kind.dtype, LANES) if kind.ndim == 2 else kind.dtype)
 
     result = Whole(list(map(held, arrays)), arrays.instance_class)
 
@@ -336,6 +336,17 @@ def root(_context: Any, reals: Any) -> Any:
         return _call(builder, "sqrt", arguments[0].type, arguments[0])
 
     return reals(reals), build
+
+
+@intrinsic
+def singles(_context: Any, reals: Any) -> Any:
+    """The same lanes in single precision."""
+    kind = _Vector(types.float32, reals.count)
+
+    def build(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.fptrunc(arguments[0], context.get_value_type(kind))
+
+    return kind(reals), build
 
 
 @intrinsic
