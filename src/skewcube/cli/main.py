@@ -11,6 +11,7 @@ from skewcube.cli.interrupt import INTERRUPTED, prompt_interrupt
 from skewcube.cli.output import INPUTS, check_destinations, emit, note
 from skewcube.errors import SkewcubeError
 from skewcube.runtime.display import shown_progress
+from skewcube.runtime.optional import without_scipy
 from skewcube.runtime.secrets import Address, is_address, public_address
 
 COMMANDS = (
@@ -63,6 +64,7 @@ def build_parser() -> argparse.ArgumentParser:
 def process() -> int:
     """`main`, as a process of its own. Collecting Numba's many objects would take a third of it."""
     gc.set_threshold(100_000)
+    without_scipy()
     status = main()
     gc.freeze()
     return status

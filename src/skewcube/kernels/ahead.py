@@ -30,6 +30,7 @@ from skewcube.kernels.measures.permutation import shuffled_tails
 from skewcube.kernels.measures.rule import Rule
 from skewcube.kernels.measures.units import weigh_across_units
 from skewcube.runtime.forks import fresh_interpreter
+from skewcube.runtime.optional import without_scipy
 from skewcube.runtime.threads import thread_count
 
 # In the order of need. An argument is a NumPy type, with a colon for each dimension, or a name.
@@ -77,8 +78,7 @@ def late_kernels() -> list[tuple[Any, tuple[Any, ...]]]:
 
 def _compile_late() -> None:
     gc.disable()
-    # Numba would import it, for linear algebra.
-    sys.modules["scipy"] = None  # type: ignore[assignment]
+    without_scipy()
     for kernel, signature in late_kernels():
         kernel.compile(signature)
 

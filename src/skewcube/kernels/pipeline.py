@@ -19,11 +19,14 @@ from numba.core.cgutils import alloca_once, normalize_ir_text
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import CompilerBase
 from numba.core.compiler_machinery import PassManager, register_pass
-from numba.core.ir import Assign
+from numba.core.ir import Assign, Global
+from numba.core.ir_utils import build_definitions
 from numba.core.lowering import Lower
-from numba.extending import models, register_model, typeof_impl
+from numba.core.ssa import reconstruct_ssa
+from numba.cpython.builtins import do_minmax
+from numba.extending import intrinsic, models, register_model, typeof_impl
 
-from skewcube.runtime.bulk import in_bulk
+from skewcube.runtime.bulk import in_bulk, with_deep_stack
 
 
 @register_pass(mutates_CFG=True, analysis_only=False)
@@ -34,17 +37,55 @@ class _Closures(untyped_passes.InlineClosureLikes):
         return any(map(iscode, state.func_id.code.co_consts)) and super().run_pass(state)
 
 
+def _choosing(comparison: Any) -> Any:
+    @intrinsic
+    def choose(typing: Any, one: Any, other: Any) -> Any:
+        def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            return do_minmax(context, builder, signature.args, arguments, comparison)
+
+        return typing.unify_types(one, other)(one, other), build
+
+    return choose
+
+
+# Numba would compile a function for each pair of types that these meet.
+_BUILT_IN = {"min": _choosing(operator.lt), "max": _choosing(operator.gt)}
+
+
+@register_pass(mutates_CFG=True, analysis_only=False)
+class _SingleAssignment(untyped_passes.ReconstructSSA):
+    """Like the next pass, it does not work out again how long each variable lives."""
+
+    _name = "skewcube_single_assignment"
+
+    def run_pass(self, state: Any) -> bool:
+        blocks = reconstruct_ssa(state.func_ir).blocks
+        defined = state.func_ir._definitions = build_definitions(blocks)
+        for call in (own for block in blocks.values() for own in block.find_exprs("call")):
+            if len(call.args) == 2 and isinstance(callee := defined[call.func.name][0], Global):
+                callee.value = _BUILT_IN.get(callee.name, callee.value)
+        return True
+
+
+@register_pass(mutates_CFG=True, analysis_only=False)
+class _StripPhis(typed_passes.PreLowerStripPhis):
+    _name = "skewcube_strip_phis"
+
+    def run_pass(self, state: Any) -> bool:
+        state.func_ir._definitions = build_definitions(self._strip_phi_nodes(state.func_ir).blocks)
+        return True
+
+
 _PASSES = (
     untyped_passes.TranslateByteCode,
     untyped_passes.FixupArgs,
-    untyped_passes.IRProcessing,
     _Closures,
     untyped_passes.RewriteSemanticConstants,
     untyped_passes.DeadBranchPrune,
     untyped_passes.GenericRewrites,
-    untyped_passes.ReconstructSSA,
+    _SingleAssignment,
     typed_passes.NopythonTypeInference,
-    typed_passes.PreLowerStripPhis,
+    _StripPhis,
 )
 
 
@@ -183,7 +224,7 @@ class _Lowering(typed_passes.NativeLowering):
 
 
 class Compiler(CompilerBase):
-    compile_extra = in_bulk()(CompilerBase.compile_extra)
+    compile_extra = in_bulk()(with_deep_stack(CompilerBase.compile_extra))
 
     def define_pipelines(self) -> list[Any]:
         self.state.typingctx, pipeline = _Typing(self.state.typingctx), PassManager("kernel")

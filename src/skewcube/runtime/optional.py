@@ -1,5 +1,6 @@
 """Importing packages that come with an extra."""
 
+import sys
 from importlib import import_module
 from types import ModuleType
 
@@ -15,3 +16,8 @@ def require(module: str, extra: str) -> ModuleType:
             f"This needs {module}, which comes with skewcube's '{extra}' extra. "
             f'In the skewcube folder, run: pip install ".[{extra}]"'
         ) from error
+
+
+def without_scipy() -> None:
+    """In a process of our own. Numba would import it before compiling, for linear algebra."""
+    sys.modules.setdefault("scipy", None)  # type: ignore[arg-type]

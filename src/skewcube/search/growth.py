@@ -14,6 +14,7 @@ from skewcube.kernels.count.fan_counts import LINKS, FanRoom
 from skewcube.kernels.count.packing import Bits
 from skewcube.kernels.judge.growth import grow
 from skewcube.kernels.judge.stems import END, FIRST, ITEMS, NEXT, START, WIDTH, Lanes, Stems
+from skewcube.kernels.rooms import reserve
 from skewcube.runtime.scratch import scratch
 from skewcube.runtime.threads import parallel_map, thread_count
 from skewcube.search.found import Found, gathered
@@ -119,13 +120,14 @@ class _Step:
             scratch("stem_sums", (most, measures + 1), np.float64),
             scratch("fans", (most, measures, WIDTH), np.int32),
         )
-        room = FanRoom(
-            scratch("stem_plans", (most * (LINKS + 2 * depth),), np.int32),
-            scratch("stem_latest", (len(self.kept.stems.rows),), np.int32),
-            scratch("stem_left", (MOST_WORDS,), np.int32),
-            scratch("stem_words", (MOST_WORDS,), np.int32),
-            scratch("stem_places", (MOST_WORDS + 2 * WIDTH,), np.uint16),
-            scratch("stem_rows", (33 * MOST_WORDS,), np.uint16),
+        room = reserve(
+            FanRoom,
+            plans=most * (LINKS + 2 * depth),
+            latest=len(self.kept.stems.rows),
+            left=MOST_WORDS,
+            masks=MOST_WORDS,
+            places=MOST_WORDS + 2 * WIDTH,
+            rows=33 * MOST_WORDS,
         )
         place, batches = (span[0], 0), []
 
@@ -147,7 +149,7 @@ class _Step:
                 self.room is not None,
                 batch if size else self.kept.stems,
                 BATCH_VECTORS,
-                room,
+                room.addresses,
                 scratch("stem_integers", (2 * depth + self.lanes.used,), np.int64),
                 scratch("stem_reals", (32 + ((measures + 1) << (size + 1)),), np.float64),
                 *outputs,

@@ -55,9 +55,10 @@ class SetsJob:
                     f"over {MAX_CANDIDATES:,} subgroups on one set of columns need a closer look; "
                     "lower bins"
                 )
-            work = work_for(size, kinds, rule.measures, self.tables.longest, capacity, halt)
+            room = work_for(size, kinds, rule.measures, self.tables.longest, capacity, halt)
             judged, count, written = judge_sets(
-                rule, self.levels, *tables, sets[done:], starts[done:], *self.axes, work, *outputs
+                *(rule, self.levels, *tables, sets[done:], starts[done:]),
+                *(*self.axes, room.addresses, *outputs),
             )
             done += judged
             return done == len(sets) or bool(halt[0]), judged > 0, count, written

@@ -90,7 +90,9 @@ def choose_covers(
             if _outside(sets, index, inside) == -1:
                 owners[index], kept[index] = count, 0
                 for position in range(sets.shape[1]):
-                    kept[index] += int(gains[sets[index, position]]) * (sets[index, position] >= 0)
+                    kept[index] += np.int64(gains[sets[index, position]]) * (
+                        sets[index, position] >= 0
+                    )
             else:
                 left -= 1
                 queue[left] = index

@@ -13,6 +13,7 @@ from skewcube.kernels.count.packing import SHEET, Bits
 from skewcube.kernels.jit import inline, routine
 from skewcube.kernels.judge.stems import BRANCH, FIRST, ITEMS, WIDTH, Stems, fan_at, row_of, sums_of
 from skewcube.kernels.measures.rule import Rule
+from skewcube.kernels.rooms import Shorts, Words
 from skewcube.kernels.simd.intrinsics import pointer, popcount, trailing_zeros
 from skewcube.kernels.simd.vectors import (
     HAS_VECTOR_BITS,
@@ -37,14 +38,14 @@ _ROWS_AT_ONCE = 3
 
 
 class FanRoom(NamedTuple):
-    """Scratch space, held as pointers."""
+    """A room, as kernels hold it."""
 
-    plans: Any
-    latest: Any  # For each kept stem, its latest child in the batch, or any other number.
-    left: Any  # The words of the rows that some siblings leave.
-    masks: Any  # Those of the rows to count.
-    places: Any  # The words that hold any.
-    rows: Any
+    plans: Words
+    latest: Words  # For each kept stem, its latest child in the batch, or any other number.
+    left: Words  # The words of the rows that some siblings leave.
+    masks: Words  # Those of the rows to count.
+    places: Shorts  # The words that hold any.
+    rows: Shorts
 
 
 @inline

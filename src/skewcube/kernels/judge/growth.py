@@ -8,8 +8,8 @@ from skewcube.kernels.jit import kernel
 from skewcube.kernels.judge.fan_judge import judge_fans
 from skewcube.kernels.judge.stems import FIRST, NEXT, START, Lanes, Stems, list_children, row_of
 from skewcube.kernels.measures.rule import Rule
+from skewcube.kernels.rooms import opened
 from skewcube.kernels.simd.intrinsics import pointer
-from skewcube.kernels.simd.vectors import as_pointers
 
 
 @kernel
@@ -29,7 +29,7 @@ def grow(
     one_batch: bool,
     batch: Stems,
     most_slots: int,
-    room: FanRoom,
+    room: np.ndarray,
     integers: np.ndarray,
     reals: np.ndarray,
     cubes: np.ndarray,
@@ -73,7 +73,7 @@ def grow(
                     break
             branch, stem = branch + 1, 0
         if size:
-            count_fans(rule, rows, kept, batch, count, slots, size, as_pointers(room))
+            count_fans(rule, rows, kept, batch, count, slots, size, opened(room, FanRoom))
         if level < np.inf:
             total = judge_fans(
                 rule,

@@ -14,8 +14,8 @@ from skewcube.kernels.judge.turning import turn
 from skewcube.kernels.judge.verdict import record, sort_positions
 from skewcube.kernels.judge.work import Work
 from skewcube.kernels.measures.rule import Rule, is_product
+from skewcube.kernels.rooms import opened
 from skewcube.kernels.simd.intrinsics import pointer
-from skewcube.kernels.simd.vectors import as_pointers
 
 
 @inline
@@ -35,7 +35,7 @@ def judge_sets(
     axes: np.ndarray,
     conditions: np.ndarray,
     shares: np.ndarray,
-    room: Work,
+    room: np.ndarray,
     cubes: np.ndarray,
     sums: np.ndarray,
 ) -> tuple[int, int, int]:
@@ -47,7 +47,7 @@ def judge_sets(
     highs and names.
     """
     work, wide, depth, kinds = (
-        as_pointers(room),
+        opened(room, Work),
         rule.measures + 1,
         sets.shape[1],
         conditions.shape[1],

@@ -144,7 +144,7 @@ def _best_set(
                 for code in range(256):
                     flags[code] = way < 0 and code < shape[CODES] and code != shape[MISSING]
                 for place in range(listed):
-                    flags[int(order[place])] = way > 0
+                    flags[np.int64(order[place])] = way > 0
         if turned == middle:
             break
         middle = turned

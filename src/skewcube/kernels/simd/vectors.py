@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 from llvmlite import binding, ir
 from numba import types
-from numba.core.cgutils import get_or_insert_function, unpack_tuple
+from numba.core.cgutils import get_or_insert_function
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from skewcube.kernels.jit import Whole, inline
+from skewcube.kernels.jit import inline
 
 # The float64 values, or the 64-bit words, in one vector.
 LANES = 8
@@ -30,28 +30,28 @@ MOST_PARTS = 1 << 26 if HAS_VECTOR_BITS else 31
 _INDEX, _BYTES = ir.IntType(32), ir.VectorType(ir.IntType(8), 64)
 
 
-class _Vector(types.Type):
+class Vector(types.Type):
     def __init__(self, dtype: Any, count: int | None = None) -> None:
         self.dtype, self.count = dtype, count or 512 // dtype.bitwidth
         super().__init__(f"{dtype}x{self.count}")
 
 
-@register_model(_Vector)
+@register_model(Vector)
 class _VectorModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: _Vector) -> None:
+    def __init__(self, manager: Any, kind: Vector) -> None:
         element = manager.lookup(kind.dtype).get_value_type()
         super().__init__(manager, kind, ir.VectorType(element, kind.count))
 
 
 def _common(*kinds: Any) -> Any:
     """The type in which these operands meet. Numbers alone meet as float64."""
-    return next((kind for kind in kinds if isinstance(kind, _Vector)), types.float64)
+    return next((kind for kind in kinds if isinstance(kind, Vector)), types.float64)
 
 
 def _as(context: Any, builder: Any, value: Any, kind: Any, wanted: Any) -> Any:
-    if isinstance(kind, _Vector):
+    if isinstance(kind, Vector):
         return value
-    if not isinstance(wanted, _Vector):
+    if not isinstance(wanted, Vector):
         return context.cast(builder, value, kind, wanted)
     blank = context.get_value_type(wanted)(None)
     single = builder.insert_element(
@@ -73,8 +73,8 @@ def _define(functions: list[Any], on_reals: str, on_integers: str, *comparison: 
 
     class Template(AbstractTemplate):
         def generic(self, kinds: Any, _keywords: Any) -> Any:
-            if isinstance(kind := _common(*kinds), _Vector):
-                result = _Vector(types.boolean, kind.count) if comparison else kind
+            if isinstance(kind := _common(*kinds), Vector):
+                result = Vector(types.boolean, kind.count) if comparison else kind
                 return result(*map(types.unliteral, kinds))
             return None
 
@@ -87,8 +87,8 @@ def _define(functions: list[Any], on_reals: str, on_integers: str, *comparison: 
 
     for function in functions:
         infer_global(function)(Template)
-        for other in (_Vector, types.Number, types.Boolean):
-            for kinds in {(_Vector, other), (other, _Vector)}:
+        for other in (Vector, types.Number, types.Boolean):
+            for kinds in {(Vector, other), (other, Vector)}:
                 lower_builtin(function, *kinds)(build)
 
 
@@ -113,7 +113,7 @@ def where(flags: Any, chosen: Any, other: Any) -> Any:
 @type_callable(where)
 def _type_where(_context: Any) -> Any:
     def result(flags: Any, chosen: Any, other: Any) -> Any:
-        return _Vector(types.float64) if isinstance(flags, _Vector) else _common(chosen, other)
+        return Vector(types.float64) if isinstance(flags, Vector) else _common(chosen, other)
 
     return result
 
@@ -133,7 +133,7 @@ def larger(one: Any, other: Any) -> Any:
 @intrinsic
 def repeat(_context: Any, number: Any) -> Any:
     """One number in every lane."""
-    kind = _Vector(number)
+    kind = Vector(number)
 
     def build(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         return _as(context, builder, arguments[0], number, kind)
@@ -141,7 +141,7 @@ def repeat(_context: Any, number: Any) -> Any:
     return kind(number), build
 
 
-def _loading(start: Any, kind: _Vector) -> Any:
+def _loading(start: Any, kind: Vector) -> Any:
     def build(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         address = builder.gep(arguments[0], arguments[1:])
         return builder.load(address, align=1, typ=context.get_value_type(kind))
@@ -152,19 +152,19 @@ def _loading(start: Any, kind: _Vector) -> Any:
 @intrinsic
 def load(_context: Any, start: Any, _offset: Any) -> Any:
     """The vector that starts `offset` items past a pointer."""
-    return _loading(start, _Vector(start.dtype))
+    return _loading(start, Vector(start.dtype))
 
 
 @intrinsic
 def load_pair(_context: Any, start: Any, _offset: Any) -> Any:
     """The same, with only two lanes."""
-    return _loading(start, _Vector(start.dtype, 2))
+    return _loading(start, Vector(start.dtype, 2))
 
 
 @intrinsic
 def load_reals(_context: Any, start: Any, _offset: Any) -> Any:
     """The eight 32-bit integers that start `offset` items past a pointer, as reals."""
-    kind = _Vector(types.float64)
+    kind = Vector(types.float64)
 
     def build(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         address = builder.gep(arguments[0], arguments[1:])
@@ -189,34 +189,12 @@ def store(_context: Any, start: Any, _offset: Any, vector: Any) -> Any:
 @intrinsic
 def as_vectors(_context: Any, start: Any) -> Any:
     """A pointer whose items are whole vectors. `start` must lie on a cache line."""
-    kind = types.CPointer(_Vector(start.dtype))
+    kind = types.CPointer(Vector(start.dtype))
 
     def build(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         return builder.bitcast(arguments[0], context.get_value_type(kind))
 
     return kind(start), build
-
-
-@intrinsic
-def as_pointers(_context: Any, arrays: Any) -> Any:
-    """A named tuple with a pointer for each array. One of two dimensions points to vectors."""
-
-    def held(kind: Any) -> Any:
-        if not isinstance(kind, types.Array):
-            return kind
-        return types.CPointer(_Vector(kind.dtype, LANES) if kind.ndim == 2 else kind.dtype)
-
-    result = Whole(list(map(held, arrays)), arrays.instance_class)
-
-    def build(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        fields = unpack_tuple(builder, arguments[0])
-        for place, kind in enumerate(arrays):
-            if isinstance(kind, types.Array):
-                start = context.make_array(kind)(context, builder, fields[place]).data
-                fields[place] = builder.bitcast(start, context.get_value_type(result[place]))
-        return context.make_tuple(builder, result, fields)
-
-    return result(arrays), build
 
 
 @intrinsic
@@ -341,7 +319,7 @@ def root(_context: Any, reals: Any) -> Any:
 @intrinsic
 def singles(_context: Any, reals: Any) -> Any:
     """The same lanes in single precision."""
-    kind = _Vector(types.float32, reals.count)
+    kind = Vector(types.float32, reals.count)
 
     def build(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         return builder.fptrunc(arguments[0], context.get_value_type(kind))
@@ -352,7 +330,7 @@ def singles(_context: Any, reals: Any) -> Any:
 @intrinsic
 def small_reals(_context: Any, words: Any) -> Any:
     """Whole numbers below 2^52 as reals. AVX2 cannot convert them, so each becomes a mantissa."""
-    kind = _Vector(types.float64)
+    kind = Vector(types.float64)
 
     def build(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         reals = context.get_value_type(kind)
