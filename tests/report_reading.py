@@ -1,10 +1,8 @@
 """Reading a report in a browser, as its tests do."""
 
-import json
-
 from skewcube.report import html, notebook
 from skewcube.report.phrases import cube_words
-from skewcube.results.restoring import read_records
+from skewcube.results.restoring import as_structs, read_records
 
 LAPTOP = {"viewport": {"width": 1280, "height": 720}}
 PHONE = {"viewport": {"width": 320, "height": 568}, "is_mobile": True, "has_touch": True}
@@ -33,7 +31,7 @@ FIRST_MARK = """(() => {
 
 def as_shown(saved):
     """Saved findings as reports take them."""
-    return saved | {"findings": read_records(json.dumps(saved["findings"]))}
+    return saved | {"findings": read_records(as_structs(saved["findings"]))}
 
 
 def report_html(saved):

@@ -32,7 +32,7 @@ def test_equals_the_figures_of_each(question, monkeypatch):
     options = {"alpha": None, "min_skew": 0.05, "minimality": "none", "sharpen": False}
     saved = as_shown(skewcube.find(table, **given, **options).to_dict())
     records = saved["findings"]
-    assert len(records) > 3000 and packed_findings(saved)
+    assert len(records) > 3000 and packed_findings(saved)()
     monkeypatch.setattr(many_figures, "finest_gap", lambda _: 0)
     every = np.arange(len(records.cubes.lengths))
     *texts, intervals = many_figures.many_figures(records, every, saved)

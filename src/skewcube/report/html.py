@@ -23,6 +23,6 @@ def report_html(saved: Saved) -> str:
         leads=leads,
         arm_words=arm_phrases,
         arm_charts=arm_charts,
-        packed=packed_findings(saved) if findings else "",
+        packed=packed_findings(saved) if findings else None,
         scripts=[script] if findings else [],
     )

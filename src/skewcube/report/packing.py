@@ -3,7 +3,8 @@
 import gzip
 import re
 from base64 import b64encode
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from math import inf, log2, nan
 from typing import Any
@@ -33,10 +34,15 @@ from skewcube.report.scales import Scale, linear_scale, log_scale, ratio_scale
 from skewcube.runtime.text import printable
 
 
-def packed_findings(saved: Saved) -> str:
-    """The findings as gzipped JSON in Base64, which no value can break out of."""
-    text = msgspec.json.encode(_Packer(saved).pack())
-    return b64encode(gzip.compress(text, compresslevel=2, mtime=0)).decode()
+def packed_findings(saved: Saved) -> Callable[[], str]:
+    """What gives the findings as gzipped JSON in Base64, which no value can break out of.
+
+    Another thread compresses them while the page is filled.
+    """
+    text, pool = msgspec.json.encode(_Packer(saved).pack()), ThreadPoolExecutor(1)
+    zipped = pool.submit(gzip.compress, text, compresslevel=2, mtime=0)
+    pool.shutdown(wait=False)
+    return lambda: b64encode(zipped.result()).decode()
 
 
 class _Packer:

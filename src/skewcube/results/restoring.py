@@ -1,6 +1,7 @@
-"""From the text of a list of saved findings to their columns."""
+"""From saved findings to their columns."""
 
 import json
+from collections.abc import Sequence
 from operator import attrgetter
 from typing import Any
 
@@ -20,11 +21,15 @@ def require(holds: object, what: str) -> None:
         raise ValueError(what)
 
 
-def read_records(text: str | msgspec.Raw) -> Records:
+def as_structs(listed: Any) -> tuple[SavedFinding, ...]:
+    return msgspec.json.decode(json.dumps(listed), type=tuple[SavedFinding, ...])
+
+
+def read_records(listed: Sequence[SavedFinding]) -> Records:
     """Each distinct condition and parent is read once."""
-    listed = msgspec.json.decode(text, type=list[SavedFinding])
     parents, shared = Runs.numbering(_column(listed, "parents"), bytes)
-    subgroups = listed + msgspec.json.decode(b"[%b]" % b",".join(shared), type=list[SavedSubgroup])
+    others = msgspec.json.decode(b"[%b]" % b",".join(shared), type=list[SavedSubgroup])
+    subgroups = [*listed, *others]
     cubes, texts = Runs.numbering(_column(subgroups, "conditions"), bytes)
     scores = Scores(*(_numbers(_column(subgroups, key)) for key in Scores._fields))
     for place in np.flatnonzero(np.isnan(scores.skew)).tolist():
@@ -51,7 +56,7 @@ def _parts(saved: SavedFinding) -> Parts | None:
     return parts
 
 
-def _column(saved: list[Any], key: str) -> list[Any]:
+def _column(saved: Sequence[Any], key: str) -> list[Any]:
     return list(map(attrgetter(key), saved))
 
 

@@ -8,10 +8,11 @@ from contextlib import suppress
 from itertools import chain
 from operator import attrgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 import numpy as np
+from msgspec import Raw
 
 from skewcube.columns.conditions import (
     Condition,
@@ -28,9 +29,19 @@ from skewcube.options import Options
 from skewcube.report.records import Facts, Records
 from skewcube.results.fairness import Fairness
 from skewcube.results.migrations import MIGRATIONS
-from skewcube.results.restoring import check_facts, check_parents, read_records, require
-from skewcube.results.schema import FORMAT, Header
+from skewcube.results.restoring import as_structs, check_facts, check_parents, read_records, require
+from skewcube.results.schema import FORMAT, Header, SavedFinding
 from skewcube.runtime.bulk import in_bulk
+
+_Current: Any = msgspec.defstruct(
+    "_Current",
+    [
+        ("format", Literal[FORMAT]),
+        ("findings", tuple[SavedFinding, ...]),
+        *((key, Raw, Raw()) for key in Header.__annotations__ if key != "format"),
+    ],
+    forbid_unknown_fields=True,
+)
 
 
 @in_bulk()
@@ -55,12 +66,12 @@ def read_saved(path: str | os.PathLike[str]) -> tuple[Header, Records] | Fairnes
         )
     try:
         if saved.get("job") == "fairness":
-            return Fairness.from_dict(saved | {"findings": msgspec.json.decode(saved["findings"])})
+            return Fairness.from_dict(saved)
         for earlier in range(version, FORMAT):
             MIGRATIONS[earlier](saved)
         saved["format"] = FORMAT
-        text = saved.pop("findings")
-        records = read_records(text if isinstance(text, msgspec.Raw) else json.dumps(text))
+        listed = saved.pop("findings")
+        records = read_records(listed if isinstance(listed, tuple) else as_structs(listed))
         msgspec.convert(saved, Header)
         _check_header(saved, records.facts)
         check_parents(records)
@@ -81,13 +92,11 @@ def read_saved(path: str | os.PathLike[str]) -> tuple[Header, Records] | Fairnes
 
 
 def _parsed(content: bytes) -> Any:
-    """The file's JSON. Findings that need no migration are left as text, for a quicker reader."""
+    """The file's JSON. Sound findings that need no migration are read in the same pass."""
     with suppress(msgspec.MsgspecError):
-        parts = msgspec.json.decode(content, type=dict[str, msgspec.Raw])
-        if bytes(parts.get("format", b"")) == b"%d" % FORMAT:
-            return {
-                k: own if k == "findings" else json.loads(bytes(own)) for k, own in parts.items()
-            }
+        parts = msgspec.structs.asdict(msgspec.json.decode(content, type=_Current))
+        header = {k: json.loads(bytes(own)) for k, own in parts.items() if type(own) is Raw and own}
+        return {"format": FORMAT, **header, "findings": parts["findings"]}
     return json.loads(content)
 
 
