@@ -8,13 +8,20 @@ from skewcube.io.arrow import text_hashes
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
+_STRETCH = 1 << 14
 _MISSING = np.uint64(0x5851F42D4C957F2D)
 
 
 def mixed(words: np.ndarray) -> np.ndarray:
     """Scramble 64-bit words."""
-    words = (words ^ (words >> _HALF)) * _ODD
-    return (words ^ (words >> _HALF)) * _ODD
+    out = words.copy()
+    # A stretch at a time, so that the words stay in cache from one step to the next.
+    for start in range(0, len(out), _STRETCH):
+        own = out[start : start + _STRETCH]
+        for _ in range(2):
+            own ^= own >> _HALF
+            own *= _ODD
+    return out
 
 
 def number_words(values: np.ndarray) -> np.ndarray:
@@ -39,4 +46,5 @@ def words_of(series: pl.Series) -> np.ndarray:
 
 
 def keys_of(words: np.ndarray) -> np.ndarray:
-    return (mixed(words) >> _HALF).astype(np.uint32)
+    words = mixed(words)
+    return np.right_shift(words, _HALF, out=words).astype(np.uint32)
