@@ -116,7 +116,7 @@ def test_every_way_to_confirm_gives_the_same(asked, monkeypatch):
     for changes in (
         {"search.confirm.FEW_CUBES": 0},
         {"engine.slot_tables._FEWEST_CUBES": 0, "engine.slot_tables._ALONE": 1e9},
-        {"search.confirm.DOUBTED_NUMBERS": 100},
+        {"search.confirm.DOUBTED_NUMBERS": 100, "search.sweeping._SWEPT": 7},
         {"search.across.MANY_CUBES": 0, "search.examiner.MANY_CUBES": 0},
         {"search.across.MANY_CUBES": 10**9, "search.examiner.MANY_CUBES": 10**9},
         {

@@ -23,7 +23,8 @@ from skewcube.search.tabling import judge_tables
 
 # Up to this many cubes, listing all that pass costs less than a second walk.
 FEW_CUBES = 1 << 26
-_SETS_AT_ONCE = 1 << 11
+# Sets are judged again a few at first, and then up to this many times as many.
+_FIRST_SETS, _MOST_GROWTH = 64, 8
 # The most sums that are held for doubted cubes, unless one set has more.
 DOUBTED_NUMBERS = 1 << 24
 
@@ -68,10 +69,8 @@ class Confirmation:
         again = np.argsort(-strongest)[: np.count_nonzero(strongest > -inf)]
         settled = standing & (strongest[sets] == -inf)
         parts = [Confirmed(found.take(settled), log_p[settled])]
-        for start in range(0, len(again), _SETS_AT_ONCE):
-            some = again[start : start + _SETS_AT_ONCE]
-            listings = self._listings(axes[firsts[some]], strongest[some], listed)
-            parts += (self._swept(own, poll) for own in listings)
+        listings = self._listings(axes[firsts[again]], strongest[again], listed)
+        parts += (self._swept(own, poll) for own in listings)
         return Confirmed.join(parts, space)
 
     def _doubting(self, ratio: float) -> Space:
@@ -81,16 +80,21 @@ class Confirmation:
         self, sets: np.ndarray, ratios: np.ndarray, listed: Callable[..., Found]
     ) -> Iterator[Found]:
         """Judge sets again, doubting cubes from the strongest that failed. The ratios fall."""
-        space = self._doubting(float(ratios[0]) * (1 + 1e-6))
-        walk = partial(judge_tables, space, [self._in_order(sets)], space.order, 0.0)
-        if not (half := len(sets) // 2):
-            yield listed(walk)
-            return
-        with suppress(TooMany):
-            yield listed(walk, DOUBTED_NUMBERS)
-            return
-        yield from self._listings(sets[:half], ratios[:half], listed)
-        yield from self._listings(sets[half:], ratios[half:], listed)
+        count = _FIRST_SETS
+        while count := min(count, len(sets)):
+            space = self._doubting(float(ratios[0]) * (1 + 1e-6))
+            walk = partial(judge_tables, space, [self._in_order(sets[:count])], space.order, 0.0)
+            try:
+                found = listed(walk, DOUBTED_NUMBERS if count > 1 else inf)
+            except TooMany:
+                if count == 1:
+                    raise
+                count //= 2
+                continue
+            yield found
+            # The next sets should fill about half of the room.
+            growth = min(DOUBTED_NUMBERS / max(2 * found.sums.size, 1), _MOST_GROWTH)
+            sets, ratios, count = sets[count:], ratios[count:], max(int(count * growth), 1)
 
     def _sweep(self, found: Found, poll: Callable[[], None]) -> tuple[np.ndarray, np.ndarray]:
         stage("Confirming")

@@ -4,6 +4,7 @@ Most restate the best of their set, and need no trial if that holds. So the tria
 """
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import count
 
 import numpy as np
@@ -17,6 +18,8 @@ from skewcube.search.space import Space
 
 # In memory, and where each batch costs passes over the rows.
 _NEAR_CUBES, _FAR_CUBES = 1 << 12, 1 << 15
+# The cubes that one thread sweeps at a time.
+_SWEPT = 1 << 16
 # A set's untried cubes are trusted for so many rounds, or until this many have failed for each
 # that held. Then a round tries all that could follow.
 _TRUSTING_ROUNDS, _FAILURES = 3, 4
@@ -27,7 +30,7 @@ class Sweep:
 
     def __init__(self, space: Space, found: Found, poll: Callable[[], None]) -> None:
         self._space, self._examiner, self._found, self._poll = space, space.examiner, found, poll
-        self._sizes = found.sizes
+        self._sizes, self._cubes = found.sizes, found.cubes.astype(np.int64)
         self._ends = np.cumsum(1 << self._sizes)
         self._own = found.sums.take(self._ends - 1, axis=0)
         self._log_p, self._verdicts = np.zeros(len(self._own)), np.full(len(self._own), UNTRIED)
@@ -35,31 +38,38 @@ class Sweep:
 
     def run(self) -> tuple[np.ndarray, np.ndarray]:
         """Which cubes stand, and the log p-values of those."""
-        space, total, verdicts = self._space, len(self._own), self._verdicts
+        total, verdicts = len(self._own), self._verdicts
         standing, groups = np.zeros(total, np.bool_), self._groups()
-        bounds, cubes = space.axes.conditions[:2], self._found.cubes.astype(np.int64)
-        winners, wanted = np.empty(total, np.int64), np.empty(2 * total, np.int64)
+        threads = thread_count(self._space.encoded.store.threads)
         for turn in count(1):
             if not len(groups):
                 break
-            known = (verdicts, self._pairs, self._pair_verdicts)
-            outputs = (winners, standing, wanted)
-            asked = sweep(
-                space.rule, space.levels, bounds, cubes, self._own, *known, groups, *outputs
-            )
-            inner, outer = np.divmod(wanted[:asked], total)
+            load = np.cumsum(groups[:, 1] - groups[:, 0])
+            parts = np.split(groups, load.searchsorted(range(_SWEPT, load[-1], _SWEPT)) + 1)
+            swept = parallel_map(partial(self._sweep, standing), [*filter(len, parts)], threads)
+            wanted, groups = map(np.concatenate, zip(*swept, strict=True))
+            inner, outer = np.divmod(wanted, total)
             self._try_cubes(inner[inner == outer])
-            self._try_pairs(wanted[:asked][(inner != outer) & (verdicts[inner] == CONFIRMED)])
-            # A sweep that ran out of room left the later groups as they were.
-            is_open = np.arange(len(groups)) * (asked >= total) > 0
-            is_open[groups[:, 0].searchsorted(inner, "right") - 1] = True
-            groups = groups[is_open]
+            self._try_pairs(wanted[(inner != outer) & (verdicts[inner] == CONFIRMED)])
             held, failed = (
                 np.diff(np.flatnonzero(verdicts == own).searchsorted(groups[:, :2]))[:, 0]
                 for own in (CONFIRMED, REFUTED)
             )
             groups[:, 3] = (turn >= _TRUSTING_ROUNDS) | (failed > _FAILURES * held + 1)
         return standing, self._log_p
+
+    def _sweep(self, standing: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The trials that some groups need, and those of the groups that are still open."""
+        space, cubes = self._space, int((groups[:, 1] - groups[:, 0]).sum())
+        winners, wanted = np.empty(cubes, np.int64), np.empty(2 * cubes, np.int64)
+        asked = sweep(
+            *(space.rule, space.levels, space.axes.conditions[:2], self._cubes, self._own),
+            *(self._verdicts, self._pairs, self._pair_verdicts, groups, winners, standing, wanted),
+        )
+        # A sweep that ran out of room left the later groups as they were.
+        is_open = np.arange(len(groups)) * (asked >= cubes) > 0
+        is_open[groups[:, 0].searchsorted(wanted[:asked] // len(self._own), "right") - 1] = True
+        return wanted[:asked], groups[is_open]
 
     def _groups(self) -> np.ndarray:
         """As `sweep` takes them. A cube with no interval overlaps no other."""
