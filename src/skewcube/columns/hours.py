@@ -15,6 +15,7 @@ _HOUR = 3_600_000_000
 _LAST_HOUR = time_number(datetime.max) // _HOUR
 # A number that tells the time counts from 1970 if it is this large.
 FIRST_EPOCH = 5e8
+_FIRST_DATE = 19_000_000
 
 
 def epoch_seconds(numbers: np.ndarray) -> np.ndarray:
@@ -69,8 +70,10 @@ def _hours(series: pl.Series) -> np.ndarray:
     if not dtype.is_numeric():
         return _written_hours(series)
     numbers = _floats(series)  # Such as 1709251200, or 20240301.
+    if not (numbers >= _FIRST_DATE).any():
+        return np.full(len(numbers), np.nan)
     dates = _calendar(numbers % 100, numbers // 100 % 100, numbers // 10_000)
-    dates[numbers < 19_000_000] = np.nan
+    dates[numbers < _FIRST_DATE] = np.nan
     return np.where(numbers >= FIRST_EPOCH, epoch_seconds(numbers) / 3600, dates)
 
 
