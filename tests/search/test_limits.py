@@ -65,3 +65,11 @@ def test_a_long_call_shows_its_progress_in_a_notebook_and_not_in_a_log(corner, m
         monkeypatch.setattr(sys, "stderr", type("Stream", (io.StringIO,), {"__module__": module})())
         skewcube.find(*corner, depth=1)
         assert ("..." in sys.stderr.getvalue()) == is_shown
+
+
+def test_a_rate_keeps_depth_3_on_more_numbers_than_a_mean(monkeypatch):
+    monkeypatch.setattr("skewcube.search.costs.PATIENCE", 4e6)
+    random = np.random.default_rng(0)
+    table, amounts = random.random((1000, 12)), random.normal(size=1000)
+    assert skewcube.find(table, amounts > 0).header["depth_finished"] == 3
+    assert skewcube.find(table, amounts).header["depth_finished"] == 2

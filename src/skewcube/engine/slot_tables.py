@@ -12,8 +12,8 @@ from skewcube.runtime.scratch import scratch
 
 # Rough cycles for each row: summed for one cube, and added to a table.
 _ALONE, _TABLED = 0.3, 4.0
-# And for each slot: a cell's running sums, and a cube's corners.
-_CELL, _CORNERS = 4.0, 15.0
+# And for each slot: a cell's running sums, and one corner of a cube.
+_CELL, _CORNER = 4.0, 2.0
 _FEWEST_CUBES = _TABLED / _ALONE
 _MOST_NUMBERS = 1 << 17
 # An axis keeps its codes unless they are this many times what the cubes tell apart.
@@ -37,9 +37,11 @@ def sum_from_tables(
     terms = np.vstack([runs, [-1, 0, 0]])[cubes]
     rows, slots = ends[-1], TILE * np.count_nonzero(np.diff(ends[::TILE]))
     for axes, some in _sharing_axes(terms[..., 0], left):
-        lookups, strides, corners = _table_for(widths, axes, terms[some], TILE * amounts.shape[1])
-        cost = rows * _TABLED + slots * (strides[-1] / strides[0] * _CELL + len(some) * _CORNERS)
-        if cost < rows * len(some) * _ALONE and strides[-1] <= _MOST_NUMBERS:
+        if not (plan := _table_for(widths, axes, terms[some], TILE * amounts.shape[1])):
+            continue
+        lookups, strides, corners = plan
+        cost = rows * _TABLED + slots * (strides[-1] / strides[0] * _CELL + corners.size * _CORNER)
+        if cost < rows * len(some) * _ALONE:
             codes = scratch("slot_codes", (len(axes), rows), np.uint8)
             for line, axis, lookup in zip(codes, axes, lookups, strict=True):
                 if lookup is None:
@@ -71,8 +73,8 @@ def _sharing_axes(axes: np.ndarray, left: np.ndarray) -> Iterator[tuple[list[int
 
 def _table_for(
     widths: np.ndarray, axes: list[int], terms: np.ndarray, cell: int
-) -> tuple[list[np.ndarray | None], np.ndarray, np.ndarray]:
-    """Each axis's new codes if it has any, the table's strides, and the cubes' corners."""
+) -> tuple[list[np.ndarray | None], np.ndarray, np.ndarray] | None:
+    """Each axis's new codes if it has any, the strides and the cubes' corners, if a table fits."""
     lookups: list[np.ndarray | None] = []
     strides, corners, outside = [cell], np.zeros((len(terms), 1), np.int64), -(1 << 40)
     for axis, width in zip(axes, widths[axes].tolist(), strict=True):
@@ -91,4 +93,6 @@ def _table_for(
         # Reflected, so that neighbouring corners have opposite signs.
         corners = np.hstack([corners + upper, corners[:, ::-1] + lower])
         strides.append(strides[-1] * codes[-1])
+        if strides[-1] > _MOST_NUMBERS:
+            return None
     return lookups, np.array(strides), np.where(corners < 0, strides[-1], corners)
