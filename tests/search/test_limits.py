@@ -73,3 +73,6 @@ def test_a_rate_keeps_depth_3_on_more_numbers_than_a_mean(monkeypatch):
     table, amounts = random.random((1000, 12)), random.normal(size=1000)
     assert skewcube.find(table, amounts > 0).header["depth_finished"] == 3
     assert skewcube.find(table, amounts).header["depth_finished"] == 2
+    # Nothing spares these any work.
+    for options in ({"minimality": "none"}, {"counts": np.full(1000, 20_000)}):
+        assert skewcube.find(table, amounts > 0, **options).header["depth_finished"] == 2

@@ -10,7 +10,7 @@ from skewcube.engine.block import MAX_ROWS, POPCOUNT_COST
 from skewcube.engine.covers import most_cover_cells, pass_cost
 from skewcube.errors import LimitError
 from skewcube.kernels.interpret import on_arrays
-from skewcube.kernels.measures.significance import is_fisher
+from skewcube.kernels.judge.sieve import can_sieve
 from skewcube.search.space import Space, products_by_size
 
 # The most numbers in one set's table, and the most work.
@@ -115,7 +115,8 @@ def takes_long(space: Space, work: list[float]) -> bool:
     """Whether a search with this work for each size would keep its user waiting."""
     has_runs = space.axes.table[space.order, 3].mean() > 0.5
     dependent = has_runs and not space.encoded.measure.question.has_outcome
-    is_sieved = has_runs and on_arrays(is_fisher)(space.rule) and space.options.alpha is not None
+    rows = space.encoded.whole[space.rule.base]
+    is_sieved = has_runs and on_arrays(can_sieve)(space.rule, rows, space.levels[-1])
     spared = _SIEVED * min(_CUBE_COST * min(sum(space.cubes), 1e300), sum(work)) * is_sieved
     return sum(work) * (_DEPENDENT if dependent else 1) > PATIENCE + spared
 

@@ -55,7 +55,8 @@ def _screen_planes(
     end, length = width * rule.measures, (width + 1) * rule.measures + 1
     live = _list_live(rule, grid, work, plane, width, level)
     has_runs = live > width and not (is_product(rule) or rule.mirrored or rule.minimality == NONE)
-    sieving = has_runs and can_sieve(rule, grid, level)
+    rows = grid.table[grid.strides[grid.size] - rule.measures + rule.base]
+    sieving = has_runs and can_sieve(rule, rows, level)
     start, stop = (work.firsts[2], work.ends[2]) if at_once else (work.cube[2], work.cube[2] + 1)
     codes = grid.strides[3] // grid.strides[2] if at_once else 1
     places, signs, planes, bins = work.places, work.signs, work.planes, work.single_planes

@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 
 from skewcube.kernels.jit import fused, inline
-from skewcube.kernels.judge.boxes import Grid
 from skewcube.kernels.judge.work import Work
 from skewcube.kernels.measures.rates import BOUND_SCALE, likelihood_bound
-from skewcube.kernels.measures.rule import Rule
+from skewcube.kernels.measures.rule import NONE, Rule
 from skewcube.kernels.measures.significance import is_fisher
 from skewcube.kernels.simd.intrinsics import pointer
 from skewcube.kernels.simd.vectors import LANES, bits, repeat, singles
@@ -22,9 +21,10 @@ _SAFE = 0.99
 
 
 @inline
-def can_sieve(rule: Rule, grid: Grid, level: float) -> bool:
-    rows = grid.table[grid.strides[grid.size] - rule.measures + rule.base]
-    return is_fisher(rule) & (rule.measures == 2) & (rows <= _MOST_ROWS) & (level > rule.slack)
+def can_sieve(rule: Rule, rows: float, level: float) -> bool:
+    """Whether it serves a table of this many rows."""
+    is_tested = is_fisher(rule) & (rule.minimality != NONE) & (level > rule.slack)
+    return is_tested & (rule.measures == 2) & (rows <= _MOST_ROWS)
 
 
 @inline

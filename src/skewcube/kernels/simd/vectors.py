@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 from llvmlite import binding, ir
-from numba import types
+from numba import config, types
 from numba.core.cgutils import get_or_insert_function
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
@@ -21,8 +21,11 @@ from skewcube.kernels.jit import inline
 # The float64 values, or the 64-bit words, in one vector.
 LANES = 8
 
+_FEATURES = vars(config)["CPU_FEATURES"]  # Those that Numba was told to compile for, if any.
 # Whether one instruction counts the bits of a vector, and one compresses its bytes.
-HAS_VECTOR_BITS = bool(binding.get_host_cpu_features().get("avx512vpopcntdq"))
+HAS_VECTOR_BITS = "+avx512vpopcntdq" in (
+    binding.get_host_cpu_features().flatten() if _FEATURES is None else _FEATURES
+)
 
 # Without it, counts are kept by byte, and a byte holds those of this many words.
 MOST_PARTS = 1 << 26 if HAS_VECTOR_BITS else 31
