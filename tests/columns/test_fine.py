@@ -16,11 +16,14 @@ from skewcube.columns.fine import fine_column, repeated_values, subset_condition
 from skewcube.columns.layout import CategoryColumn
 from skewcube.columns.masks import mask_of
 from skewcube.columns.written import written_conditions
+from skewcube.engine.detail import with_detail
+from skewcube.engine.encoded import Encoded
 from skewcube.engine.inputs import named_roles, opened
 from skewcube.engine.prepare import plan_search
 from skewcube.engine.repeats import repeated_columns
 from skewcube.engine.selection import Selection
 from skewcube.io.load import load_table
+from skewcube.kernels.columns.ranks import count_cuts
 from skewcube.measures.drift import Comparison
 from skewcube.measures.shares import Census
 from skewcube.options import Resources
@@ -63,6 +66,29 @@ def test_bins_equal_a_count_of_the_cuts_reached(dtype, count, spread):
     codes = np.empty(len(values) * 250, np.uint8)
     write_bins(np.tile(values, 250), cuts, codes)
     assert codes.tolist() == [sum(own >= cut for cut in cuts) for own in values.tolist()] * 250
+
+
+@pytest.mark.parametrize("count", [0, 255, 256, 1500])
+def test_any_number_of_cuts_can_be_counted(count):
+    cuts, values = np.sort(RANDOM.integers(0, 900, count)) / 3, np.arange(-3, 904) / 3
+    counts = np.empty(len(values), np.uint32)
+    count_cuts(values, cuts, counts)
+    assert counts.tolist() == (values[:, None] >= cuts).sum(axis=1).tolist()
+
+
+@pytest.mark.parametrize("odd", [[], [""], ["Exempt", "Waived"], ["", "Exempt"]])
+def test_the_grids_codes_are_the_same_when_they_come_from_the_fine_ones(odd, tmp_path):
+    amounts = [*map(str, RANDOM.lognormal(size=3000).round(3)), *odd * 100]
+    (path := tmp_path / "fees.csv").write_text("k,fee\n" + "".join(f"a,{x}\n" for x in amounts))
+    selection = Selection.of(None, None, None, 8)
+    with opened([path], Census(), {}, selection.includes, Resources()) as (question, feed):
+        surveyed, layout, _ = plan_search(feed, question, selection, 0.001)
+        (grid,), (both,) = (
+            Encoded.of(surveyed, own).store.blocks()
+            for own in (layout, with_detail(surveyed, layout))
+        )
+    assert grid.widths[0] == 8 + bool(odd) + sum(map(bool, odd)) < both.widths[1]
+    assert both.codes[0].tolist() == grid.codes[0].tolist()
 
 
 ORDERED = {

@@ -10,8 +10,13 @@ import pytest
 
 from skewcube.columns import summary
 from skewcube.columns.dictionaries import dictionary_of
-from skewcube.io.arrow import known_text_indices, stored_indices, text_indices
+from skewcube.io.arrow import known_text_indices, stored_indices, text_hashes, text_indices
 from skewcube.io.load import Table
+
+
+@pytest.fixture(autouse=True)
+def chunks_are_read_one_by_one(monkeypatch):
+    monkeypatch.setattr("skewcube.io.arrow._SHORT_CHUNK", 500)
 
 
 def texts(kinds, rows):
@@ -87,6 +92,7 @@ def test_texts_that_differ_in_one_byte(shape):
     places = {text: place for place, text in enumerate(known)} | {None: len(known) + 1}
     expected = [places.get(value, len(known)) for value in values]
     assert known_text_indices(series, known).tolist() == expected
+    assert text_hashes(series).tolist() == text_hashes(pl.Series(values, dtype=pl.String)).tolist()
 
 
 def test_indices_outlive_their_series():

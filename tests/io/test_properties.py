@@ -138,7 +138,10 @@ def tables(draw):
 def test_quick_paths_equal_reading_cell_by_cell(table, chunk):
     content, separator = table
     read = ReadOptions(separator=separator, header_row=1, skip_after_header=0, skip_footer=0)
-    with patch.multiple(decoding, FIRST_CHUNK_BYTES=chunk, CHUNK_BYTES=chunk):
+    with (
+        patch.multiple(decoding, FIRST_CHUNK_BYTES=chunk, CHUNK_BYTES=chunk),
+        patch("skewcube.io.bulk._MANY", 3),
+    ):
         quick = outcome(content, read)
     with (
         patch("skewcube.io.delimited.scan", side_effect=IrregularError),

@@ -17,9 +17,8 @@ from skewcube.columns.values import (
     numbers_of,
 )
 from skewcube.errors import InputError
-from skewcube.io.arrow import known_text_indices, stored_indices, text_indices
+from skewcube.io.arrow import known_text_indices, stored_indices, tallied, text_indices
 from skewcube.io.load import Table
-from skewcube.kernels.count.codes import tally
 from skewcube.runtime.arrays import read_only
 
 
@@ -38,11 +37,9 @@ class Dictionary(NamedTuple):
 
     def tally(self, weights: np.ndarray | None = None) -> np.ndarray:
         """The rows, or the weight, at each index."""
-        if weights is not None or self.size > 4096:
-            return np.bincount(self.indices, weights, self.size + 1)
-        counts = np.empty((4, self.size + 1), np.int32)
-        tally(self.indices, counts)
-        return counts[0]
+        if weights is None:
+            return tallied(self.indices, self.size)
+        return np.bincount(self.indices, weights, self.size + 1)
 
 
 def dictionary_of(table: Table, name: str, series: pl.Series | None = None) -> Dictionary:

@@ -1,14 +1,13 @@
 """The columns that say which rows belong to one unit, such as a person or a day."""
 
 from dataclasses import dataclass
-from functools import reduce
 
 import numpy as np
 import polars as pl
 
 from skewcube.columns.cells import Cells
 from skewcube.columns.hours import FIRST_EPOCH, epoch_seconds, hours_of, local_numbers, text_heads
-from skewcube.columns.keys import keys_of, mixed, words_of
+from skewcube.columns.keys import keys_of, words_of
 
 MICROSECONDS = {"day": 86_400_000_000, "hour": 3_600_000_000}
 # Of a timestamp written as ISO text.
@@ -28,12 +27,10 @@ class Grouping:
         """Write each row's key."""
         if self.span > 1:
             hours = hours_of(list(map(cells.series, self.columns)), has_hour=False)
-            out[:] = keys_of(
-                words_of(pl.Series(np.floor((hours - self.origin) / (24 * self.span))))
-            )
-            return
-        words = (words_of(self._coarse(cells.series(name))) for name in self.columns)
-        out[:] = keys_of(reduce(lambda earlier, own: mixed(earlier) + own, words))
+            parts = [pl.Series(np.floor((hours - self.origin) / (24 * self.span)))]
+        else:
+            parts = [self._coarse(cells.series(name)) for name in self.columns]
+        keys_of(*map(words_of, parts), out=out)
 
     def _coarse(self, series: pl.Series) -> pl.Series:
         dtype = series.dtype

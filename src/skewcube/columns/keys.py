@@ -1,5 +1,7 @@
 """A 32-bit key for each row's value, the same in any batch, type or process."""
 
+from functools import reduce
+
 import numpy as np
 import polars as pl
 
@@ -8,20 +10,15 @@ from skewcube.io.arrow import text_hashes
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
-_STRETCH = 1 << 14
+_STRETCH = 1 << 15
 _MISSING = np.uint64(0x5851F42D4C957F2D)
 
 
-def mixed(words: np.ndarray) -> np.ndarray:
+def _mixed(words: np.ndarray) -> np.ndarray:
     """Scramble 64-bit words."""
-    out = words.copy()
-    # A stretch at a time, so that the words stay in cache from one step to the next.
-    for start in range(0, len(out), _STRETCH):
-        own = out[start : start + _STRETCH]
-        for _ in range(2):
-            own ^= own >> _HALF
-            own *= _ODD
-    return out
+    for _ in range(2):
+        words = (words ^ words >> _HALF) * _ODD
+    return words
 
 
 def number_words(values: np.ndarray) -> np.ndarray:
@@ -45,6 +42,12 @@ def words_of(series: pl.Series) -> np.ndarray:
     return words if missing is None else np.where(missing, _MISSING, words)
 
 
-def keys_of(words: np.ndarray) -> np.ndarray:
-    words = mixed(words)
-    return np.right_shift(words, _HALF, out=words).astype(np.uint32)
+def keys_of(*parts: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
+    """The key of each row, given its word for each of some columns."""
+    keys = np.empty(len(parts[0]), np.uint32) if out is None else out
+    # A stretch at a time, so that the words stay in cache from one step to the next.
+    for start in range(0, len(keys), _STRETCH):
+        words = (own[start : start + _STRETCH] for own in parts)
+        joined = reduce(lambda earlier, own: _mixed(earlier) + own, words)
+        keys[start : start + _STRETCH] = _mixed(joined) >> _HALF
+    return keys

@@ -25,6 +25,8 @@ from skewcube.columns.fields import Field
 from skewcube.columns.spelling import Value
 from skewcube.columns.values import WIDEST, as_category_value, stored_cuts
 from skewcube.io.table import word_marks
+from skewcube.kernels.count.codes import recode
+from skewcube.runtime.arrays import read_only
 
 # A code is one byte and 255 marks padding, so a column with more values takes several axes.
 AXIS_VALUES = 254
@@ -215,6 +217,13 @@ class Layout:
         self.first_axes = list(accumulate(map(len, widths), initial=0))
         self.widths = np.array([width for own in widths for width in own], np.int64)
         self.owners = np.array([index for index, own in enumerate(widths) for _ in own], np.int64)
+        finest = {own.field.label: at for at, own in enumerate(fine, len(columns))}
+        # The place in `every` of the fine form of each column that has one.
+        self.finer = {
+            at: finest[own.field.label]
+            for at, own in enumerate(columns if fine else ())
+            if own.field.label in finest
+        }
 
     @cached_property
     def runs(self) -> np.ndarray:
@@ -231,12 +240,26 @@ class Layout:
         owner = int(self.owners[axis])
         return self.columns[owner].condition(axis - self.first_axes[owner], low, high)
 
+    def fine_edges(self, index: int) -> list[int]:
+        """For each code of an ordered column and for its end, the first code of its finest form."""
+        grid: Any = self.columns[index]
+        fine: Any = self.every[self.finer.get(index, index)]
+        places = {cut: place for place, cut in enumerate(fine.cuts, 1)}
+        edges = [0, *map(places.__getitem__, grid.cuts), len(fine.cuts) + 1]
+        # The codes for missing and for words follow the bins.
+        return [*edges, *range(edges[-1] + 1, fine.widths()[0] + 1)]
+
     def encode(self, cells: Cells, index: int, codes: np.ndarray) -> None:
-        """Write the axes of one column into their rows of `codes`."""
-        first, end = self.first_axes[index : index + 2]
-        self.every[index].encode(cells, codes[first:end])
-        if self.every[index].field.words:
-            _encode_words(self.every[index], cells, codes[first:end])
+        """Write the axes of one column, and that of its fine form, into their rows of `codes`."""
+        finest = self.finer.get(index, index)
+        own = codes[self.first_axes[finest] : self.first_axes[finest + 1]]
+        self.every[finest].encode(cells, own)
+        if self.every[finest].field.words:
+            _encode_words(self.every[finest], cells, own)
+        if finest != index:
+            lookup = np.searchsorted(self.fine_edges(index)[1:], np.arange(256), "right")
+            coarse = codes[self.first_axes[index]]
+            recode(read_only(own[0, : cells.rows]), lookup.astype(np.uint8), coarse)
 
 
 @dataclass(frozen=True)

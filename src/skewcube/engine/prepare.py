@@ -54,7 +54,7 @@ class Passes:
             Block.blank(layout.widths, own.cells.rows, *measure.encode(own), len(layout.keyed))
             for own in pieces
         ]
-        fields = [column.field for column in layout.every]
+        fields = [column.field for column in layout.columns]
         for piece, block in zip(pieces, blocks, strict=True):
             cells = piece.cells
             jobs = [

@@ -8,10 +8,11 @@ import re
 import polars as pl
 
 from skewcube.io.cells import interpret
-from skewcube.io.table import where
+from skewcube.io.table import nulls, where
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d(?:(:\d\d)(\.\d+)?(Z|[+-]\d\d:?\d\d)?)?)?")
 _LOCAL = re.compile(r"\d\d?([-/.])\d\d?\1\d{4}( \d\d?:\d\d(:\d\d)?)?")
+_MANY = 1 << 12
 
 
 def read_like(cells: pl.Series, example: str) -> pl.Series | None:
@@ -23,6 +24,18 @@ def read_like(cells: pl.Series, example: str) -> pl.Series | None:
         return cells.str.to_time("%H:%M:%S", strict=False)
     if cell.family != "date":
         return None
+    if cell.detail or len(cells) < _MANY:
+        return _dates(cells, example)
+    from skewcube.io.arrow import text_indices  # Other sources open without Numba.
+
+    # Days are few, so each is read once.
+    indices, firsts = text_indices(cells)
+    days = _dates(cells.gather(firsts), example)
+    return None if days is None else days.append(nulls("", 1, days.dtype)).gather(indices)
+
+
+def _dates(cells: pl.Series, example: str) -> pl.Series | None:
+    cell = interpret(example)
     if iso := _ISO.fullmatch(example):
         between, seconds, fraction, zone = iso.groups()
         form = "%Y-%m-%d" + (f"{between}%H:%M" if between else "")

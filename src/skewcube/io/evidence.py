@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-import numpy as np
 import polars as pl
 
 from skewcube.io.bulk import read_like
@@ -116,7 +115,8 @@ class Examiner:
         if name in self.text or known.surely_text:
             return cells, found + self._tally_text(cells)
 
-        glance = known + self._tally(cells.drop_nulls().head(_FEW))
+        is_known = known.count(*VALUED) >= _FEW
+        glance = known if is_known else known + self._tally(cells.drop_nulls().head(_FEW))
         model = glance.model(max(_MODELS, key=glance.count))
         values = read_like(cells, model) if model else None
         if model is None or values is None:
@@ -172,13 +172,14 @@ def _spread(numbers: pl.Series, known: Evidence) -> Iterable[str]:
     """Some of a block's numbers as they are written, unless enough are known."""
     if len(known.samples["number"]) > MOST_SAMPLES:
         return ()
-    return map(str, set(numbers.gather_every(len(numbers) // _SAMPLED_ROWS + 1)) - {None})
+    spread = numbers.gather_every(len(numbers) // _SAMPLED_ROWS + 1)
+    return map(str, set(spread.to_list()) - {None})
 
 
 def _value_counts(cells: pl.Series) -> Iterable[tuple[str, int]]:
     if len(cells) <= _FEW:
         return Counter(cells.drop_nulls().to_list()).items()
-    from skewcube.io.arrow import text_indices  # Other sources open without Numba.
+    from skewcube.io import arrow  # Other sources open without Numba.
 
-    indices, firsts = text_indices(cells)
-    return zip(cells.gather(firsts), np.bincount(indices).tolist(), strict=False)
+    indices, firsts = arrow.text_indices(cells)
+    return zip(cells.gather(firsts), arrow.tallied(indices, len(firsts)).tolist(), strict=False)

@@ -84,11 +84,10 @@ class Features:
 
     def __init__(self, space: Space) -> None:
         self._space, layout = space, space.encoded.layout
-        finest = {own.field.label: place for place, own in enumerate(layout.every)}
         self.at: dict[int, Feature] = {}
         self._terms: dict[int, Term] = {}
-        for place, column in enumerate(layout.columns):
-            first, end = layout.first_axes[(fine := finest[column.field.label]) : fine + 2]
+        for place in range(len(layout.columns)):
+            first, end = layout.first_axes[(fine := layout.finer.get(place, place)) : fine + 2]
             if end == first + 1:
                 self.at[place] = Feature(place, first, layout.every[fine])
 
@@ -107,9 +106,7 @@ class Features:
             length = on_arrays(sharpen.value_length)(sum(grid.widths()))
             return Term(place, Members.run(axis, low, high), length, VALUE, number)
         fine: Any = feature.column
-        edges = [0, *(fine.cuts.index(cut) + 1 for cut in grid.cuts), len(fine.cuts) + 1]
-        # The codes for missing and for words follow the bins.
-        edges += range(edges[-1] + 1, fine.widths()[0] + 1)
+        edges = layout.fine_edges(place)
         low, high, bins = edges[low], edges[high], len(fine.cuts) + 1
         length = on_arrays(sharpen.run_length)(bins, min(low, bins - 1), high)
         return Term(place, Members.run(feature.axis, low, high), length, RUN, number)

@@ -57,38 +57,44 @@ def index_texts(
     views: np.ndarray,
     buffers: np.ndarray,
     valid: np.ndarray,
+    first: int,
     count: int,
     adding: bool,
     slots: np.ndarray,
     keys: np.ndarray,
     indices: np.ndarray,
 ) -> int:
-    """Write each valid row's index. Returns the texts known, or -1 if `keys` is too short.
+    """Write each row's index, or all ones. Returns the texts known, or -1 if `keys` is too short.
 
     `buffers` holds addresses, and `valid` is empty if all rows are. `slots` is a hash table, of -1
-    at first, into `count` keys: a view with an address for a long text, and its first row. Unless
-    `adding`, an unknown text gets the index `count`.
+    at first, into `count` keys: a view with an address for a long text, and its first row, counted
+    from `first`. Unless `adding`, an unknown text gets the index `count`.
     """
-    words, table, mask = pointer(views, 0), pointer(slots, 0), slots.size - 1
+    words, table, target = pointer(views, 0), pointer(slots, 0), pointer(indices, 0)
+    flags, mask = pointer(valid, 0), slots.size - 1
     for row in range(indices.size):
-        if valid.size and not valid[row]:
+        if valid.size and not flags[row]:
+            target[row] = _LOW
             continue
         head = words[2 * row]
         length, (state, tail) = np.int64(head & _LOW), _hashed(head, words[2 * row + 1], buffers)
         slot = np.int64((state * _ODD) >> _HALF) & mask
-        while table[slot] >= 0:
-            key = pointer(keys, 3 * table[slot])
+        index = np.int64(table[slot])
+        while index >= 0:
+            key = pointer(keys, 3 * index)
             if key[0] == head and (
                 key[1] == tail
                 or (length > _SHORT and _same_text(np.int64(key[1]), np.int64(tail), length))
             ):
                 break
             slot = (slot + 1) & mask
-        if table[slot] < 0 and adding:
-            if count == keys.shape[0]:
-                return -1
-            keys[count, 0], keys[count, 1], keys[count, 2] = head, tail, row
-            table[slot] = count
-            count += 1
-        pointer(indices, 0)[row] = table[slot] if table[slot] >= 0 else count
+            index = np.int64(table[slot])
+        if index < 0:
+            index = np.int64(count)
+            if adding:
+                if count == keys.shape[0]:
+                    return -1
+                keys[count, 0], keys[count, 1], keys[count, 2] = head, tail, first + row
+                table[slot], count = count, count + 1
+        target[row] = index
     return count
