@@ -48,7 +48,6 @@ from skewcube.options import (
 from skewcube.results.arms import joined
 from skewcube.results.listing import Listing
 from skewcube.results.result import Findings
-from skewcube.runtime.display import progress_for_people
 from skewcube.search.run import search
 from skewcube.search.space import Space
 
@@ -205,7 +204,7 @@ def _plan(
     selection = Selection.of(**vars(ColumnOptions.among(given)), parts=parts)
     inputs = (tables, question, arrays, selection.includes, Resources.among(given))
     narrowed = bool(selection.exclude) or selection.columns is not None
-    with progress_for_people(), opened(*inputs, narrowed) as (question, feed):
+    with opened(*inputs, narrowed) as (question, feed):
         yield options, question, lambda own: plan_search(feed, own, selection, options.min_support)
 
 

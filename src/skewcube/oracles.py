@@ -18,6 +18,7 @@ from skewcube.options import DIRECTIONS, METHODS, MINIMALITIES
 from skewcube.results.result import Findings
 from skewcube.runtime.arguments import one_of, real, whole
 from skewcube.runtime.arrays import Bits, Floats
+from skewcube.runtime.display import progress_for_people
 from skewcube.runtime.memory import require_memory
 from skewcube.runtime.progress import stage
 
@@ -26,6 +27,7 @@ Sampler = Callable[[int], ArrayLike]
 _BATCH_CELLS = 1 << 22
 
 
+@progress_for_people()
 def find_in_distribution(
     sample: Sampler,
     n: int,

@@ -29,6 +29,7 @@ from skewcube.options import Options
 from skewcube.results.fairness_schema import saved_number
 from skewcube.results.finding import Finding
 from skewcube.results.listing import Listing
+from skewcube.runtime.progress import one_stage
 from skewcube.search.run import search
 from skewcube.search.space import Space
 
@@ -89,14 +90,12 @@ class ContextSearch:
         level = Level(self.options.alpha, (1 - TABLE_SHARE) / max(len(pairings), 1))
         options = replace(self.options, alpha=level.alpha and level.alpha * level.share)
         candidates, stops = [], []
-        for pairing in pairings:
-            surveyed, space = self._space(pairing, options)
-            outcome = search(space, started, "depth" in self.given)
-            listing = Listing(surveyed, space, outcome, {})
-            for own in _widening(listing):
-                penalty = space.penalties[min(len(own.conditions), space.depth)]
-                candidates.append(Candidate(pairing, own, exp(penalty)))
-            stops += [f"A search for contexts stopped because {outcome.stop}."] * bool(outcome.stop)
+        with one_stage("Searching contexts", len(pairings)) as advance:
+            for pairing in pairings:
+                own, stop = self._search(pairing, options, started)
+                candidates += own
+                stops += [f"A search for contexts stopped because {stop}."] * bool(stop)
+                advance(1)
         found: list[tuple[bool, dict[str, Any]]] = []
         if candidates:
             count = partial(self.tallier.count, [own.finding.conditions for own in candidates])
@@ -105,6 +104,16 @@ class ContextSearch:
                 found += self._confirmed(candidate, tallies, level)
         found.sort(key=lambda own: (not own[1]["flagged"], own[0], own[1]["p_adjusted"] or 0))
         return [own for _, own in found], list(dict.fromkeys(stops))
+
+    def _search(
+        self, pairing: Pairing, options: Options, started: float
+    ) -> tuple[list[Candidate], str | None]:
+        surveyed, space = self._space(pairing, options)
+        outcome = search(space, started, "depth" in self.given)
+        return [
+            Candidate(pairing, own, exp(space.penalties[min(len(own.conditions), space.depth)]))
+            for own in _widening(Listing(surveyed, space, outcome, {}))
+        ], outcome.stop
 
     @cached_property
     def _layout(self) -> Layout:

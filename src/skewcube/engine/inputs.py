@@ -26,6 +26,7 @@ from skewcube.measures.formulas import Expression
 from skewcube.measures.names import Columns, array_name, is_array, spoken_name, with_spoken_names
 from skewcube.measures.question import Question
 from skewcube.options import Resources
+from skewcube.runtime.display import progress_for_people
 
 # A longer list is taken for an array.
 _MOST_GROUPINGS = 8
@@ -105,15 +106,16 @@ def opened(
     def hinted(name: str) -> bool:
         return wanted(name) or hints_at_unit(name)
 
+    # Leaving an id out of the search does not make its rows independent. But a column that was
+    # left out must not stop the run, so this takes tables that can be read twice.
+    left_out = question.groupings is None and narrowed and not any(map(_is_stream, tables))
     feed = None
     try:
-        # Leaving an id out of the search does not make its rows independent. But a column that
-        # was left out must not stop the run, so this takes tables that can be read twice.
-        left_out = question.groupings is None and narrowed and not any(map(_is_stream, tables))
-        with suppress(InputError):
-            feed = _feed(tables, question, arrays, hinted, resources) if left_out else None
-        with feed or _feed(tables, question, arrays, wanted, resources) as feed:
-            yield question.bound_to(feed.samples[0]), feed
+        with progress_for_people():
+            with suppress(InputError):
+                feed = _feed(tables, question, arrays, hinted, resources) if left_out else None
+            with feed or _feed(tables, question, arrays, wanted, resources) as feed:
+                yield question.bound_to(feed.samples[0]), feed
     except InputError as error:
         error.args = (with_spoken_names(str(error)),)
         raise

@@ -18,6 +18,7 @@ from skewcube.fourier.learner.terms import as_tuples, low_degree_sets
 from skewcube.fourier.spectrum import Spectrum
 from skewcube.runtime.arguments import one_of, whole
 from skewcube.runtime.arrays import Floats
+from skewcube.runtime.display import progress_for_people
 from skewcube.runtime.memory import require_memory
 from skewcube.runtime.optional import require
 from skewcube.runtime.threads import thread_count
@@ -115,6 +116,7 @@ class _LowDegree(BaseEstimator):
         if self.binarize not in ("median", None):
             raise OptionError(f"binarize must be 'median' or None, not {self.binarize!r}.")
 
+    @progress_for_people()
     def _fit(self, X: Any, targets: NDArray[Any], offset: float = 0.0) -> None:
         """Fit (outputs, rows) targets, which are floats or bits, and add `offset` to the result."""
         sets = low_degree_sets(X.shape[1], self.degree, len(targets))

@@ -12,6 +12,7 @@ from skewcube.anomaly.scorers import RowScorer, fit_scorer
 from skewcube.errors import InputError
 from skewcube.io.load import Table, load_table
 from skewcube.runtime.arguments import real
+from skewcube.runtime.display import progress_for_people
 from skewcube.runtime.optional import require
 
 require("sklearn", "sklearn")
@@ -81,6 +82,7 @@ class PIDScore(OutlierMixin, BaseEstimator):
         """Fit X, and return −1 for its anomalies and 1 for its other rows."""
         return np.where(self._fit(X) < self.offset_, -1, 1)
 
+    @progress_for_people()
     def score_samples(self, X: Any) -> np.ndarray:
         """Minus each row's sparsity, so that lower is more anomalous."""
         table = self._matched(X)
@@ -94,6 +96,7 @@ class PIDScore(OutlierMixin, BaseEstimator):
         """−1 for an anomaly, and 1 for any other row."""
         return np.where(self.decision_function(X) < 0, -1, 1)
 
+    @progress_for_people()
     def explain(self, X: Any) -> list[SparseCube]:
         """For each row, the cube that adds most to its score, with the rows seen and expected.
 
@@ -102,6 +105,7 @@ class PIDScore(OutlierMixin, BaseEstimator):
         table = self._matched(X)
         return self._scorer.explain(table, self.threads)
 
+    @progress_for_people()
     def sparse_cubes(self, threshold: float) -> list[SparseCube]:
         """Every nonempty cube whose sparsity is at least `threshold`, sparsest first.
 
@@ -116,6 +120,7 @@ class PIDScore(OutlierMixin, BaseEstimator):
         tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
         return tags
 
+    @progress_for_people()
     def _fit(self, X: Any) -> np.ndarray:
         share = real("contamination", self.contamination, most=0.5)
         table = _load(X)

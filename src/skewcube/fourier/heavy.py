@@ -24,11 +24,13 @@ from skewcube.fourier.finders.sets import all_sets, coefficients
 from skewcube.fourier.spectrum import Spectrum
 from skewcube.runtime.arguments import real, whole
 from skewcube.runtime.arrays import Words
+from skewcube.runtime.display import progress_for_people
 from skewcube.runtime.threads import parallel_map
 
 _BIAS_WORDS = 1 << 10
 
 
+@progress_for_people()
 def heavy_coefficients(
     X: ArrayLike,
     degree: int,

@@ -16,12 +16,14 @@ from skewcube.fourier.finders.sets import coefficients
 from skewcube.fourier.heavy import pack_table, usual_bias
 from skewcube.runtime.arguments import whole
 from skewcube.runtime.arrays import Sets, Words, zero_words
+from skewcube.runtime.display import progress_for_people
 from skewcube.runtime.threads import parallel_map
 
 FALSE_ANSWER = 1e-3
 """The most that labels unrelated to X may risk of giving a parity."""
 
 
+@progress_for_people()
 def learn_parity(
     X: ArrayLike,
     y: ArrayLike,

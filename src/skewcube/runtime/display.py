@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 from threading import Event, Lock, Thread
 from time import monotonic
 from typing import Any
@@ -99,10 +99,12 @@ def _in_terminal() -> bool:
     return bool(getattr(sys.stderr, "isatty", bool)())
 
 
-def progress_for_people() -> AbstractContextManager[None]:
-    """Show a call's progress if someone is watching, and nothing else listens."""
+@contextmanager
+def progress_for_people() -> Iterator[None]:
+    """Show a call's progress if someone is watching, and nothing else listens. It can decorate."""
     watched = not is_heard() and (_in_notebook() or _in_terminal())
-    return shown_progress(_CALL_QUIET) if watched else nullcontext()
+    with shown_progress(_CALL_QUIET) if watched else nullcontext():
+        yield
 
 
 @contextmanager

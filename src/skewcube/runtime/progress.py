@@ -20,6 +20,7 @@ class Listener:
 
 _listener: ContextVar[Listener] = ContextVar("listener")
 _SILENT = Listener()
+_MANY_STEPS = 4
 
 
 def listener() -> Listener:
@@ -46,3 +47,22 @@ def stage(label: str, total: float | None = None) -> Callable[[float], None]:
     current = listener()
     current.begin(label, total)
     return current.advance
+
+
+class _Muted(Listener):
+    def __init__(self, outer: Listener) -> None:
+        self._outer = outer
+
+    def compiling(self) -> None:
+        self._outer.compiling()
+
+
+@contextmanager
+def one_stage(label: str, steps: int) -> Iterator[Callable[[float], None]]:
+    """A stage in place of those of its steps, unless they are too few to tell the time left."""
+    if steps < _MANY_STEPS:
+        yield _SILENT.advance
+        return
+    advance = stage(label, steps)
+    with listening(_Muted(listener())):
+        yield advance

@@ -8,6 +8,7 @@ import numpy as np
 from skewcube.fourier.bits import all_points
 from skewcube.fourier.spectrum import Spectrum
 from skewcube.runtime.arrays import Bits, Floats
+from skewcube.runtime.display import progress_for_people
 from skewcube.runtime.progress import stage
 
 BLOCK_BITS = 16
@@ -32,6 +33,7 @@ class Form:
         """The value on each row."""
         raise NotImplementedError
 
+    @progress_for_people()
     def tabulate(self) -> Bits:
         """The value on every input."""
         low = min(self.n, BLOCK_BITS)

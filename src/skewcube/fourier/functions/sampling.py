@@ -15,6 +15,7 @@ from skewcube.fourier.functions.forms import Form
 from skewcube.fourier.functions.quantities import Degree, Quantities, exact_array
 from skewcube.fourier.learner.terms import low_degree_sets, parity_sums, set_sizes
 from skewcube.runtime.arrays import Bits, Floats, Sets
+from skewcube.runtime.display import progress_for_people
 from skewcube.runtime.progress import stage
 
 _BLOCK_CELLS = 1 << 22
@@ -47,12 +48,14 @@ class Sampler:
         samples = self._samples(len(sets))
         return self._estimate(self._parity_sums(form, sets, samples) / samples, samples, -1)
 
+    @progress_for_people()
     def inner_product(self, form: Form, other: Form) -> Quantities:
         samples = self._samples(1)
         blocks = self._blocks(form.n, samples, calls=2)
         apart = sum(np.count_nonzero(form.evaluate(x) ^ other.evaluate(x)) for x, _ in blocks)
         return self._estimate([1 - 2 * apart / samples], samples, -1)
 
+    @progress_for_people()
     def influences(self, form: Form) -> Quantities:
         samples = self._samples(form.n, span=1)
         changes = np.zeros(form.n)
@@ -64,6 +67,7 @@ class Sampler:
                 column ^= True
         return self._estimate(changes / samples, samples, 0)
 
+    @progress_for_people()
     def noise_sensitivity(self, form: Form, rates: Floats) -> Quantities:
         samples = self._samples(len(rates), span=1)
         changes = np.zeros(len(rates))
@@ -75,6 +79,7 @@ class Sampler:
                 )
         return self._estimate(changes / samples, samples, 0)
 
+    @progress_for_people()
     def smoothed(self, form: Form, points: Bits, epsilon: float) -> Quantities:
         samples = self._samples(len(points))
         minus = np.zeros(len(points))
@@ -132,6 +137,7 @@ class Sampler:
         low, high = (np.clip(np.add(values, side * self.accuracy), least, 1) for side in (-1, 1))
         return exact_array(values).within(low, high, samples, self.confidence)
 
+    @progress_for_people()
     def _parity_sums(self, form: Form, sets: Sets, samples: int) -> NDArray[np.int64]:
         if samples * len(sets) > _MOST_POPCOUNT_ROWS:
             raise LimitError(

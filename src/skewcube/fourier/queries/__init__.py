@@ -6,12 +6,14 @@ from skewcube.fourier.queries.general import heavy_terms
 from skewcube.fourier.queries.oracle import Function, Oracle
 from skewcube.fourier.spectrum import Spectrum
 from skewcube.runtime.arguments import real, whole
+from skewcube.runtime.display import progress_for_people
 
 __all__ = ["goldreich_levin"]
 
 _MOST_VARIABLES = 1 << 16
 
 
+@progress_for_people()
 def goldreich_levin(
     f: Function,
     n: int,
