@@ -32,6 +32,16 @@ def northern():
     return hiring(lambda woman, north: 0.5 - 0.2 * (woman & north))
 
 
+def test_no_search_begins_after_the_time_limit(northern, monkeypatch):
+    monkeypatch.setattr("skewcube.disparity.contexts.search", None)
+    result = fairness(northern, "hired", "able", groups="sex", time_limit=1e-6)
+    assert not result.complete and not result.findings
+    assert "time_limit was reached before 3 of 3 searches for contexts." in result.notes
+    assert_frame_equal(
+        result.table, fairness(northern, "hired", "able", "sex", contexts=False).table
+    )
+
+
 def test_a_gap_in_one_region_is_flagged_though_the_total_passes(northern):
     result = fairness(northern, "hired", groups="sex")
     (found,) = result.findings

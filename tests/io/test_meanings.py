@@ -5,13 +5,16 @@ import io
 import json
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
+from naive_report import run_filter
 
 import skewcube
 from skewcube.errors import InputError
 from skewcube.io.load import load_table
 from skewcube.io.options import ReadOptions
+from skewcube.report.filters import finding_filter
 
 
 def read(cells, separator=",", **options):
@@ -156,6 +159,102 @@ def test_a_word_among_numbers_is_a_value_beside_the_ranges(loans, tmp_path, name
     result.to_html(tmp_path / "report.html")
     assert len(result.check(path)) == len(result)
     assert "Exempt" in json.dumps(result.to_dict())
+
+
+@pytest.fixture(scope="module")
+def loans_file(loans, tmp_path_factory):
+    loans.write_csv(path := tmp_path_factory.mktemp("loans") / "loans.csv")
+    return path
+
+
+@pytest.mark.parametrize("target", ["denied", None])
+def test_findings_on_a_word_among_numbers_can_be_saved_and_opened(loans_file, tmp_path, target):
+    result = skewcube.find(loans_file, target)
+    result.save(tmp_path / "saved.json")
+    opened = skewcube.load(tmp_path / "saved.json")
+    assert any("rate = Exempt" in str(own) for own in opened) and opened == result
+    opened.to_html(tmp_path / "report.html")
+    assert len(opened.check(loans_file)) == len(result)
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        ("rate = Exempt", lambda rate, kind: kind == "Exempt"),
+        ("rate != Exempt", lambda rate, kind: rate > 0),
+        ("rate >= 8", lambda rate, kind: rate >= 8),
+        ("3 <= rate < 4", lambda rate, kind: (rate >= 3) & (rate < 4)),
+        ("rate != 5", lambda rate, kind: (kind != "NA") & (rate != 5)),
+        ("rate in {5, Exempt}", lambda rate, kind: (kind == "Exempt") | (rate == 5)),
+        ("rate is missing", lambda rate, kind: kind == "NA"),
+        ("rate is not missing", lambda rate, kind: kind != "NA"),
+    ],
+)
+def test_masks_and_filters_tell_words_from_numbers(loans, loans_file, text, wanted):
+    rate = loans["rate"].cast(float, strict=False).to_numpy()
+    rows = wanted(rate, loans["rate"].to_numpy()) & (loans["branch"] == "a").to_numpy()
+    result = skewcube.find(loans_file, "denied")
+    subgroup = result.explain(f"{text} and branch = a", loans_file)
+    assert subgroup.mask(loans_file).tolist() == rows.tolist()
+    assert subgroup.mask(pd.read_csv(loans_file)).tolist() == rows.tolist()
+    for dialect in ("pandas", "polars", "sql"):
+        code = finding_filter(result.header, subgroup.conditions, dialect)
+        for frame in (loans, pl.read_csv(loans_file, null_values="NA", infer_schema_length=None)):
+            selected = run_filter(code, dialect, frame.with_row_index())
+            assert sorted(selected["index"].to_list()) == np.flatnonzero(rows).tolist()
+
+
+def test_all_the_numbers_beside_a_word_are_not_called_the_rows_with_a_value(loans, tmp_path):
+    rates = pl.when(pl.col("branch") == "a").then("rate").otherwise(pl.lit("Exempt"))
+    full = loans.filter(pl.col("rate") != "NA").select(rate=rates)
+    full.with_columns(denied=pl.col("rate") != "Exempt").write_csv(path := tmp_path / "full.csv")
+    found = {str(own): own for own in skewcube.find(path, "denied")}
+    assert "rate is not missing" not in found
+    assert found["rate != Exempt"].rows == found["rate != Exempt"].mask(path).sum()
+
+
+def sizes_file(folder, is_risky):
+    random = np.random.default_rng(0)
+    sizes = random.choice([*map(str, range(30)), "many", "many", "NA"], 8000)
+    late = random.random(8000) < np.where(is_risky(sizes), 0.6, 0.1)
+    pl.DataFrame({"size": sizes, "late": late}).write_csv(path := folder / "sizes.csv")
+    return path
+
+
+@pytest.mark.parametrize(
+    ("risky", "options", "wanted"),
+    [
+        (lambda own: own == "many", {"target": "late", "categorical": "size"}, "size = many"),
+        (lambda own: own == "NA", {"target": "late", "categorical": "size"}, "size is missing"),
+        (lambda own: np.isin(own, ["3", "17"]), {"target": "late"}, "size in {3, 17}"),
+        (lambda own: own == "many", {"reference": "uniform"}, "late = False"),
+    ],
+)
+def test_a_word_among_numbers_is_never_counted_as_missing(tmp_path, risky, options, wanted):
+    result = skewcube.find(path := sizes_file(tmp_path, risky), **options)
+    assert wanted in map(str, result.leads)
+    assert all(own.mask(path).sum() == own.rows for own in result)
+
+
+def test_a_word_among_numbers_that_are_categories_is_one_too(tmp_path):
+    path = sizes_file(tmp_path, lambda own: own == "many")
+    audit = skewcube.fairness(path, "late", groups="size", categorical="size", contexts=False)
+    assert {"size = many", "size is missing"} <= set(audit.table["group"])
+    assert np.isfinite(skewcube.PIDScore(categorical="size").fit(path).score_samples(path)).all()
+
+
+def test_numbers_held_as_text_get_a_note_unless_they_are_codes(loans):
+    codes = pl.int_range(10_000, 10_000 + pl.len()).cast(str)
+    (note,) = skewcube.find(loans.with_columns(zip=codes), "denied").notes
+    assert note.startswith("Column 'rate' holds numbers as text.")
+
+
+def test_a_mask_reads_the_dates_that_a_frame_holds_as_text(tmp_path):
+    days = np.datetime64("2024-01-01") + np.arange(3000) % 100
+    table = pl.DataFrame({"day": days, "late": days > np.datetime64("2024-03-01")})
+    table.write_csv(path := tmp_path / "days.csv")
+    lead = skewcube.find(path, "late").leads[0]
+    assert lead.mask(pl.read_csv(path)).tolist() == table["late"].to_list()
 
 
 def test_a_word_that_appears_is_drift(loans, tmp_path):

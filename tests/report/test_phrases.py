@@ -185,3 +185,9 @@ def test_a_story_in_sentences():
         "Rules": ["If relationship = Husband, then sex = Male (19,716 rows, 1 exception)."],
         "Spikes": ["gain = 99999 has 244 rows, where the values near it suggest 1.2."],
     }
+
+
+def test_two_kinds_of_day_are_told_apart():
+    units = [{"noun": "days", "columns": [own], "exact": True} for own in ("sent", "paid")]
+    words = phrases.units_words({"units": [30, 1]}, {"units": units})
+    assert words == "in 30 days (sent) and 1 day (paid)"

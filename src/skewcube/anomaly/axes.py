@@ -16,7 +16,7 @@ from skewcube.anomaly.cuts import bin_edges
 from skewcube.anomaly.far import HUGE, cut_near, split
 from skewcube.columns.calendar_ends import calendar_ends
 from skewcube.columns.cells import Cells
-from skewcube.columns.conditions import Condition, Equals, Interval, Missing
+from skewcube.columns.conditions import Condition, Equals, Interval, Missing, in_order
 from skewcube.columns.dictionaries import dictionary_of
 from skewcube.columns.fields import Field
 from skewcube.columns.layout import CategoryColumn, Column, OrderedColumn
@@ -207,7 +207,7 @@ class Categories(Axis):
         self.name = field.name
         indices, found, tallies = _indexed(table, field.name)
         seen = {value: int(tallies[index]) for index, value in found.items()}
-        values = list(field.declared) or sorted(set(seen) - {None})
+        values = list(field.declared) or in_order(set(seen) - {None})
         self._slots = {value: slot for slot, value in enumerate([*values, None])}
         self.ordered = len(values) if field.kind == "ordered" and len(values) <= MAX_BINS else 0
         if self.ordered:

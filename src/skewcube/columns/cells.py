@@ -8,7 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from skewcube.columns.dictionaries import Dictionary, dictionary_of, known_numbers, known_texts
+from skewcube.columns.dictionaries import (
+    Dictionary,
+    dictionary_of,
+    known_numbers,
+    known_texts,
+    with_words,
+)
 from skewcube.columns.values import WIDEST, column_of
 from skewcube.io.load import Table
 from skewcube.kernels.count.codes import recode
@@ -118,7 +124,8 @@ class Cells:
         if isinstance(dtype, pl.String):
             return known_texts(series, [value for value in wanted if isinstance(value, str)])
         if dtype.is_temporal() or (dtype.is_numeric() and dtype not in WIDEST):
-            return known_numbers(series, name, wanted)
+            words = self.table.words.get(name, ())
+            return with_words(known_numbers(series, name, wanted), series, words)
         return dictionary_of(self.table, name, series)
 
 

@@ -168,6 +168,16 @@ def part_of(condition: Any) -> str | None:
     return getattr(condition, "part", None)
 
 
+def values_in(condition: Condition) -> Sequence[Value]:
+    """What a condition sets its column against."""
+    if isinstance(condition, Interval):
+        ends = [end for end in (condition.start, condition.below) if end is not None]
+        return ends if condition.levels is None else condition.levels
+    if isinstance(condition, OneOf | Except):
+        return condition.values
+    return [condition.value] if isinstance(condition, Equals) else []
+
+
 def subject(condition: Condition) -> str:
     """The searched column that a condition is on: `at`, `hour(at)` or `tags has math`.
 
@@ -312,8 +322,8 @@ def _holds(condition: Any, value: Any) -> bool:
         return value == condition.value
     if condition.levels is not None:
         return value in condition.levels
-    if isinstance(value, str):  # A word among numbers is in no range.
-        return False
+    if isinstance(value, str):  # A word among numbers is in no range that has an end.
+        return condition.start is None and condition.below is None
     return (condition.start is None or value >= condition.start) and (
         condition.below is None or value < condition.below
     )

@@ -1,5 +1,6 @@
 """Any column as an index for each row, and the value at each index."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -15,6 +16,7 @@ from skewcube.columns.values import (
     column_of,
     declared_values,
     numbers_of,
+    word_rows,
 )
 from skewcube.errors import InputError
 from skewcube.io.arrow import known_text_indices, stored_indices, tallied, text_indices
@@ -54,7 +56,7 @@ def dictionary_of(table: Table, name: str, series: pl.Series | None = None) -> D
         known = declared_values(table, name)
         return Dictionary(stored_indices(series, len(known)), len(known), partial(_listed, known))
     if not isinstance(dtype, pl.Categorical):
-        return _number_dictionary(series, name)
+        return with_words(_number_dictionary(series, name), series, table.words.get(name, ()))
     physical = series.to_physical()
     highest: Any = physical.max()
     size = 0 if highest is None else highest + 1
@@ -87,6 +89,22 @@ def known_numbers(series: pl.Series, name: str, wanted: Collection[Any]) -> Dict
         indices[missing] = len(known) + 1
     labels = partial(_listed, [*_named(known, series.dtype, name, slice(None)), object()])
     return Dictionary(read_only(indices), len(known) + 1, labels)
+
+
+def with_words(numbers: Dictionary, series: pl.Series, words: Sequence[str]) -> Dictionary:
+    """The words among some numbers get indices too, where they counted as missing."""
+    if not words:
+        return numbers
+    size = numbers.size
+    indices = np.where(numbers.indices == size, size + len(words), numbers.indices)
+    for index, (_, rows) in enumerate(word_rows(series, words), size):
+        indices[rows] = index
+
+    def labels(wanted: list[int]) -> list[Any]:
+        first = bisect_left(wanted, size)
+        return [*numbers.labels(wanted[:first]), *(words[own - size] for own in wanted[first:])]
+
+    return Dictionary(read_only(indices.astype(np.uint32)), size + len(words), labels)
 
 
 def _listed(values: Sequence[Any], indices: list[int]) -> list[Any]:

@@ -66,7 +66,11 @@ def repeated_values(field: Field, summaries: Sequence[Any]) -> CategoryColumn | 
     counts = pooled.counts
     # A summary that forgot values has applied the higher bar for crowded columns itself.
     least = least_repeats(len(counts) - (None in counts), pooled.present)
-    common = in_order(own for own, count in counts.items() if count >= least and own is not None)
+    # The grid has the words among numbers that are cut.
+    unlisted = {None, *field.words * field.is_cut}
+    common = in_order(
+        own for own, count in counts.items() if count >= least and own not in unlisted
+    )
     values = sorted(common, key=lambda own: -counts[own])[:MOST_REPEATED]
     if not values:
         return None

@@ -16,6 +16,7 @@ from skewcube.columns.conditions import (
     Condition,
     Contains,
     Equals,
+    Except,
     Interval,
     Missing,
     one_of_values,
@@ -23,8 +24,7 @@ from skewcube.columns.conditions import (
 )
 from skewcube.columns.fields import Field
 from skewcube.columns.spelling import Value
-from skewcube.columns.values import WIDEST, as_category_value, stored_cuts
-from skewcube.io.table import word_marks
+from skewcube.columns.values import WIDEST, as_category_value, stored_cuts, word_rows
 from skewcube.kernels.count.codes import recode
 from skewcube.runtime.arrays import read_only
 
@@ -197,7 +197,8 @@ def tidied(value: Any) -> Any:
 def _derivation(field: Field) -> dict[str, Any]:
     """What the saved findings say of a searched column beyond its name and type."""
     zone = getattr(field.dtype, "time_zone", None)
-    given = {"part": field.part, "contains": field.item, "zone": zone}
+    words = list(field.words) or None
+    given = {"part": field.part, "contains": field.item, "zone": zone, "words": words}
     return {key: own for key, own in given.items() if own is not None}
 
 
@@ -254,8 +255,6 @@ class Layout:
         finest = self.finer.get(index, index)
         own = codes[self.first_axes[finest] : self.first_axes[finest + 1]]
         self.every[finest].encode(cells, own)
-        if self.every[finest].field.words:
-            _encode_words(self.every[finest], cells, own)
         if finest != index:
             lookup = np.searchsorted(self.fine_edges(index)[1:], np.arange(256), "right")
             coarse = codes[self.first_axes[index]]
@@ -268,7 +267,7 @@ class WordedColumn(OrderedColumn):
 
     @property
     def codes(self) -> dict[str, int]:
-        """A reference has no share for a word, so under one the words count as missing."""
+        """A reference has no share for a word, so under one only ranges are conditions."""
         words = () if self.shares else self.field.words
         return {word: code for code, word in enumerate(words, len(self.cuts) + 2)}
 
@@ -279,9 +278,20 @@ class WordedColumn(OrderedColumn):
         bins = len(self.cuts) + 1
         ranges = [(0, low, high) for low in range(bins) for high in range(low + 1, bins + 1)]
         ranges.remove((0, 0, bins))
-        return ranges + [(0, code, code + 1) for code in range(bins, self.widths()[0])]
+        return ranges + [
+            (0, code, code + 1) for code in range(bins, self.widths()[0]) if self.codes
+        ]
+
+    def encode(self, cells: Cells, out: np.ndarray) -> None:
+        super().encode(cells, out)
+        name, codes = self.field.name, self.codes
+        # Beside another table, this one may have fewer of the words.
+        for word, rows in word_rows(cells.series(name), cells.table.words.get(name, ())):
+            out[0, : cells.rows][rows] = codes.get(word, len(self.cuts) + 1)
 
     def condition(self, page: int, low: int, high: int) -> Condition:
+        if self.codes and (low, high) == (0, len(self.cuts) + 1):
+            return Except(self.field.name, tuple(self.codes))  # A word is not missing either.
         words = [word for word, code in self.codes.items() if code == low]
         return Equals(self.field.name, words[0]) if words else super().condition(page, low, high)
 
@@ -291,17 +301,3 @@ def _with_words(column: Any) -> Any:
     if type(column) is not OrderedColumn or not words or len(column.cuts) + len(words) > 253:
         return column
     return WordedColumn(**{own.name: getattr(column, own.name) for own in fields(column)})
-
-
-def _encode_words(column: Any, cells: Cells, out: np.ndarray) -> None:
-    """Give their own codes to the rows that hold words, which so far count as missing."""
-    name = column.field.name
-    codes = getattr(column, "codes", {})
-    if isinstance(column, CategoryColumn):
-        codes = {value: code for code, value in enumerate(column.values[:AXIS_VALUES])}
-    if isinstance(column, SetColumn):
-        codes = {word: int(word not in column.values) for word in column.field.words}
-    words = cells.table.words.get(name, ())
-    for word, mark in zip(words, word_marks(words).view(np.int64), strict=True):
-        if word in codes:
-            out[0, : cells.rows][cells.series(name).to_numpy().view(np.int64) == mark] = codes[word]

@@ -84,7 +84,8 @@ def _way(condition: Condition, field: Field) -> _Way:
         return _sets
     if isinstance(condition, Interval):
         has_order = field.is_cut or field.kind == "empty"
-        return _bins if has_order and condition.levels is None else _sets
+        takes_words = bool(field.words) and _is_presence(condition)
+        return _bins if has_order and condition.levels is None and not takes_words else _sets
     return _bins if isinstance(condition, Missing) and field.is_cut else _values
 
 

@@ -4,6 +4,7 @@ Nothing here, or in the modules that build on it, uses Polars' own threads (`fil
 `unique` and `sort` do), since a forked process waits for them forever.
 """
 
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ import polars as pl
 from skewcube.columns.times import plain_time, time_numbers
 from skewcube.errors import InputError, choices
 from skewcube.io.load import Table
-from skewcube.io.table import anonymous
+from skewcube.io.table import anonymous, word_marks
 
 # Whole numbers that NumPy has no type for. They are cut as floats.
 WIDEST = (pl.Int128, pl.UInt128)
@@ -68,6 +69,12 @@ def numbers_of(series: pl.Series) -> tuple[np.ndarray, np.ndarray | None]:
     if series.null_count():
         return _filled(series, 0).to_numpy(), series.is_null().to_numpy()
     return series.to_numpy(), None
+
+
+def word_rows(series: pl.Series, words: Sequence[str]) -> Iterator[tuple[str, np.ndarray]]:
+    """Each of the words among a column's numbers, and which rows hold it."""
+    for word, mark in zip(words, word_marks(words).view(np.int64), strict=True):
+        yield word, series.to_numpy().view(np.int64) == mark
 
 
 def as_category_value(value: Any, dtype: Any) -> Any:

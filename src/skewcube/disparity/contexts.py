@@ -3,7 +3,8 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from math import exp
+from math import exp, inf
+from time import monotonic
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -91,7 +92,11 @@ class ContextSearch:
         options = replace(self.options, alpha=level.alpha and level.alpha * level.share)
         candidates, stops = [], []
         with one_stage("Searching contexts", len(pairings)) as advance:
-            for pairing in pairings:
+            for done, pairing in enumerate(pairings):
+                if monotonic() - started > (options.time_limit or inf):
+                    left = f"{len(pairings) - done} of {len(pairings)}"
+                    stops.append(f"time_limit was reached before {left} searches for contexts.")
+                    break
                 own, stop = self._search(pairing, options, started)
                 candidates += own
                 stops += [f"A search for contexts stopped because {stop}."] * bool(stop)

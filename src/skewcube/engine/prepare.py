@@ -110,11 +110,12 @@ class Surveyed:
         """A field's summary for each side that has rows."""
         return [side.columns[index] for _, side in sorted(self.survey.sides.items())]
 
-    @property
-    def dated(self) -> list[str]:
-        """The columns of text that hold ISO dates."""
+    def texts_like(self, look: str) -> list[str]:
+        """The columns of text that hold "dates", in ISO form, or "numbers"."""
         sides = self.survey.sides
-        return [k for k in sides[0].dated if all(own.dated.get(k, True) for own in sides.values())]
+        return [
+            k for k in sides[0].looks if all(s.looks.get(k, look) == look for s in sides.values())
+        ]
 
     def timelines(self) -> list[Timeline]:
         """Two tables on each clock that tells the time of most of their rows."""
@@ -137,7 +138,7 @@ class Surveyed:
                 else named_guess(own, self.fields, summaries, self.rows)
                 for own in self.question.groupings
             ]
-        found = guesses(self.fields, summaries, self.dated, self.rows)
+        found = guesses(self.fields, summaries, self.texts_like("dates"), self.rows)
         if timeline:
             ids = (own for own in found if own.grouping.columns != timeline.clock.columns)
             return [Guess(timeline.grouping), *(own for own in ids if not own.grouping.period)]
@@ -216,15 +217,19 @@ def _undated_notes(surveyed: Surveyed, guesses: Sequence[Guess]) -> list[str]:
     ]
 
 
-def _text_date_notes(
+def _text_notes(
     surveyed: Surveyed, fields: Sequence[Field], categorical: Collection[str]
 ) -> list[str]:
-    dated = set(surveyed.dated).difference(categorical) if surveyed.question.has_outcome else ()
+    advice = {
+        "dates": "Give it a date type, and ranges of it, its weekdays and its hours are",
+        "numbers": "Give it a number type, or pass the CSV file itself, and ranges of it are",
+    }
+    searched = {own.name for own in fields if surveyed.question.has_outcome} - set(categorical)
     return [
-        f"Column {own.name!r} holds dates as text. Give it a date type, and ranges of it, its "
-        "weekdays and its hours are searched too."
-        for own in fields
-        if own.name in dated
+        f"Column {name!r} holds {look} as text. {way} searched too."
+        for look, way in advice.items()
+        for name in surveyed.texts_like(look)
+        if name in searched
     ]
 
 
@@ -255,7 +260,7 @@ def plan_search(
             notes += said
         notes += _undated_notes(surveyed, guesses)
     compared = [own for own in fields if own.label not in left_out]
-    notes += _text_date_notes(surveyed, compared, selection.categorical)
+    notes += _text_notes(surveyed, compared, selection.categorical)
     columns, skipped, said = selection.plan(
         fields, summaries, question, surveyed.rows, min_support, left_out
     )

@@ -17,6 +17,8 @@ from skewcube.runtime.threads import parallel_map
 # Below this many nanoseconds, handing columns to threads costs more than it saves.
 _THREADED_WORK = 1e6
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d($|[T ]\d)")
+_NUMBER = re.compile(r"-?\d+(\.\d+)?")
+_GLANCE = 64
 
 
 def column_threads(
@@ -31,8 +33,17 @@ def column_threads(
     return threads if work >= _THREADED_WORK else 1
 
 
-def _first_text(series: pl.Series) -> str | None:
-    return next((own for own in series.head(64).to_list() if own and isinstance(own, str)), None)
+def _looks(series: pl.Series) -> str | None:
+    """What a column of text opens with: "dates", "numbers" or "text". None if it is empty."""
+    texts = [own for own in series.head(_GLANCE).to_list() if own and isinstance(own, str)]
+    if not texts or _ISO_DATE.match(texts[0]):
+        return "dates" if texts else None
+    numbers = list(filter(_NUMBER.fullmatch, texts))
+    # Digits alone were made text on purpose, as codes are.
+    is_code = any(own[0] == "0" and own[1:2].isdigit() for own in texts)
+    is_code |= all(map(str.isdigit, texts))
+    is_varied = len(set(numbers)) > _GLANCE // 3 and len(numbers) > 0.7 * len(texts)
+    return "numbers" if is_varied and not is_code else "text"
 
 
 class Side(NamedTuple):
@@ -40,7 +51,7 @@ class Side(NamedTuple):
 
     totals: Totals
     columns: list[Any]  # A summary for each field.
-    dated: dict[str, bool]  # For each column of text, whether its batches open with ISO dates.
+    looks: dict[str, str]  # For each column of text, what all its batches open with.
     hours: dict[Clock, list[NumberSummary]]  # In a comparison, the rows and their weight.
 
     @classmethod
@@ -61,23 +72,23 @@ class Side(NamedTuple):
             return own.summarise(cells, masses, 0.0 if exact else totals.weight * min_support / 2)
 
         threads = column_threads(fields, cells.rows, 5.0, threads)
-        dated = {
-            own.name: bool(_ISO_DATE.match(first))
+        looks = {
+            own.name: look
             for own in fields
-            if own.dtype == pl.String and (first := _first_text(cells.series(own.name)))
+            if own.dtype == pl.String and (look := _looks(cells.series(own.name)))
         }
         clocks = clocks_among(fields) if len(question.table_names) == 2 else []
         hours = {own: own.tally(cells, [piece.counts, masses]) for own in clocks}
-        return cls(totals, parallel_map(summarise, list(fields), threads), dated, hours)
+        return cls(totals, parallel_map(summarise, list(fields), threads), looks, hours)
 
     def merge(self, other: "Side") -> "Side":
         columns = [one.merge(two) for one, two in zip(self.columns, other.columns, strict=True)]
-        dated = self.dated | {k: v and self.dated.get(k, True) for k, v in other.dated.items()}
+        alike = {k: v if self.looks.get(k, v) == v else "text" for k, v in other.looks.items()}
         hours = {
             clock: list(map(NumberSummary.merge, own, other.hours[clock]))
             for clock, own in self.hours.items()
         }
-        return Side(self.totals.merge(other.totals), columns, dated, hours)
+        return Side(self.totals.merge(other.totals), columns, self.looks | alike, hours)
 
 
 @dataclass(frozen=True)

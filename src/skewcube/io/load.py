@@ -1,15 +1,20 @@
 """Any table, from memory or from files, as one Polars frame."""
 
+from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
 
+from skewcube.io.census import text_readings
 from skewcube.io.columns import convert, decoded
+from skewcube.io.grids import tidy
 from skewcube.io.options import ReadOptions
+from skewcube.io.readings import outline
 from skewcube.io.sources import opened, settings
 from skewcube.io.table import Table, Wanted
 
-__all__ = ["Table", "load_column", "load_table"]
+__all__ = ["Table", "load_column", "load_table", "with_cells_read"]
 
 
 def load_table(data: Any, read: ReadOptions | None = None, wanted: Wanted | None = None) -> Table:
@@ -22,6 +27,17 @@ def load_table(data: Any, read: ReadOptions | None = None, wanted: Wanted | None
     """
     (table,) = opened(data, *settings(read, wanted), frugal=None).parts[0].batches()
     return table
+
+
+def with_cells_read(table: Table, names: Collection[str], read: ReadOptions | None) -> Table:
+    """The table, with the text in these columns read as a CSV file's cells would be."""
+    texts = [table.frame[name] for name in names if table.dtypes.get(name) == pl.String]
+    if not texts:
+        return table
+    readings, _ = text_readings([texts], read or ReadOptions())
+    columns = {own.name: readings[own.name].apply(tidy(own)) for own in texts}
+    frame = pl.DataFrame({own.name: columns.get(own.name, own) for own in table.frame})
+    return replace(table, frame=frame, words={**table.words, **outline(readings).words})
 
 
 def load_column(values: Any, name: str) -> pl.Series:

@@ -19,7 +19,9 @@ from skewcube.columns.conditions import (
     Missing,
     OneOf,
     condition_from_dict,
+    overlap,
     part_of,
+    values_in,
 )
 from skewcube.columns.spelling import Value
 from skewcube.measures.catalogue import saved_question
@@ -28,6 +30,7 @@ from skewcube.report.phrases import Saved
 from skewcube.runtime.arguments import one_of
 
 _MICROSECOND = timedelta(microseconds=1)
+_FLOATS_AS_TEXT = "FloatsAsText"
 # Text that may stand for another kind of object: a bin of pd.cut, a date, a number among text.
 _LABEL = re.compile(r"[(\[].+, .+[)\]]|\d{4}[-Q]\d.*|-?[\d.]+(e[-+]\d+)?|True|False")
 
@@ -37,12 +40,11 @@ def finding_filter(
 ) -> str:
     """The filter of a cube among the rows that the saved question counts for an arm."""
     one_of("dialect", dialect, DIALECTS)
-    writer, dtypes = DIALECTS[dialect], column_types(saved)
-    clauses = [writer.clause(condition, dtypes) for condition in conditions]
-    return writer.whole(clauses + writer.covered(saved, arm))
+    writer = DIALECTS[dialect]
+    return writer.whole(writer.clauses(saved, conditions) + writer.covered(saved, arm))
 
 
-def column_types(saved: Saved) -> dict[str, str]:
+def _column_types(saved: Saved) -> dict[str, str]:
     """The Polars type of each column that a filter may name, as in `Datetime Europe/Paris`.
 
     Columns whose names differ in case alone come in the table's order.
@@ -70,7 +72,7 @@ class _Dialect(ABC):
 
     def covered(self, saved: Saved, arm: Value | None = None) -> list[str]:
         """The clauses that every row counted by the saved question meets."""
-        question, dtypes = saved["question"], column_types(saved)
+        question, dtypes = saved["question"], _column_types(saved)
         conditions = [condition_from_dict(one) for one in question["population"] or []]
         if arm is not None and len(saved["arms"]) > 1 and not is_array(question["treatment"]):
             searches: Sequence[Any] = saved_question(question).searches()
@@ -91,6 +93,29 @@ class _Dialect(ABC):
             )
         return clauses
 
+    def clauses(self, saved: Saved, conditions: Sequence[Condition]) -> list[str]:
+        """One for each of some conditions on searched columns."""
+        dtypes = _column_types(saved)
+        words = {own["column"]: own.get("words") for own in saved["search"]["columns"]}
+        return [
+            self._worded(own, dtypes, among)
+            if (among := words.get(own.column))
+            else self.clause(own, dtypes)
+            for own in conditions
+        ]
+
+    def _worded(self, condition: Condition, dtypes: dict[str, str], words: list[str]) -> str:
+        """On numbers with words among them, which other libraries hold as text."""
+        name, tests = condition.column, []
+        text = self.column(Missing(name), dtypes | {name: "String"})
+        if (numbers := _without_words(condition)) is not None:
+            tests.append(self.clause(numbers, dtypes | {name: _FLOATS_AS_TEXT}))
+        if isinstance(condition, Missing):
+            tests = [self.missing(text, False), self.both([*tests, self.outside(text, words)])]
+        elif held := [own for own in words if overlap(Equals(name, own), condition)]:
+            tests.append(self.among(text, held))
+        return self.either(tests or [self.among(text, values_in(condition))])
+
     def clause(self, condition: Condition, dtypes: Mapping[str, str]) -> str:
         """One condition."""
         dtype, _, zone = dtypes.get(condition.column, "").partition(" ")
@@ -109,7 +134,7 @@ class _Dialect(ABC):
         if isinstance(condition, Contains):
             return self.contains(column, self.literal(condition.item), dtype)
         if isinstance(condition, OneOf | Except) or condition.levels is not None:
-            values = [_as_stored(value, dtype) for value in _values(condition)]
+            values = [_as_stored(value, dtype) for value in values_in(condition)]
             values = [float(own) if floating else own for own in values]  # type: ignore[arg-type]
             if not isinstance(condition, Except):
                 return self.among(column, values)
@@ -130,6 +155,9 @@ class _Dialect(ABC):
 
     def both(self, tests: list[str]) -> str:
         return tests[0] if len(tests) == 1 else " & ".join(f"({test})" for test in tests)
+
+    def either(self, tests: list[str]) -> str:
+        return " | ".join(f"({test})" for test in tests) if tests[1:] else tests[0]
 
     def listed(self, values: Sequence[Value]) -> str:
         return ", ".join(map(self.literal, values))
@@ -176,9 +204,11 @@ class _Pandas(_Dialect):
         if dtype == "Date":
             # In seconds, since nanoseconds end in the year 2262.
             return f"{column}.astype('datetime64[s]')"
+        if dtype == _FLOATS_AS_TEXT:
+            column = f"pd.to_numeric({column}, errors='coerce')"
         if dtype.startswith("Float"):
             return f"{column}.astype(float)"
-        values = _values(condition)
+        values = values_in(condition)
         naive = part_of(condition) or any(getattr(own, "tzinfo", True) is None for own in values)
         if dtype == "Datetime" and naive:
             return f"{column}.astype('datetime64[us]')"
@@ -224,6 +254,8 @@ class _Polars(_Dialect):
         # pl.col would read these names as patterns.
         pattern = name == "*" or (name.startswith("^") and name.endswith("$"))
         column = f"pl.lit(df.get_column({name!r}))" if pattern else f"pl.col({name!r})"
+        if dtype == _FLOATS_AS_TEXT:
+            return f"{column}.cast(float, strict=False)"
         # The search reads decimals as floats too.
         return f"{column}.cast(float)" if dtype.startswith("Float") else column
 
@@ -274,7 +306,9 @@ class _Sql(_Dialect):
     equals = "="
 
     def column(self, condition: Condition, dtypes: Mapping[str, str]) -> str:
-        return _quoted(_sql_name(condition.column, dtypes), '"')
+        column = _quoted(_sql_name(condition.column, dtypes), '"')
+        is_text = dtypes.get(condition.column) == _FLOATS_AS_TEXT
+        return f"TRY_CAST({column} AS DOUBLE)" if is_text else column
 
     def part(self, column: str, part: str, zone: str) -> str:
         local = f"{column} AT TIME ZONE {_sql_text(zone)}" if zone else column
@@ -285,6 +319,9 @@ class _Sql(_Dialect):
 
     def both(self, tests: list[str]) -> str:
         return " AND ".join(tests)
+
+    def either(self, tests: list[str]) -> str:
+        return f"({' OR '.join(tests)})" if tests[1:] else tests[0]
 
     def literal(self, value: Value) -> str:
         if isinstance(value, str):
@@ -347,13 +384,14 @@ def _sql_names(names: tuple[str, ...]) -> dict[str, str]:
     return given
 
 
-def _values(condition: Condition) -> Sequence[Value]:
-    if isinstance(condition, Interval):
-        ends = [end for end in (condition.start, condition.below) if end is not None]
-        return ends if condition.levels is None else condition.levels
-    if isinstance(condition, OneOf | Except):
-        return condition.values
-    return [condition.value] if isinstance(condition, Equals) else []
+def _without_words(condition: Condition) -> Condition | None:
+    """What a condition asks of numbers, or None if no number meets it."""
+    if isinstance(condition, Interval | Missing):
+        return condition
+    numbers = tuple(own for own in values_in(condition) if not isinstance(own, str))
+    if not isinstance(condition, Except):
+        return OneOf(condition.column, numbers) if numbers else None
+    return Except(condition.column, numbers) if numbers else Interval(condition.column, None, None)
 
 
 def _as_stored(value: Value, dtype: str) -> Value:

@@ -26,7 +26,7 @@ from skewcube.report.figures import (
     has_arms,
     is_difference,
 )
-from skewcube.report.filters import DIALECTS, column_types
+from skewcube.report.filters import DIALECTS
 from skewcube.report.leads import ratio_of
 from skewcube.report.many_figures import many_figures
 from skewcube.report.phrases import baseline_rows, p_text, score_phrase, units_words
@@ -150,13 +150,12 @@ class _Packer:
         return [self.arms.index(finding["arm"]), tag, interval]
 
     def _dialects(self) -> dict[str, Any]:
-        dtypes = column_types(self.saved)
         return {
             name: {
                 "opening": dialect.opening,
                 "joiner": dialect.joiner,
                 "closing": dialect.closing,
-                "clauses": [dialect.clause(condition, dtypes) for condition in self.conditions],
+                "clauses": dialect.clauses(self.saved, self.conditions),
                 "covered": [dialect.covered(self.saved, arm) for arm in self.arms],
             }
             for name, dialect in DIALECTS.items()

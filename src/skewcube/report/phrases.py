@@ -111,10 +111,11 @@ def baseline_rows(score: Saved, saved: Saved) -> int | None:
 def units_words(score: Saved, saved: Saved) -> str:
     """The units that a score rests on: "in 31 days". Empty text if rows are independent."""
     pairs = zip(saved["units"], score.get("units", []), strict=False)
+    nouns = [unit["noun"] for unit in saved["units"]]
     counts = [
         f"one {unit['noun'].removeprefix('values of ')}"
         if count == 1 and unit["noun"].startswith("values of ")
-        else _unit_count(unit, count)
+        else _unit_count(unit, count, is_named=nouns.count(unit["noun"]) > 1)
         for unit, count in pairs
         if count
     ]
@@ -127,9 +128,7 @@ def units_phrase(saved: Saved) -> str:
     if not units:
         return ""
     named = [
-        _unit_count(unit, unit["count"])
-        + ("" if unit["noun"].startswith("values of ") else f" ({', '.join(unit['columns'])})")
-        for unit in units
+        _unit_count(own, own["count"], not own["noun"].startswith("values of ")) for own in units
     ]
     advice = " To change that, set unit (--unit)." if any(own["chosen"] for own in units) else ""
     return f"Tested across {_listed(named)}, since rows of one may move together.{advice}"
@@ -334,10 +333,12 @@ def _listed(items: Sequence[str], joiner: str = "and") -> str:
     return f"{', '.join(items[:-1])} {joiner} {items[-1]}" if len(items) > 1 else items[0]
 
 
-def _unit_count(unit: Saved, count: float) -> str:
+def _unit_count(unit: Saved, count: float, is_named: bool) -> str:
     plural, space, rest = unit["noun"].partition(" ")
-    about = "" if unit["exact"] else "about "
-    return f"{about}{count:,.0f} {plural.removesuffix('s') if count == 1 else plural}{space}{rest}"
+    about, noun = "" if unit["exact"] else "about ", plural.removesuffix("s" * (count == 1))
+    return (
+        f"{about}{count:,.0f} {noun}{space}{rest}" + f" ({', '.join(unit['columns'])})" * is_named
+    )
 
 
 def _absence_words(score: Saved, saved: Saved) -> str:

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from skewcube.columns.conditions import Condition, describe
+from skewcube.columns.conditions import Condition, describe, values_in
 from skewcube.columns.masks import mask_of
-from skewcube.io.load import load_table
+from skewcube.io.load import load_table, with_cells_read
 from skewcube.io.options import ReadOptions
 from skewcube.measures.arms import Parts
 from skewcube.measures.measure import Scores
@@ -155,7 +155,10 @@ def rows_meeting(
     conditions: tuple[Condition, ...], data: Any, read: ReadOptions | None
 ) -> np.ndarray:
     names = {condition.column for condition in conditions}
-    return mask_of(conditions, load_table(data, read, names.__contains__))
+    # Other libraries leave a file's dates as text, and numbers that have a word among them.
+    typed = {own.column for own in conditions if not all(type(v) is str for v in values_in(own))}
+    table = with_cells_read(load_table(data, read, names.__contains__), typed, read)
+    return mask_of(conditions, table)
 
 
 def restored_score(saved: Mapping[str, Any]) -> Score:

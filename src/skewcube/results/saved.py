@@ -150,7 +150,8 @@ def _check_bounds(header: dict[str, Any], conditions: Iterable[Condition]) -> No
     for own in used:
         if isinstance(own, Equals | OneOf | Except) and kinds[subject(own)] - {"level"}:
             values = [own.value] if isinstance(own, Equals) else own.values
-            kinds[subject(own)].update(map(_kind, values))
+            is_number = _kind(0) in kinds[subject(own)]  # Words may stand among numbers.
+            kinds[subject(own)] |= {_kind(v) for v in values if not is_number or type(v) is not str}
     for column, seen in kinds.items():
         require(len(seen) <= 1, f"the bounds of {column!r} differ in type")
 

@@ -119,6 +119,7 @@ class SavedColumn(TypedDict):
     part: NotRequired[str]
     span: NotRequired[list[int]]
     zone: NotRequired[str]
+    words: NotRequired[list[str]]
 
 
 class SavedSearch(TypedDict):

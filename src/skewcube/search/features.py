@@ -69,10 +69,11 @@ class Feature:
         column, codes = self.column, np.flatnonzero(np.frombuffer(term.members.flags, np.uint8))
         if isinstance(column, CategoryColumn):
             return subset_condition(column, codes.tolist())  # type: ignore[return-value]
-        field, whole = column.field, column.condition(0, int(codes[0]), int(codes[-1]) + 1)
+        field = column.field
         if term.form == EXCEPT:
             others = sorted(set(range(len(column.cuts) + 1)) - set(codes.tolist()))
             return Except(field.name, tuple(map(column.value_in, others)), field.part)
+        whole = column.condition(0, int(codes[0]), int(codes[-1]) + 1)
         alone = isinstance(whole, Interval) and whole.only is not None and term.form == VALUE
         if term.form == ONE_OF or alone:
             return one_of_values(field.name, map(column.value_in, codes.tolist()), field.part)

@@ -123,8 +123,6 @@ def _values(ledger: Ledger, rule: Rule) -> Iterator[_Single]:
         label = column.field.label
         if isinstance(column, CategoryColumn):
             own = own[codes[own] < len(column.values)]
-            if line < 0 and column.field.words and None in column.values:  # It holds those too.
-                own = own[codes[own] != column.values.index(None)]
         if (feature := by_label.get(label)) and isinstance(feature.column, OrderedColumn):
             own = own[_stand_alone(ledger, feature, column, codes[own], every[own], levels[own])]
         for place, sign, ratio in zip(own.tolist(), *_weighed(ledger, every[own]), strict=True):
