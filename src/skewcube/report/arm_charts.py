@@ -8,8 +8,10 @@ from dataclasses import dataclass, replace
 from itertools import zip_longest
 from typing import NamedTuple
 
+import numpy as np
+
 from skewcube.report import arm_phrases, phrases
-from skewcube.report.figures import Saved, change_text, figures, gap_of
+from skewcube.report.figures import Saved, change_text, figures, gap_of, gaps_of
 from skewcube.report.leads import leads_by_side, side_of
 from skewcube.report.scales import Scale, linear_scale
 
@@ -77,16 +79,17 @@ def difference_label(name: str, saved: Saved) -> str:
     return f"{name}, in points" if saved["question"]["unit"] == "share" else name
 
 
-def overview_height(finding: Saved, saved: Saved) -> float:
-    """A finding's part of the change, or how far its difference lies from its arm's overall."""
+def overview_heights(saved: Saved) -> np.ndarray:
+    """Each finding's part of the change, or how far its difference lies from its arm's overall."""
+    facts, own = saved["findings"].facts, saved["findings"].own
     if arm_phrases.is_change(saved):
-        return float(finding["contribution"])
-    overall = next(own for own in saved["arms"] if own["arm"] == finding["arm"])
-    return gap_of(finding) - float(overall["difference"])
+        return np.array([parts.contribution for parts in facts.parts])
+    overall = {arm["arm"]: arm["difference"] for arm in saved["arms"]}
+    return gaps_of(own.value, own.expected_value) - np.array([overall[arm] for arm in facts.arm])
 
 
 def overview_label(saved: Saved) -> str:
-    """The name of `overview_height`."""
+    """The name of `overview_heights`."""
     name = "Part of the change" if arm_phrases.is_change(saved) else "Difference − overall"
     return difference_label(name, saved)
 

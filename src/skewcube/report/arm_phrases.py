@@ -5,7 +5,15 @@ from collections import Counter
 from skewcube.columns.spelling import Value, spelled_value
 from skewcube.measures.metrics import METRICS
 from skewcube.measures.names import spoken_name
-from skewcube.report.figures import Saved, change_text, figures, measure_text, value_text
+from skewcube.report.figures import (
+    Figures,
+    Saved,
+    change_text,
+    figures,
+    measure_text,
+    share_steps,
+    value_text,
+)
 
 NONE_STANDS_OUT = "No subgroup stands out from the overall difference."
 
@@ -30,7 +38,9 @@ def arm_words(arm: Value, saved: Saved) -> str:
     return f"{spoken_name(treatment)} = {spelled_value(arm)}" if treatment else ""
 
 
-def arm_parts(score: Saved, saved: Saved, interval: bool) -> list[str]:
+def arm_parts(
+    score: Saved, saved: Saved, interval: bool, shown: Figures | None = None
+) -> list[str]:
     """A score's two values and their difference, as clauses."""
     value, before, against = score["value"], score["expected_value"], saved["question"]["against"]
     if value is None and before is None:
@@ -39,7 +49,7 @@ def arm_parts(score: Saved, saved: Saved, interval: bool) -> list[str]:
         return [f"{measure_text(value, saved)}, with no rows {against}"]
     if value is None:
         return [f"no rows, against {measure_text(before, saved)} {against}"]
-    shown, arm = figures(score, saved), "arm" in score and arm_words(score["arm"], saved)
+    shown, arm = shown or figures(score, saved), "arm" in score and arm_words(score["arm"], saved)
     ends = f" (95% interval {shown.interval})" if interval and shown.interval else ""
     return [
         f"{shown.value}{f' for {arm}' if arm else ''} against {shown.expected} {against}",
@@ -119,20 +129,25 @@ def cause_phrase(finding: Saved, saved: Saved) -> str:
     """What a finding adds to the change in a metric, and how. Empty text for other questions."""
     if "kind" not in finding:
         return ""
-    before, now = _shares(finding)
+    adds = change_text(finding["contribution"], saved)
+    return cause_words(kind_word(finding), adds, *_shares(finding))
+
+
+def cause_words(kind: str, adds: str, before: str, now: str) -> str:
+    """The same, from a `kind_word`, what it adds, and its two shares."""
     how = {
         "rate": f"rate: its own value moved, on a share of {now}",
         "mix": f"mix: its share went from {before} to {now}",
         "new": f"mix: it is new, at {now}",
         "vanished": f"mix: it vanished, from {before}",
-    }[kind_word(finding)]
-    return f"{how}; it adds {change_text(finding['contribution'], saved)} to the change"
+    }[kind]
+    return f"{how}; it adds {adds} to the change"
 
 
 def _shares(finding: Saved) -> list[str]:
     before, now = finding["baseline_share"], finding["share"]
-    apart = abs(now - before) if finding["kind"] == "mix" else 0
-    return [value_text(own, "share", apart or 1) for own in (before, now)]
+    apart = float(share_steps(before, now, finding["kind"] == "mix"))
+    return [value_text(own, "share", apart) for own in (before, now)]
 
 
 def remainder_phrase(saved: Saved) -> str:

@@ -64,6 +64,11 @@ def steps_for(gaps: Any, widths: Any, finest: Any, saved: Saved) -> tuple[Any, A
     return close if has_arms(saved) else apart, close
 
 
+def share_steps(before: Any, now: Any, is_mix: Any) -> Any:
+    """What the digits of two shares must tell apart: each other, if their move is the cause."""
+    return np.where(is_mix & (now != before), np.abs(now - before), 1.0)
+
+
 def end_text(end: float, saved: Saved, apart: float) -> str:
     """One end of an interval."""
     if has_arms(saved):

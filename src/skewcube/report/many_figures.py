@@ -1,13 +1,16 @@
 """The figures of all findings and parents at once, as `figures` gives them one by one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from math import inf, nan
 from typing import Any
 
 import numpy as np
 
+from skewcube.measures.measure import Scores
 from skewcube.report.figures import (
     Saved,
+    change_text,
     end_text,
     finest_gap,
     gap_text,
@@ -15,30 +18,25 @@ from skewcube.report.figures import (
     has_arms,
     is_difference,
     measure_text,
+    share_steps,
     steps_for,
+    value_text,
 )
-from skewcube.report.records import Records, saved_subgroup
+from skewcube.report.records import saved_subgroup
 
 
-def many_figures(records: Records, chosen: np.ndarray, saved: Saved) -> list[list[str]]:
-    """The fields of `Figures`: three for the chosen subgroups, then each finding's interval.
+def many_figures(scores: Scores, intervals: Sequence[Any], saved: Saved) -> list[list[str]]:
+    """The fields of `Figures`: three for each score, then one for each interval.
 
-    The chosen open with the findings. A parent gets no more digits than some finding needs.
+    The scores after those with an interval are parents, and get no more digits than findings need.
     """
-    scores, count = [own[chosen] for own in records.scores], len(records)
+    count, total = len(intervals), len(scores.rows)
     skews, values, expected = scores[3:]
-    ends = np.array([own or (nan, nan) for own in records.facts.interval], np.float64).T
-    widths, finest = np.zeros(len(chosen)), np.full(len(chosen), finest_gap(saved))
+    ends = np.array([own or (nan, nan) for own in intervals], np.float64).T
+    widths, finest = np.zeros(total), np.full(total, finest_gap(saved))
     widths[:count], finest[:count], gaps = ends[1] - ends[0], 0, gaps_of(values, expected)
     apart, close = steps_for(gaps, widths, finest, saved)
-
-    def texts(text: Callable[..., str], numbers: np.ndarray, steps: np.ndarray) -> list[str]:
-        finite = np.isfinite(numbers)
-        return _by_bisection(
-            lambda at: text(numbers.item(at) if finite[at] else None, saved, steps.item(at)),
-            np.where(finite, numbers, inf),
-            steps,
-        )
+    texts = partial(_texts, saved)
 
     def gap(at: int) -> str:
         return gap_text(
@@ -56,9 +54,29 @@ def many_figures(records: Records, chosen: np.ndarray, saved: Saved) -> list[lis
         _by_bisection(gap, shown, apart if is_difference(saved) else np.ones(len(shown))),
         [
             f"{low} to {high}" if own else ""
-            for own, low, high in zip(records.facts.interval, lows, highs, strict=True)
+            for own, low, high in zip(intervals, lows, highs, strict=True)
         ],
     ]
+
+
+def many_changes(parts: Sequence[Any], saved: Saved) -> list[list[str]]:
+    """What each of some `Parts` adds to a change, and its share before and now, as text."""
+    kinds, *numbers = zip(*parts, strict=True)
+    rates, mixes, now, before = np.array(numbers)
+    steps = share_steps(before, now, np.array(kinds) == "mix")
+    adds = _texts(saved, change_text, rates + mixes, np.full(len(parts), inf))
+    return [adds, *(_texts("share", value_text, own, steps) for own in (before, now))]
+
+
+def _texts(
+    context: Any, text: Callable[..., str], numbers: np.ndarray, steps: np.ndarray
+) -> list[str]:
+    finite = np.isfinite(numbers)
+    return _by_bisection(
+        lambda at: text(numbers.item(at) if finite[at] else None, context, steps.item(at)),
+        np.where(finite, numbers, inf),
+        steps,
+    )
 
 
 def _by_bisection(text: Callable[[int], str], numbers: np.ndarray, steps: np.ndarray) -> list[str]:

@@ -15,12 +15,12 @@ import numpy as np
 from skewcube.columns.conditions import Condition, condition_from_dict, lies_within
 from skewcube.measures.measure import Scores
 from skewcube.measures.trials import distinct_cubes
-from skewcube.report.arm_charts import difference_scale, overview_height
-from skewcube.report.arm_phrases import arm_words, cause_phrase, is_change, kind_word
+from skewcube.report.arm_charts import difference_scale, overview_heights
+from skewcube.report.arm_phrases import arm_words, cause_words, is_change, kind_word
 from skewcube.report.figures import (
+    Figures,
     Saved,
     change_text,
-    figures,
     gap_text,
     gaps_of,
     has_arms,
@@ -28,8 +28,9 @@ from skewcube.report.figures import (
 )
 from skewcube.report.filters import DIALECTS
 from skewcube.report.leads import ratio_of
-from skewcube.report.many_figures import many_figures
-from skewcube.report.phrases import baseline_rows, p_text, score_phrase, units_words
+from skewcube.report.many_figures import many_changes, many_figures
+from skewcube.report.phrases import baseline_rows, p_text, score_parts, units_words
+from skewcube.report.records import as_saved
 from skewcube.report.scales import Scale, linear_scale, log_scale, ratio_scale
 from skewcube.runtime.text import printable
 
@@ -65,13 +66,17 @@ class _Packer:
         """In the order in which static/data.js reads it."""
         saved, records, facts = self.saved, self.records, self.records.facts
         chosen, places = self._distinct()
-        *shown, intervals = many_figures(records, chosen, saved)
-        # Only arms and checks need each finding's saved form.
-        findings = list(records) if has_arms(saved) or "check" in saved else []
+        scores = Scores(*(own[chosen] for own in records.scores))
+        *shown, intervals = many_figures(scores, facts.interval, saved)
         across = log_scale(np.unique(records.own.rows).tolist(), "", 8)
-        up, heights, even = self._gap_axis(findings)
+        up, heights, even = self._gap_axis()
         units = cache(lambda counts: printable(units_words({"units": counts}, saved)))
-        packed: Iterable[tuple[Any, ...]] = zip(
+        more = (
+            [self._checks(), *self._arm_fields(intervals)]
+            if has_arms(saved) or "check" in saved
+            else []
+        )
+        packed = zip(
             across.places(records.own.rows).tolist(),
             up.places(heights).tolist(),
             records.parents._replace(places=places[records.parents.places]).tuples(),
@@ -81,14 +86,9 @@ class _Packer:
             map(p_text, facts.p_adjusted),
             intervals,
             map(units, facts.units),
+            *more,
             strict=True,
         )
-        if findings:
-            packed = (
-                (*own, self._check(finding), *self._arm_fields(finding, interval))
-                for own, finding, interval in zip(packed, findings, intervals, strict=True)
-            )
-        scores = Scores(*(own[chosen] for own in records.scores))
         return {
             "findings": list(packed),
             "cubes": list(
@@ -122,32 +122,45 @@ class _Packer:
             before = [baseline_rows({"expected_value": own}, self.saved) for own in shares]
         return [scores.rows.tolist(), _rounded(scores.skew), before]
 
-    def _gap_axis(self, findings: list[Saved]) -> tuple[Scale, np.ndarray, float]:
+    def _gap_axis(self) -> tuple[Scale, np.ndarray, float]:
         """The overview's upright axis, each finding's value on it, and the value of no gap."""
         if has_arms(self.saved):
-            heights = [overview_height(finding, self.saved) for finding in findings]
-            return difference_scale(heights, self.saved, 6), np.array(heights), 0
+            heights = overview_heights(self.saved)
+            return difference_scale(heights.tolist(), self.saved, 6), heights, 0
         if is_difference(self.saved):
             gaps = gaps_of(self.records.own.value, self.records.own.expected_value)
             return linear_scale([0, *gaps.tolist()], self.saved["question"]["unit"], 6), gaps, 0
         return ratio_scale(self.ratios.tolist(), 7), self.ratios, 1
 
-    def _check(self, finding: Saved) -> list[Any] | None:
-        if not (check := finding.get("check")):
-            return None
-        score = [check["rows"], check["skew"], None, *figures(check, self.saved)[:3]]
-        return [check["verdict"], printable(score_phrase(check, self.saved, interval=True)), score]
+    def _checks(self) -> list[Any]:
+        saved, checks = self.saved, self.records.facts.check
+        if "check" not in saved:
+            return [None] * len(checks)
+        scores = Scores(
+            *(np.array([getattr(own, key) for own in checks]) for key in Scores._fields)
+        )
+        texts = map(Figures, *many_figures(scores, [own.interval for own in checks], saved))
+        return [
+            [
+                own["verdict"],
+                printable(", ".join(score_parts(own, saved, interval=True, shown=shown))),
+                [own["rows"], own["skew"], None, *shown[:3]],
+            ]
+            for own, shown in zip(map(as_saved, checks), texts, strict=True)
+        ]
 
-    def _arm_fields(self, finding: Saved, interval: str) -> list[Any]:
-        """Its arm, the tag that groups it, a remark under its difference, and its cause."""
-        saved = self.saved
+    def _arm_fields(self, intervals: list[str]) -> list[Iterable[Any]]:
+        """Each finding's arm, the tag that groups it, a remark under its difference, its cause."""
+        saved, facts = self.saved, self.records.facts
         if not has_arms(saved):
             return []
         if is_change(saved):
-            adds = f"adds {change_text(finding['contribution'], saved)}"
-            return [0, kind_word(finding), adds, cause_phrase(finding, saved)]
-        tag = printable(arm_words(finding["arm"], saved)) if len(self.arms) > 1 else ""
-        return [self.arms.index(finding["arm"]), tag, interval]
+            kinds = [kind_word(own._asdict()) for own in facts.parts]
+            adds, *shares = many_changes(facts.parts, saved)
+            causes = map(cause_words, kinds, adds, *shares)
+            return [[0] * len(kinds), kinds, map("adds {}".format, adds), causes]
+        tags = {own: printable(arm_words(own, saved)) * (len(self.arms) > 1) for own in self.arms}
+        return [map(self.arms.index, facts.arm), map(tags.get, facts.arm), intervals]
 
     def _dialects(self) -> dict[str, Any]:
         return {

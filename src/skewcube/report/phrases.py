@@ -9,12 +9,12 @@ from typing import NamedTuple
 from skewcube.columns.conditions import condition_from_dict, describe
 from skewcube.report.arm_phrases import arm_names, arm_parts
 from skewcube.report.figures import (
+    Figures,
     Saved,
     estimate_text,
     figures,
     has_arms,
     is_difference,
-    ratio_text,
     value_text,
 )
 
@@ -69,20 +69,22 @@ def score_phrase(score: Saved, saved: Saved, *, interval: bool = False) -> str:
     return ", ".join(score_parts(score, saved, interval=interval))
 
 
-def score_parts(score: Saved, saved: Saved, *, interval: bool = False) -> list[str]:
-    """The clauses of `score_phrase`."""
+def score_parts(
+    score: Saved, saved: Saved, *, interval: bool = False, shown: Figures | None = None
+) -> list[str]:
+    """The clauses of `score_phrase`. `shown` holds the score's figures, if they are known."""
     if has_arms(saved):
-        return [*arm_parts(score, saved, interval), size_words(score, saved)]
+        return [*arm_parts(score, saved, interval, shown), size_words(score, saved)]
     if score["value"] is None:
         return ["no rows to score"]
     if not score["rows"]:
         return ["no rows", _absence_words(score, saved)]
-    shown, gap = figures(score, saved), []
+    shown, gap = shown or figures(score, saved), []
     if is_difference(saved):
         side = {"+": "higher", "-": "lower"}.get(shown.gap[0])
         gap = [f"{shown.gap[1:]} {side}" if side else "no difference"]
     elif score["expected"] and score["observed"]:
-        gap = [f"{ratio_text(score)} times"]
+        gap = [f"{shown.gap.removesuffix('×')} times"]
     ends = f" (95% interval {shown.interval})" if interval and shown.interval else ""
     return [
         f"{shown.value}{ends} against {shown.expected} {saved['question']['against']}",
