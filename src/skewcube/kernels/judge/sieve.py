@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from skewcube.kernels.jit import fused, inline
+from skewcube.kernels.judge.runs import FREE
 from skewcube.kernels.judge.work import Work
 from skewcube.kernels.measures.rates import BOUND_SCALE, likelihood_bound
 from skewcube.kernels.measures.rule import NONE, Rule
 from skewcube.kernels.measures.significance import is_fisher
 from skewcube.kernels.simd.intrinsics import pointer
-from skewcube.kernels.simd.vectors import LANES, bits, repeat, singles
+from skewcube.kernels.simd.vectors import LANES, bits, lane, repeat, singles
 
 _MOST_ROWS = 1 << 24
 # Rounding moves the bound by far less than this, where it is near the bar.
@@ -47,8 +48,18 @@ def _run(work: Work, entry: int) -> tuple[Any, Any]:
 
 
 @fused
+def _stands_out_across(hits: Any, misses: Any, bar: float) -> Any:
+    """Whether each lane's Pearson statistic passes `bar` inside the lane that frees the axis."""
+    other_hits, other_misses = lane(hits, FREE) - hits, lane(misses, FREE) - misses
+    rows, others = hits + misses, other_hits + other_misses
+    gap = hits * other_misses - misses * other_hits
+    spread = (hits + other_hits) * (misses + other_misses)
+    return gap * gap * (rows + others) > bar * spread * (rows * others)
+
+
+@fused
 def sieve(work: Work, upper: Any, lower: Any, width: int, bar: float, live: int, lanes: int) -> int:
-    """List the live conditions for which some lane could be real with the second axis free."""
+    """List the live conditions for which some lane could be real with either axis free."""
     all_hits, all_misses = upper[0] - lower[0], upper[1] - lower[1]
     all_rows = all_hits + all_misses + 1e-30
     per_row = 1.0 / all_rows
@@ -73,14 +84,21 @@ def sieve(work: Work, upper: Any, lower: Any, width: int, bar: float, live: int,
         hits, misses = _run(work, entry)
         gap, rows = other * hits - rate * misses, hits + misses
         passing = np.int64(bits(gap * gap > needed_share * rows * (all_rows - rows))) & uneven
-        work.survivors[loose] = entry
+        work.survivors[loose] = (entry << LANES) | passing
         loose += passing != 0
+    left = 0
     for place in range(loose):
-        entry = work.survivors[place]
-        hits, misses = _run(work, entry)
+        survivor = work.survivors[place]
+        hits, misses = _run(work, survivor >> LANES)
+        passing = survivor & np.int64(bits(_stands_out_across(hits, misses, _SAFE * bar)))
+        work.survivors[left] = (survivor & -1 << LANES) | passing
+        left += passing != 0
+    for place in range(left):
+        survivor = work.survivors[place]
+        hits, misses = _run(work, survivor >> LANES)
         most = likelihood_bound(rate, other, hits, misses)
         most += likelihood_bound(rate, other, all_hits - hits, all_misses - misses)
-        passing = np.int64(bits(most > BOUND_SCALE * needed)) & uneven
-        work.survivors[listed] = (entry << LANES) | passing
+        passing = survivor & np.int64(bits(most > BOUND_SCALE * needed))
+        work.survivors[listed] = (survivor & -1 << LANES) | passing
         listed += passing != 0
     return listed
