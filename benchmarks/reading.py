@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from timing import arguments, once, show
+from timing import arguments, in_child, once, peak_megabytes, show
 
 import skewcube
 from skewcube.io.load import load_table
@@ -27,11 +27,6 @@ try:
 except LimitError:
     sys.exit(0)
 sys.exit("It was not refused.")
-"""
-SEARCH = """
-import resource, sys, skewcube
-skewcube.find(skewcube.Query(*sys.argv[1:]), target="late")
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9)
 """
 ORDERS = """
 WITH RECURSIVE counter(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM counter WHERE n < {})
@@ -94,16 +89,18 @@ def reading(folder: Path, size: int) -> None:
     path.unlink()
 
 
+def search_peak(*query: str) -> float:
+    skewcube.find(skewcube.Query(*query), target="late")
+    return peak_megabytes() / 1000
+
+
 def databases(folder: Path, rows: int, server: str | None) -> None:
     """The peak memory of a whole search, in a fresh process. The server makes up its rows."""
     with closing(sqlite3.connect(folder / "shop.db")) as connection:
         connection.execute(f"CREATE TABLE orders AS {ORDERS.format(rows)}")
     queries = {"SQLite": [str(folder / "shop.db"), "SELECT * FROM orders"]}
     queries |= {"PostgreSQL": [server, ORDERS.format(rows)]} if server else {}
-    peaks = [
-        [name, float(subprocess.check_output([sys.executable, "-c", SEARCH, *query]))]
-        for name, query in queries.items()
-    ]
+    peaks = [[name, in_child(search_peak, *query)] for name, query in queries.items()]
     show([f"{rows:,} rows of 8 columns", "peak GB"], peaks)
 
 
