@@ -14,9 +14,9 @@ from skewcube.io.arrow import known_text_indices, stored_indices, text_hashes, t
 from skewcube.io.load import Table
 
 
-@pytest.fixture(autouse=True)
-def chunks_are_read_one_by_one(monkeypatch):
-    monkeypatch.setattr("skewcube.io.arrow._SHORT_CHUNK", 500)
+@pytest.fixture(autouse=True, params=[500, 10**9], ids=["chunk by chunk", "joined"])
+def chunks(request, monkeypatch):
+    monkeypatch.setattr("skewcube.io.arrow._SHORT_CHUNK", request.param)
 
 
 def texts(kinds, rows):

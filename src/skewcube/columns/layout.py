@@ -278,15 +278,15 @@ class WordedColumn(OrderedColumn):
         bins = len(self.cuts) + 1
         ranges = [(0, low, high) for low in range(bins) for high in range(low + 1, bins + 1)]
         ranges.remove((0, 0, bins))
-        return ranges + [
-            (0, code, code + 1) for code in range(bins, self.widths()[0]) if self.codes
-        ]
+        end = self.widths()[0] if self.codes else bins
+        return ranges + [(0, code, code + 1) for code in range(bins, end)]
 
     def encode(self, cells: Cells, out: np.ndarray) -> None:
         super().encode(cells, out)
         name, codes = self.field.name, self.codes
         # Beside another table, this one may have fewer of the words.
-        for word, rows in word_rows(cells.series(name), cells.table.words.get(name, ())):
+        words = cells.table.words.get(name, ()) if codes else ()
+        for word, rows in word_rows(cells.series(name), words):
             out[0, : cells.rows][rows] = codes.get(word, len(self.cuts) + 1)
 
     def condition(self, page: int, low: int, high: int) -> Condition:

@@ -16,6 +16,7 @@ from skewcube.columns.conditions import (
     one_of_values,
     part_of,
     subject,
+    values_in,
 )
 from skewcube.columns.fields import Field
 from skewcube.columns.masks import field_for
@@ -106,8 +107,7 @@ def _typed(condition: Condition, field: Field, ranked: Collection[str]) -> Condi
         return Contains(field.name, _value(field, condition.item))
     if isinstance(condition, Interval):
         return _typed_range(condition, field)
-    given = [condition.value] if isinstance(condition, Equals) else condition.values
-    values = {_value(field, own) for own in given}
+    values = {_value(field, own) for own in values_in(condition)}
     if isinstance(condition, Except):
         return replace(condition, values=tuple(values))
     if field.kind == "ordered" and field.name in ranked and values <= set(field.declared):

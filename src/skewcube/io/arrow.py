@@ -76,11 +76,10 @@ def _finished(indices: np.ndarray, size: int) -> np.ndarray:
 
 def stored_indices(series: pl.Series, size: int) -> np.ndarray:
     """Booleans, whole numbers below `size` or an Enum's indices, with `size` for a missing one."""
-    (column,), dtype = map(_Exported, nanoarrow.c_array_stream(series.rechunk())), _index_type(size)
-    stored = column.view.storage_type
-    indices = (column.bits(1) if stored == "bool" else column.items(stored)).astype(
-        dtype, copy=False
-    )
+    (column,) = map(_Exported, nanoarrow.c_array_stream(series.rechunk()))
+    stored, dtype = column.view.storage_type, _index_type(size)
+    indices = column.bits(1) if stored == "bool" else column.items(stored)
+    indices = indices.astype(dtype, copy=False)
     return read_only(np.where(column.valid, indices, dtype(size)) if column.valid.size else indices)
 
 

@@ -7,11 +7,12 @@ import re
 
 import polars as pl
 
-from skewcube.io.cells import interpret
+from skewcube.io.cells import Cell, interpret
 from skewcube.io.table import nulls, where
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d(?:(:\d\d)(\.\d+)?(Z|[+-]\d\d:?\d\d)?)?)?")
 _LOCAL = re.compile(r"\d\d?([-/.])\d\d?\1\d{4}( \d\d?:\d\d(:\d\d)?)?")
+# From this many cells on, it pays to find the distinct days first.
 _MANY = 1 << 12
 
 
@@ -25,17 +26,16 @@ def read_like(cells: pl.Series, example: str) -> pl.Series | None:
     if cell.family != "date":
         return None
     if cell.detail or len(cells) < _MANY:
-        return _dates(cells, example)
+        return _dates(cells, example, cell)
     from skewcube.io.arrow import text_indices  # Other sources open without Numba.
 
     # Days are few, so each is read once.
     indices, firsts = text_indices(cells)
-    days = _dates(cells.gather(firsts), example)
+    days = _dates(cells.gather(firsts), example, cell)
     return None if days is None else days.append(nulls("", 1, days.dtype)).gather(indices)
 
 
-def _dates(cells: pl.Series, example: str) -> pl.Series | None:
-    cell = interpret(example)
+def _dates(cells: pl.Series, example: str, cell: Cell) -> pl.Series | None:
     if iso := _ISO.fullmatch(example):
         between, seconds, fraction, zone = iso.groups()
         form = "%Y-%m-%d" + (f"{between}%H:%M" if between else "")

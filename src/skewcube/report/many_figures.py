@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from skewcube.measures.arms import Parts
 from skewcube.measures.measure import Scores
 from skewcube.report.figures import (
     Saved,
@@ -59,13 +60,13 @@ def many_figures(scores: Scores, intervals: Sequence[Any], saved: Saved) -> list
     ]
 
 
-def many_changes(parts: Sequence[Any], saved: Saved) -> list[list[str]]:
-    """What each of some `Parts` adds to a change, and its share before and now, as text."""
-    kinds, *numbers = zip(*parts, strict=True)
-    rates, mixes, now, before = np.array(numbers)
-    steps = share_steps(before, now, np.array(kinds) == "mix")
-    adds = _texts(saved, change_text, rates + mixes, np.full(len(parts), inf))
-    return [adds, *(_texts("share", value_text, own, steps) for own in (before, now))]
+def many_changes(parts: Sequence[Parts], saved: Saved) -> list[list[str]]:
+    """What each of some findings adds to a change, and its share before and now, as text."""
+    every = Parts._make(map(np.array, zip(*parts, strict=True)))
+    shares = np.asarray(every.baseline_share), np.asarray(every.share)
+    steps = share_steps(*shares, every.kind == "mix")
+    adds = _texts(saved, change_text, np.asarray(every.contribution), np.full(len(parts), inf))
+    return [adds, *(_texts("share", value_text, own, steps) for own in shares)]
 
 
 def _texts(

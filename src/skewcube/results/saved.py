@@ -22,6 +22,7 @@ from skewcube.columns.conditions import (
     OneOf,
     condition_from_dict,
     subject,
+    values_in,
 )
 from skewcube.errors import InputError
 from skewcube.measures.catalogue import saved_question
@@ -149,9 +150,10 @@ def _check_bounds(header: dict[str, Any], conditions: Iterable[Condition]) -> No
             kinds[subject(own)] |= {"level" if own.levels else _kind(end) for end in ends}
     for own in used:
         if isinstance(own, Equals | OneOf | Except) and kinds[subject(own)] - {"level"}:
-            values = [own.value] if isinstance(own, Equals) else own.values
-            is_number = _kind(0) in kinds[subject(own)]  # Words may stand among numbers.
-            kinds[subject(own)] |= {_kind(v) for v in values if not is_number or type(v) is not str}
+            seen = set(map(_kind, values_in(own)))
+            if _kind(0) in kinds[subject(own)]:
+                seen.discard(_kind(""))  # Words may stand among numbers.
+            kinds[subject(own)] |= seen
     for column, seen in kinds.items():
         require(len(seen) <= 1, f"the bounds of {column!r} differ in type")
 
