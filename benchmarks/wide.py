@@ -57,7 +57,7 @@ def beyond_packing(bits, reference):
         space = Space.of(Encoded.of(surveyed, layout), settled)
         packed = routes._packed(space, np.sort(space.order))
         with mock.patch.object(routes, "_packed", return_value=packed):
-            return best(lambda: Listing(surveyed, space, search(space, 0.0, True), skipped))
+            return best(lambda: Listing(surveyed, space, search(space, np.inf, True), skipped))
 
 
 def route(columns, lengths):

@@ -48,6 +48,7 @@ from skewcube.options import (
 from skewcube.results.arms import joined
 from skewcube.results.listing import Listing
 from skewcube.results.result import Findings
+from skewcube.runtime.deadline import deadline_after
 from skewcube.search.run import search
 from skewcube.search.space import Space
 
@@ -219,6 +220,7 @@ def _ask(
     planning = _plan(call, tables, ask, roles, given)
     with planning as (options, question, plan), compiling_ahead(given.get("threads")):
         first, listings = plan(question), []
+        deadline = deadline_after(started, options.time_limit)
         searches = first[0].question.searches()
         options = replace(options, alpha=options.alpha and options.alpha / len(searches))
         for surveyed, layout, skipped in chain([first], map(plan, searches[1:])):
@@ -226,9 +228,8 @@ def _ask(
             encoded = Encoded.of(surveyed, with_detail(surveyed, layout) if sharpens else layout)
             require_several(encoded.units)
             space = Space.of(encoded, options, "min_support" in given)
-            listings.append(
-                Listing(surveyed, space, search(space, started, "depth" in given), skipped)
-            )
+            outcome = search(space, deadline, "depth" in given)
+            listings.append(Listing(surveyed, space, outcome, skipped, deadline))
     expressions = {role: own for role, own in roles.items() if isinstance(own, pl.Expr)}
     if len(listings) == 1:
         return Findings(listings[0].header, listings[0], expressions)

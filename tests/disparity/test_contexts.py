@@ -10,6 +10,7 @@ from polars.testing import assert_frame_equal
 
 import skewcube
 from skewcube import InputError, fairness
+from skewcube.disparity.tally import Tallier
 
 
 def hiring(chance, seed=0, rows=12_000):
@@ -40,6 +41,33 @@ def test_no_search_begins_after_the_time_limit(northern, monkeypatch):
     assert_frame_equal(
         result.table, fairness(northern, "hired", "able", "sex", contexts=False).table
     )
+
+
+def test_the_contexts_found_before_the_time_limit_need_no_pass_over_the_table(
+    northern, monkeypatch
+):
+    now, count = [-np.inf], Tallier.count
+    rows = []
+
+    def late(self, contexts, table, side):
+        rows.append(table.frame.height)
+        now[0] = np.inf if any(contexts) else now[0]
+        return count(self, contexts, table, side)
+
+    monkeypatch.setattr("skewcube.runtime.deadline.monotonic", lambda: now[0])
+    monkeypatch.setattr(Tallier, "count", late)
+    table = northern.with_columns(sex=pl.when(pl.col("years") < 2).then(None).otherwise("sex"))
+    result = fairness(table, "hired", "able", groups="sex", time_limit=60, threads=1)
+    assert not result.complete and len(result.findings) == 1
+    assert rows[0] == len(table) > rows[1] and len(rows) == 2
+
+
+def test_searches_side_by_side_on_their_own_rows_equal_passes_over_the_table(northern):
+    northern = northern.with_columns(senior=pl.col("years") > 20)
+    asked = {"y_true": "able", "groups": ["sex", "senior"], "control": "years"}
+    held = fairness(northern, "hired", **asked)
+    assert held.findings
+    assert held.to_dict() == fairness(northern, "hired", **asked, memory_limit=1e9).to_dict()
 
 
 def test_a_gap_in_one_region_is_flagged_though_the_total_passes(northern):

@@ -214,7 +214,7 @@ def test_ctrl_c_releases_everything(label, client, tall):
 
 
 def test_time_limit_on_a_cluster(client, tall, monkeypatch):
-    monkeypatch.setattr("skewcube.search.run.monotonic", lambda: np.inf)
+    monkeypatch.setattr("skewcube.runtime.deadline.monotonic", lambda: np.inf)
     findings = QUESTIONS["target"](table(), None, time_limit=9, client=client)
     assert (findings.complete, findings.depth_finished) == (False, 1)
     assert findings == QUESTIONS["target"](table(), None, time_limit=9)

@@ -114,7 +114,7 @@ class Trip(Listener):
 @pytest.mark.parametrize("finished", [1, 2])
 def test_time_limit_returns_the_depths_finished(finished, monkeypatch, tmp_path):
     now = [-np.inf]
-    monkeypatch.setattr("skewcube.search.run.monotonic", lambda: now[0])
+    monkeypatch.setattr("skewcube.runtime.deadline.monotonic", lambda: now[0])
     folder = folder_of(table(), tmp_path / "t")
     with listening(Trip(f"Searching depth {finished + 1}", lambda: now.insert(0, np.inf))):
         findings = skewcube.find(folder, "late", columns=FEATURES, time_limit=60, **GRID)
@@ -125,6 +125,23 @@ def test_time_limit_returns_the_depths_finished(finished, monkeypatch, tmp_path)
     }
 
 
+def test_a_time_limit_that_passes_while_leads_are_sharpened_leaves_the_grid(monkeypatch):
+    now = [-np.inf]
+
+    class Late(Listener):
+        def begin(self, label, total):
+            now[0] = np.inf if label == "Choosing leads" else now[0]
+
+    monkeypatch.setattr("skewcube.runtime.deadline.monotonic", lambda: now[0])
+    with listening(Late()):
+        findings = skewcube.find(table(), "late", time_limit=60)
+    assert (findings.complete, findings.depth_finished) == (False, 3)
+    assert "every depth was searched" in repr(findings)
+    whole = skewcube.find(table(), "late")
+    assert any(own.sharpened for own in whole)
+    assert set(map(str, findings)) == {str(own) for own in whole if not own.sharpened}
+
+
 def test_a_time_limit_that_is_not_reached_changes_no_finding():
     findings = QUESTIONS["target"](table(), None, time_limit=1e6)
     assert findings.complete
@@ -132,7 +149,7 @@ def test_a_time_limit_that_is_not_reached_changes_no_finding():
 
 
 def test_an_incomplete_search_exits_with_3(monkeypatch, tmp_path, capsys):
-    monkeypatch.setattr("skewcube.search.run.monotonic", lambda: np.inf)
+    monkeypatch.setattr("skewcube.runtime.deadline.monotonic", lambda: np.inf)
     folder = str(folder_of(table(), tmp_path / "t"))
     assert main(["find", folder, "--target", "late", "--time-limit", "9", "--format", "json"]) == 3
     saved = json.loads(capsys.readouterr().out)

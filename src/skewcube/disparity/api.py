@@ -42,6 +42,7 @@ from skewcube.results.schema import FORMAT
 from skewcube.results.units import saved_units
 from skewcube.runtime.arguments import real
 from skewcube.runtime.arrays import is_many
+from skewcube.runtime.deadline import deadline_after
 
 _MOST_GROUPS = 6
 # A longer list is taken for a column's values.
@@ -138,7 +139,7 @@ def fairness(
             if contexts and own.field.name not in protected and selection.includes(own.field.name)
         ]
         search = ContextSearch(surveyed, tallier, others, settings, options.keys())
-        found, stops = search.run(standings, started)
+        found, stops = search.run(standings, deadline_after(started, settings.time_limit))
     saved: Any = {
         "format": FORMAT,
         "job": "fairness",

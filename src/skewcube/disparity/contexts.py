@@ -1,10 +1,10 @@
 """Searching the other columns for where a gap is wider, or hides behind an even total."""
 
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
-from math import exp, inf
-from time import monotonic
+from functools import partial
+from math import exp
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +17,7 @@ from skewcube.disparity.parting import Parting
 from skewcube.disparity.tally import Tallier, Tally
 from skewcube.engine.detail import with_detail
 from skewcube.engine.encoded import Encoded
+from skewcube.engine.feed import Feed
 from skewcube.engine.prepare import Surveyed
 from skewcube.engine.unit_guess import Guess
 from skewcube.io.load import Table
@@ -30,12 +31,19 @@ from skewcube.options import Options
 from skewcube.results.fairness_schema import saved_number
 from skewcube.results.finding import Finding
 from skewcube.results.listing import Listing
+from skewcube.runtime.deadline import Stopped, check_time, until
 from skewcube.runtime.progress import one_stage
+from skewcube.runtime.threads import parallel_map, thread_count
 from skewcube.search.run import search
 from skewcube.search.space import Space
 
 # A group with this many rows is searched, however small a share they are.
 _ENOUGH_ROWS = 1000
+# More searches side by side would only wait for Python.
+_MOST_AT_ONCE = 4
+
+# Whether the gap is turned round, so that the reference fares worse, and the saved form.
+Context = tuple[bool, dict[str, Any]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +53,8 @@ class TwoGroups(Experiment, Decisions):
     parting: Parting = field(repr=False)
 
     def derived(self, table: Table) -> Table:
+        if self.treatment in table.dtypes:
+            return table
         codes = pl.Series(self.treatment, self.parting.codes(Cells(table)))
         return replace(table, frame=pl.DataFrame([*table.frame, codes]))
 
@@ -53,6 +63,11 @@ class TwoGroups(Experiment, Decisions):
         kept, covered = self.in_arms(piece.cells), self.covered(piece.cells)
         own = piece.select(kept if covered is None else kept & covered, 0)
         return super().read(own) if own.cells.rows else []
+
+    def own_rows(self, names: Collection[str], table: Table) -> list[Table]:
+        """The rows of a batch that count, with these columns, if there are any."""
+        frame = pl.DataFrame([own for own in table.frame if own.name in names])
+        return [own.cells.table for own in self.split(replace(table, frame=frame), 0)[0]]
 
 
 class Pairing(NamedTuple):
@@ -66,11 +81,23 @@ class Pairing(NamedTuple):
         codes = self.standing.family.codes[0]
         return [int(codes[own]) for own in (self.group, self.standing.reference)]
 
+    @property
+    def rows(self) -> int:
+        return sum(int(self.standing.rows[own]) for own in (self.group, self.standing.reference))
+
 
 class Candidate(NamedTuple):
     pairing: Pairing
     finding: Finding
     tests: float  # What its search multiplies the p-value of a cube of its size by.
+
+
+class Searched(NamedTuple):
+    """What one search gives."""
+
+    contexts: list[Context]
+    uncounted: list[Candidate]  # These share one more pass over a table that is not held.
+    stop: str | None
 
 
 @dataclass(frozen=True)
@@ -84,43 +111,62 @@ class ContextSearch:
     given: Collection[str]  # The options that the caller set.
 
     def run(
-        self, standings: Sequence[Standing], started: float
+        self, standings: Sequence[Standing], deadline: float
     ) -> tuple[list[dict[str, Any]], list[str]]:
         """The contexts as they are saved, and a note for each limit that stopped a search."""
         pairings = [own for one in standings if self.columns for own in _pairings(one)]
         level = Level(self.options.alpha, (1 - TABLE_SHARE) / max(len(pairings), 1))
-        options = replace(self.options, alpha=level.alpha and level.alpha * level.share)
-        candidates, stops = [], []
-        with one_stage("Searching contexts", len(pairings)) as advance:
-            for done, pairing in enumerate(pairings):
-                if monotonic() - started > (options.time_limit or inf):
-                    left = f"{len(pairings) - done} of {len(pairings)}"
-                    stops.append(f"time_limit was reached before {left} searches for contexts.")
-                    break
-                own, stop = self._search(pairing, options, started)
-                candidates += own
-                stops += [f"A search for contexts stopped because {stop}."] * bool(stop)
+        feed, most = self.surveyed.feed, max((own.rows for own in pairings), default=0)
+        threads = min(thread_count(feed.threads), _MOST_AT_ONCE, feed.room_for(most) or 1)
+        searches: list[Searched] = []
+        with one_stage("Searching contexts", len(pairings)) as advance, suppress(Stopped):
+            with until(deadline):
+                layout = self._layout() if pairings else Layout([])
+
+            def search_one(pairing: Pairing) -> Searched | None:
+                own = self._search(pairing, layout, level, deadline)
                 advance(1)
-        found: list[tuple[bool, dict[str, Any]]] = []
-        if candidates:
-            count = partial(self.tallier.count, [own.finding.conditions for own in candidates])
-            tallied = self.surveyed.feed.fold(count, "Counting contexts").contexts
-            for candidate, tallies in zip(candidates, tallied, strict=True):
-                found += self._confirmed(candidate, tallies, level)
+                return own
+
+            searches += filter(None, parallel_map(search_one, pairings, threads))
+        stops = [f"A search for contexts stopped because {s.stop}." for s in searches if s.stop]
+        if left := len(pairings) - len(searches):
+            stops.append(
+                f"time_limit was reached before {left} of {len(pairings)} searches for contexts."
+            )
+        found = [own for one in searches for own in one.contexts]
+        found += self._counted([own for one in searches for own in one.uncounted], feed, level)
         found.sort(key=lambda own: (not own[1]["flagged"], own[0], own[1]["p_adjusted"] or 0))
         return [own for _, own in found], list(dict.fromkeys(stops))
 
     def _search(
-        self, pairing: Pairing, options: Options, started: float
-    ) -> tuple[list[Candidate], str | None]:
-        surveyed, space = self._space(pairing, options)
-        outcome = search(space, started, "depth" in self.given)
-        return [
+        self, pairing: Pairing, shared: Layout, level: Level, deadline: float
+    ) -> Searched | None:
+        """None if the time ends before its rows are read."""
+        options = replace(self.options, alpha=level.alpha and level.alpha * level.share)
+        try:
+            with until(deadline):
+                check_time()
+                surveyed, space = self._space(pairing, shared, options)
+        except Stopped:
+            return None
+        outcome = search(space, deadline, "depth" in self.given)
+        listing = Listing(surveyed, space, outcome, {}, deadline)
+        candidates = [
             Candidate(pairing, own, exp(space.penalties[min(len(own.conditions), space.depth)]))
-            for own in _widening(Listing(surveyed, space, outcome, {}))
-        ], outcome.stop
+            for own in _widening(listing)
+        ]
+        if surveyed.feed is self.surveyed.feed:
+            return Searched([], candidates, listing.stop)
+        return Searched(self._counted(candidates, surveyed.feed, level), [], listing.stop)
 
-    @cached_property
+    def _counted(self, candidates: list[Candidate], feed: Feed, level: Level) -> list[Context]:
+        if not candidates:
+            return []
+        count = partial(self.tallier.count, [own.finding.conditions for own in candidates])
+        tallied = zip(candidates, feed.fold(count, "Counting contexts").contexts, strict=True)
+        return [own for pair in tallied for own in self._confirmed(*pair, level)]
+
     def _layout(self) -> Layout:
         """All searches share the bins of the whole table."""
         layout = Layout(self.columns)
@@ -130,7 +176,7 @@ class ContextSearch:
         surveyed = Surveyed.of(feed, self.tallier.question, fields, self.options.min_support)
         return with_detail(surveyed, layout)
 
-    def _space(self, pairing: Pairing, options: Options) -> tuple[Surveyed, Space]:
+    def _space(self, pairing: Pairing, shared: Layout, options: Options) -> tuple[Surveyed, Space]:
         family, (arm, control) = pairing.standing.family, pairing.codes
         asked: Any = vars(self.tallier.question) | {
             "metric": family.criterion.metric,
@@ -144,20 +190,20 @@ class ContextSearch:
             arms=(arm,),
             arm=arm,
         )
-        surveyed = Surveyed.of(self.surveyed.feed, question, [], options.min_support)
+        feed = self.surveyed.feed
+        if feed.room_for(pairing.rows):
+            names = {*(own.field.name for own in self.columns), *self.tallier.columns}
+            feed = feed.holding(partial(question.own_rows, names))
+        surveyed = Surveyed.of(feed, question, [], options.min_support)
         surveyed = replace(surveyed, guesses=list(map(Guess, family.groupings)))
-        shared = self._layout
         keyed, fine = [*family.groupings, *shared.keyed], shared.every[len(shared.columns) :]
         encoded = Encoded.of(surveyed, Layout(shared.columns, keyed, fine))
         return surveyed, Space.of(encoded, options, "min_support" in self.given)
 
     def _confirmed(
         self, candidate: Candidate, tallies: list[Tally], level: Level
-    ) -> Iterator[tuple[bool, dict[str, Any]]]:
-        """The context, if the table's own comparison finds a wider gap in it, controls and all.
-
-        With it comes whether the gap is turned round, so that the reference fares worse.
-        """
+    ) -> Iterator[Context]:
+        """The context, if the table's own comparison finds a wider gap in it, controls and all."""
         pairing, finding, tests = candidate
         standing, whole = pairing.standing, pairing.standing.gaps[pairing.group]
         criterion = standing.family.criterion

@@ -77,6 +77,12 @@ class Tallier:
     controls: Sequence[Parting]
     units: Sequence[tuple[Grouping, Slots]]
 
+    @property
+    def columns(self) -> list[str]:
+        """Those that it reads."""
+        parted = [own.name for own in (*self.groups, *self.controls)]
+        return [*self.question.columns, *parted, *(n for own, _ in self.units for n in own.columns)]
+
     def count(self, contexts: Sequence[Sequence[Condition]], table: Table, side: int) -> Tallies:
         partings = [*self.groups, *self.controls]
         if not (pieces := self.question.split(table, side)[0]):

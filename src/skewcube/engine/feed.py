@@ -1,9 +1,11 @@
 """Passing over the rows of one or two sources in this process."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, reduce
 from typing import Any, Self
+
+import polars as pl
 
 from skewcube.engine.block import MAX_ROWS, Block
 from skewcube.engine.spill import Spill
@@ -11,6 +13,8 @@ from skewcube.engine.store import LocalStore, Store
 from skewcube.errors import InputError
 from skewcube.io.load import Table
 from skewcube.io.sources import Part, Source
+from skewcube.io.table import batch_rows
+from skewcube.runtime.deadline import check_time
 from skewcube.runtime.memory import machine_bytes
 from skewcube.runtime.progress import stage
 
@@ -18,6 +22,8 @@ from skewcube.runtime.progress import stage
 MEMORY_LIMIT = 512 << 20
 # With no limit given, the share of the machine's memory for each index of rows by unit.
 INDEX_SHARE = 1 / 32
+# The share for copies of rows, and about what a cell of one takes while it is searched.
+_COPIES_SHARE, _CELL_BYTES = 1 / 4, 24
 
 Summarise = Callable[[Table, int], Any]  # A batch and its side, to something with `merge`.
 Encode = Callable[[Table, int], list[Block]]
@@ -42,7 +48,7 @@ class Feed:
     def __init__(
         self, sources: Sequence[Source], threads: int | None, memory_limit: float | None = None
     ) -> None:
-        self.sources, self.threads = sources, threads
+        self.sources, self.threads, self._memory_limit = sources, threads, memory_limit
         streamed = any(source.streamed for source in sources)
         default = MEMORY_LIMIT if streamed else float("inf")
         self._spill = Spill(default if memory_limit is None else memory_limit)
@@ -85,11 +91,26 @@ class Feed:
         blocks = (block for batch in self._batches("Encoding") for block in encode(*batch))
         return LocalStore(blocks, self.threads, self._spill, self._index_bytes)
 
+    def room_for(self, rows: int) -> int:
+        """How many copies of this many rows of the one source may be held and searched at once."""
+        width = self.samples[0].frame.width
+        if self._memory_limit is not None or self.sources[0].streamed:
+            return int(self._memory_limit is None and rows <= batch_rows(width))
+        return max(int(_COPIES_SHARE * machine_bytes() / max(rows * width * _CELL_BYTES, 1)), 1)
+
+    def holding(self, select: Callable[[Table], Iterable[Table]]) -> "Feed":
+        """What `select` keeps of each batch, in memory. It must keep some."""
+        kept = [own for table, _ in self._batches("Reading") for own in select(table)]
+        frame = reduce(pl.DataFrame.vstack, (own.frame for own in kept))
+        source = Source.holding("the table", replace(kept[0], frame=frame))
+        return Feed([source], self.threads)
+
     def _batches(self, label: str) -> Iterator[tuple[Table, int]]:
         sizes = [source.size for source in self.sources]
         advance = stage(label, None if None in sizes else sum(filter(None, sizes)))
         for side, source in enumerate(self.sources):
             for part in source.parts:
                 for table in batches_of(part):
+                    check_time()
                     yield table, side
                     advance(table.frame.height)

@@ -12,6 +12,7 @@ import numpy as np
 from skewcube.engine.block import MAX_ROWS, Block
 from skewcube.engine.spill import Spill
 from skewcube.engine.tables import Counted
+from skewcube.runtime.deadline import check_time
 from skewcube.runtime.scratch import scratch
 from skewcube.runtime.threads import parallel_map, thread_count
 
@@ -167,11 +168,13 @@ def added(
 ) -> np.ndarray:
     """The sum of a count over some blocks. `tick` gets the rows of each when it is done."""
     if len(loaders) == 1 and tick is None:
+        check_time()
         return count(loaders[0]())
     sums: list[np.ndarray] = []
     lock = Lock()
 
     def add(load: Callable[[], Block]) -> None:
+        check_time()
         block = load()
         part = count(block)
         with lock:

@@ -1,5 +1,7 @@
 """Reading a question's own columns: amounts, chances and classes."""
 
+from functools import reduce
+from operator import or_
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,8 @@ from skewcube.measures.names import quoted_name
 
 # Sums of squares must stay far from overflow.
 LARGEST = 1e60
+# Up to this many, a comparison with each is quicker than a lookup.
+_FEW_EVENTS = 8
 
 
 def missing_rows(cells: Cells, name: str) -> np.ndarray | None:
@@ -74,7 +78,9 @@ def matches(cells: Cells, name: str, event: Any) -> np.ndarray:
     wanted = [field.parse(own) for own in (event if isinstance(event, tuple) else [event])]
     if field.kind == "number":
         numbers = numbers_of(cells.series(name))[0]
-        return numbers == wanted[0] if len(wanted) == 1 else np.isin(numbers, wanted)
+        if len(wanted) > _FEW_EVENTS:
+            return np.isin(numbers, wanted)
+        return reduce(or_, (numbers == own for own in wanted))
     flags = np.empty(cells.rows, np.uint8)
     cells.translate(name, dict.fromkeys(wanted, 1), 0, flags)
     return flags.view(np.bool_)

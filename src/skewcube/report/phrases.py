@@ -226,6 +226,8 @@ def incomplete_phrase(saved: Saved) -> str:
             f"Depth {asked} would take long on this table, so the search covered all subgroups of "
             f"{_depth_words(depth)}{sharpened}. To cover more, give depth={asked} (--depth)."
         )
+    if depth == asked:
+        return "Incomplete: every depth was searched, but a limit came before any sharpening."
     finished = (
         f"It finished subgroups of {_depth_words(depth)}, of the {asked} asked for, "
         "so findings with more conditions may be missing."

@@ -1,8 +1,8 @@
 """A search's findings as arrays, with all that their header tells."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
-from math import log
+from dataclasses import asdict, replace
+from math import inf, log
 from typing import Any
 
 import numpy as np
@@ -23,34 +23,39 @@ from skewcube.results.pairs import HeatMaps
 from skewcube.results.schema import FORMAT, Header
 from skewcube.results.story import saved_story
 from skewcube.results.units import saved_units
+from skewcube.runtime.deadline import Stopped, until
 from skewcube.search.examiner import worst_on_sums
 from skewcube.search.found import Found
-from skewcube.search.leads import rank
-from skewcube.search.ledger import Ledger
+from skewcube.search.leads import Ranking, rank
+from skewcube.search.ledger import Entries, Ledger
 from skewcube.search.run import Outcome
 from skewcube.search.singles import add_singles
 from skewcube.search.space import Space
-from skewcube.search.story import tell
+from skewcube.search.story import Story, tell
 
 
 class Listing(Built):
     """The findings of a search in their order. It keeps no rows."""
 
     def __init__(
-        self, surveyed: Surveyed, space: Space, outcome: Outcome, skipped: dict[str, str]
+        self,
+        surveyed: Surveyed,
+        space: Space,
+        outcome: Outcome,
+        skipped: dict[str, str],
+        deadline: float = inf,
     ) -> None:
         super().__init__()
         encoded, question = space.encoded, surveyed.question
-        ledger, sharpening = Ledger.of(space, outcome), space.options.sharpen and not outcome.stop
-        if sharpening and question.has_outcome:
-            add_singles(ledger)
+        grid, sharpening = Entries.of(space, outcome), space.options.sharpen and not outcome.stop
+        try:
+            with until(deadline if sharpening else inf):
+                self._ranking, story = _ranked(ledger := Ledger(space, grid), sharpening)
+        except Stopped as stop:
+            outcome, sharpening = replace(outcome, stop=str(stop)), False
+            self._ranking, story = _ranked(ledger := Ledger(space, grid), sharpening)
         self._lists_rare_values = sharpening and question.has_outcome and not space.support_is_given
-        self._story = None
-        if question.tells_story:
-            self._ranking, story = tell(ledger, sharpening)
-            self._story = saved_story(story, self._ranking, surveyed, encoded.layout)
-        else:
-            self._ranking = rank(ledger, sharpening)
+        self._story = story and saved_story(story, self._ranking, surveyed, encoded.layout)
         self._lead_parts = lead_parts(ledger, self._ranking.order[: self._ranking.leads].tolist())
         self._arms = overall_arms(space.examiner, self._lead_parts)
         self._outcome, self._entries = outcome, ledger.entries
@@ -60,8 +65,7 @@ class Listing(Built):
         self._layout, self._runs, self._options = encoded.layout, space.runs, space.options
         self._measure, self._rule = encoded.measure, encoded.measure.rule_for(space.options)
         self._cubes, self._column_conditions = space.cubes, space.column_conditions
-        is_short = outcome.stop or outcome.depth < space.depth
-        self._depth = outcome.depth if is_short else space.options.depth
+        self._depth = outcome.depth if outcome.depth < space.depth else space.options.depth
         self._running = encoded.running
         self._skipped, self._notes = skipped, surveyed.notes
         self._changes = list(map(asdict, surveyed.changes))
@@ -77,6 +81,11 @@ class Listing(Built):
 
     def __len__(self) -> int:
         return len(self._ranking.order)
+
+    @property
+    def stop(self) -> str | None:
+        """The limit that ended the work early, if one did."""
+        return self._outcome.stop
 
     @property
     def records(self) -> Records:
@@ -176,6 +185,13 @@ class Listing(Built):
             "pairs": self._pairs.to_dicts(self._layout, measure, self._rule, self._running),
         }
         return header
+
+
+def _ranked(ledger: Ledger, sharpening: bool) -> tuple[Ranking, Story | None]:
+    question = ledger.space.encoded.measure.question
+    if sharpening and question.has_outcome:
+        add_singles(ledger)
+    return tell(ledger, sharpening) if question.tells_story else (rank(ledger, sharpening), None)
 
 
 def _parents_of(found: Found) -> tuple[Runs, np.ndarray, np.ndarray]:

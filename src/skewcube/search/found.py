@@ -8,11 +8,8 @@ import numpy as np
 from skewcube.kernels.measures.rule import Rule
 from skewcube.measures.trials import Trials, log_ratios
 from skewcube.runtime.arrays import spans
+from skewcube.runtime.deadline import Stopped
 from skewcube.runtime.scratch import scratch
-
-
-class Stopped(Exception):
-    """A limit was reached. The search keeps the depths that it finished."""
 
 
 class TooMany(Stopped):

@@ -11,9 +11,10 @@ from skewcube.engine.tables import Counted, set_products
 from skewcube.kernels.judge.sets import judge_sets
 from skewcube.kernels.judge.work import work_for
 from skewcube.kernels.measures.rule import Rule
+from skewcube.runtime.deadline import Stopped
 from skewcube.runtime.threads import watched
 from skewcube.search.costs import judging_work
-from skewcube.search.found import Found, Stopped, gathered
+from skewcube.search.found import Found, gathered
 from skewcube.search.requests import requests_for
 from skewcube.search.space import Axes, Space
 

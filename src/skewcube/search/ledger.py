@@ -36,6 +36,14 @@ class Entries:
     factors: np.ndarray  # What the units multiply the variance of each value by.
     sharpened: np.ndarray
 
+    @classmethod
+    def of(cls, space: Space, outcome: Outcome) -> "Entries":
+        found, count = outcome.found, len(outcome.found.cubes)
+        support = space.examiner.support(found)
+        penalties = np.array(space.penalties)[found.sizes]
+        facts = outcome.log_p, found.ratios(space.rule), penalties
+        return cls(found, *facts, *support, np.zeros(count, np.bool_))
+
     def __len__(self) -> int:
         return len(self.log_p)
 
@@ -75,14 +83,6 @@ class Ledger:
 
     def __post_init__(self) -> None:
         self.features = Features(self.space)
-
-    @classmethod
-    def of(cls, space: Space, outcome: Outcome) -> "Ledger":
-        found, count = outcome.found, len(outcome.found.cubes)
-        support = space.examiner.support(found)
-        penalties = np.array(space.penalties)[found.sizes]
-        facts = outcome.log_p, found.ratios(space.rule), penalties
-        return cls(space, Entries(found, *facts, *support, np.zeros(count, np.bool_)))
 
     def levels(self, penalties: np.ndarray) -> np.ndarray:
         """The -log p that each of these must reach."""

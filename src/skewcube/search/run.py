@@ -5,18 +5,18 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from math import inf
-from time import monotonic
 from typing import Any
 
 import numpy as np
 
 from skewcube.engine.store import Advance, Keep
 from skewcube.errors import LimitError, OptionError
+from skewcube.runtime.deadline import Stopped, check_time, until
 from skewcube.runtime.progress import stage
 from skewcube.search.confirm import Confirmation, Confirmed
 from skewcube.search.costs import MAX_CELLS, require_affordable, takes_long
 from skewcube.search.exhaustive import Exhaustive
-from skewcube.search.found import Found, Stopped, TooMany
+from skewcube.search.found import Found, TooMany
 from skewcube.search.routes import fourier_sets, prefers_fourier
 from skewcube.search.space import Space
 from skewcube.search.tabling import judge_tables
@@ -40,13 +40,12 @@ class Outcome:
     stop: str | None = None  # The limit that ended it early, if one did.
 
 
-def search(space: Space, started: float, depth_is_given: bool) -> Outcome:
-    """Find every cube that passes. `started` is when the time limit began to run."""
+def search(space: Space, deadline: float, depth_is_given: bool) -> Outcome:
+    """Find every cube that passes, or those of the depths that end before the deadline."""
     options = space.options
     if space.depth == 0:
         return Outcome(*Confirmed.join([], space), _EXHAUSTIVE, 0)
     exhaustive = Exhaustive(space)
-    deadline = inf if options.time_limit is None else started + options.time_limit
     auto = options.method == "auto" and deadline == inf
     if options.method == "fourier" or (auto and prefers_fourier(space, sum(exhaustive.work))):
         try:
@@ -95,8 +94,8 @@ def _by_depth(
     """Search all depths in one walk, or one at a time when a limit may end the search."""
     last, confirmation = deepest or space.depth, Confirmation(space)
 
-    def step(low: int, high: int, label: str, deadline: float, before: Confirmed) -> Confirmed:
-        limits = partial(_poll, stage(label, sum(work[low : high + 1])), deadline)
+    def step(low: int, high: int, label: str, before: Confirmed) -> Confirmed:
+        limits = partial(_poll, stage(label, sum(work[low : high + 1])))
         listed = partial(_listed, space, limits, len(before.found.sums))
         return Confirmed.join(
             [before, confirmation.run(partial(walk, low, high), listed, partial(limits, 0))], space
@@ -105,21 +104,19 @@ def _by_depth(
     found = Confirmed.join([], space)
     if deadline == inf:
         with suppress(Stopped):
-            return Outcome(*step(1, last, "Searching", inf, found), route, last)
+            return Outcome(*step(1, last, "Searching", found), route, last)
     for size in range(1, last + 1):
         try:
-            found = step(
-                size, size, f"Searching depth {size}", deadline if size > 1 else inf, found
-            )
+            with until(deadline if size > 1 else inf):
+                found = step(size, size, f"Searching depth {size}", found)
         except Stopped as stop:
             return Outcome(*found, route, size - 1, str(stop))
     return Outcome(*found, route, last)
 
 
-def _poll(progress: Advance, deadline: float, amount: float) -> None:
+def _poll(progress: Advance, amount: float) -> None:
     progress(amount)
-    if monotonic() > deadline:
-        raise Stopped("time_limit was reached")
+    check_time()
 
 
 def _listed(

@@ -34,6 +34,9 @@ class ClusterFeed(Feed):
     def close(self) -> None:
         self._cluster.close()
 
+    def room_for(self, rows: int) -> int:
+        return 0
+
     def fold(self, summarise: Summarise, label: str) -> Any:
         cluster = self._cluster
         summaries = self._each("summarise", partial(_summary, summarise))

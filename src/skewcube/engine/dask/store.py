@@ -26,6 +26,7 @@ from skewcube.engine.store import (
     well_filled,
     with_sums,
 )
+from skewcube.runtime.deadline import check_time
 
 # A table is short if every worker can take a copy, and it has too few blocks to share evenly.
 SHORT_BYTES = 1 << 27
@@ -103,6 +104,7 @@ class ClusterStore(Store):
     def total(self, count: Count, tick: Advance | None = None) -> np.ndarray:
         if self._near:
             return self._near.total(count, tick)
+        check_time()
         parts = [future for future, _ in self._counts(count)]
         # Adding a few parts here saves a round through the scheduler.
         parts = parts if len(parts) <= 4 else [self._cluster.merge(add, parts)]
