@@ -121,7 +121,7 @@ class Cells:
 
     def _indexed(self, name: str, wanted: Collection[Any]) -> Dictionary:
         series, dtype = self.series(name), self.table.dtypes[name]
-        if isinstance(dtype, pl.String):
+        if isinstance(dtype, pl.String) and name not in self.table.packed:
             return known_texts(series, [value for value in wanted if isinstance(value, str)])
         if dtype.is_temporal() or (dtype.is_numeric() and dtype not in WIDEST):
             words = self.table.words.get(name, ())

@@ -39,14 +39,15 @@ class Dictionary(NamedTuple):
 
     def tally(self, weights: np.ndarray | None = None) -> np.ndarray:
         """The rows, or the weight, at each index."""
-        if weights is None:
-            return tallied(self.indices, self.size)
-        return np.bincount(self.indices, weights, self.size + 1)
+        return tallied(self.indices, self.size, weights)
 
 
 def dictionary_of(table: Table, name: str, series: pl.Series | None = None) -> Dictionary:
     """Any column as indices, or a `series` of some of its rows."""
     series, dtype = column_of(table, name) if series is None else series, table.dtypes[name]
+    if isinstance(dtype, pl.String) and name in table.packed:
+        texts: pl.Series = series.dtype.categories  # type: ignore[attr-defined]
+        return Dictionary(stored_indices(series, len(texts)), len(texts), partial(_listed, texts))
     if isinstance(dtype, pl.String | pl.Null):
         indices, firsts = text_indices(
             series if isinstance(dtype, pl.String) else series.cast(pl.String)
@@ -107,7 +108,7 @@ def with_words(numbers: Dictionary, series: pl.Series, words: Sequence[str]) -> 
     return Dictionary(read_only(indices.astype(np.uint32)), size + len(words), labels)
 
 
-def _listed(values: Sequence[Any], indices: list[int]) -> list[Any]:
+def _listed(values: Sequence[Any] | pl.Series, indices: list[int]) -> list[Any]:
     return [values[index] for index in indices]
 
 

@@ -36,7 +36,7 @@ def hours_of(parts: Sequence[pl.Series], has_hour: bool) -> np.ndarray:
 def local_numbers(moments: pl.Series) -> pl.Series:
     """Microseconds on the clock of the timestamps' own zone."""
     # Dropping the zone would take Polars' threads, which a forked process lacks.
-    is_zoned = getattr(moments.dtype, "time_zone", None)
+    is_zoned = getattr(moments.dtype, "time_zone", None) not in (None, "UTC")
     offsets = [moments.dt.base_utc_offset(), moments.dt.dst_offset()] if is_zoned else []
     return sum(map(time_numbers, offsets), time_numbers(moments))
 

@@ -6,19 +6,12 @@ import numpy as np
 import polars as pl
 
 from skewcube.columns.values import WIDEST, numbers_of
-from skewcube.io.arrow import text_hashes
+from skewcube.io.arrow import stored_indices, text_hashes
+from skewcube.kernels.columns.texts import scrambled, write_keys
+from skewcube.kernels.interpret import on_arrays
+from skewcube.runtime.arrays import read_only
 
-_ODD = np.uint64(0x9E3779B97F4A7C15)
-_HALF = np.uint64(32)
-_STRETCH = 1 << 15
 _MISSING = np.uint64(0x5851F42D4C957F2D)
-
-
-def _mixed(words: np.ndarray) -> np.ndarray:
-    """Scramble 64-bit words."""
-    for _ in range(2):
-        words = (words ^ words >> _HALF) * _ODD
-    return words
 
 
 def number_words(values: np.ndarray) -> np.ndarray:
@@ -36,6 +29,9 @@ def words_of(series: pl.Series) -> np.ndarray:
     if (dtype.is_numeric() and dtype not in WIDEST) or dtype.is_temporal() or dtype == pl.Boolean:
         values, missing = numbers_of(series)
         words = number_words(values)
+    elif isinstance(dtype, pl.Enum):
+        words = np.append(text_hashes(dtype.categories), _MISSING)
+        return words.take(stored_indices(series, len(words) - 1))
     else:
         words = text_hashes(series.cast(pl.String))
         missing = series.is_null().to_numpy() if series.null_count() else None
@@ -45,9 +41,6 @@ def words_of(series: pl.Series) -> np.ndarray:
 def keys_of(*parts: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
     """The key of each row, given its word for each of some columns."""
     keys = np.empty(len(parts[0]), np.uint32) if out is None else out
-    # A stretch at a time, so that the words stay in cache from one step to the next.
-    for start in range(0, len(keys), _STRETCH):
-        words = (own[start : start + _STRETCH] for own in parts)
-        joined = reduce(lambda earlier, own: _mixed(earlier) + own, words)
-        keys[start : start + _STRETCH] = _mixed(joined) >> _HALF
+    words = reduce(lambda earlier, own: on_arrays(scrambled)(earlier) + own, parts)
+    write_keys(read_only(np.ascontiguousarray(words)), keys)
     return keys

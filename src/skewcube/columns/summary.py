@@ -5,7 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from skewcube.io.arrow import tallied
 from skewcube.kernels.columns.buckets import merge_buckets
+from skewcube.runtime.arrays import read_only
+from skewcube.runtime.scratch import scratch
 
 # Past this many distinct numbers, neighbours share a bucket.
 MAX_BUCKETS = 1 << 16
@@ -87,7 +90,10 @@ def summarise_numbers(
             return _bucketed(seen, seen, counts, absent, -1)
         values = values.astype(np.int64, copy=False)
     if weights is None:
-        values, weights = np.sort(values), np.empty(0)
+        rising = scratch("rising", values.shape, values.dtype) if missing is None else values
+        rising[:] = values
+        rising.sort()
+        values, weights = rising, np.empty(0)
     else:
         order = values.argsort()
         values, weights = values[order], weights[order]
@@ -104,7 +110,9 @@ def _tallied(
         return np.array([low, high]), np.array([len(values) - upper, upper], np.float64)
     if high - low >= 2 * len(values):
         return None
-    counts = np.bincount(np.subtract(values, low, dtype=np.intp), weights)
+    offsets = scratch("offsets", values.shape, np.uint32)
+    np.subtract(values, low, out=offsets, dtype=np.int64, casting="unsafe")
+    counts = tallied(read_only(offsets), high - low, weights)
     seen = counts.nonzero()[0]
     return seen + low, counts[seen].astype(np.float64)
 

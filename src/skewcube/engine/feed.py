@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, reduce
+from itertools import chain
 from typing import Any, Self
 
 import polars as pl
@@ -17,6 +18,7 @@ from skewcube.io.table import batch_rows
 from skewcube.runtime.deadline import check_time
 from skewcube.runtime.memory import machine_bytes
 from skewcube.runtime.progress import stage
+from skewcube.runtime.threads import parallel_map, thread_count
 
 # Encoded rows of a streamed table that stay in memory by default. The rest go to disk.
 MEMORY_LIMIT = 512 << 20
@@ -50,6 +52,7 @@ class Feed:
     ) -> None:
         self.sources, self.threads, self._memory_limit = sources, threads, memory_limit
         streamed = any(source.streamed for source in sources)
+        self._is_frugal = streamed or memory_limit is not None
         default = MEMORY_LIMIT if streamed else float("inf")
         self._spill = Spill(default if memory_limit is None else memory_limit)
         self._index_bytes = INDEX_SHARE * machine_bytes() if memory_limit is None else 0.0
@@ -84,33 +87,40 @@ class Feed:
 
     def fold(self, summarise: Summarise, label: str) -> Any:
         """Merge the summaries of all batches."""
-        return reduce(merged, (summarise(*batch) for batch in self._batches(label)))
+        return reduce(merged, self._each_batch(summarise, label))
 
     def store(self, encode: Encode) -> Store:
         """Encode every batch."""
-        blocks = (block for batch in self._batches("Encoding") for block in encode(*batch))
+        blocks = (block for own in self._each_batch(encode, "Encoding") for block in own)
         return LocalStore(blocks, self.threads, self._spill, self._index_bytes)
 
     def room_for(self, rows: int) -> int:
         """How many copies of this many rows of the one source may be held and searched at once."""
         width = self.samples[0].frame.width
-        if self._memory_limit is not None or self.sources[0].streamed:
+        if self._is_frugal:
             return int(self._memory_limit is None and rows <= batch_rows(width))
         return max(int(_COPIES_SHARE * machine_bytes() / max(rows * width * _CELL_BYTES, 1)), 1)
 
     def holding(self, select: Callable[[Table], Iterable[Table]]) -> "Feed":
         """What `select` keeps of each batch, in memory. It must keep some."""
-        kept = [own for table, _ in self._batches("Reading") for own in select(table)]
+        kept = [*chain.from_iterable(self._each_batch(lambda table, _: select(table), "Reading"))]
         frame = reduce(pl.DataFrame.vstack, (own.frame for own in kept))
         source = Source.holding("the table", replace(kept[0], frame=frame))
         return Feed([source], self.threads)
 
-    def _batches(self, label: str) -> Iterator[tuple[Table, int]]:
+    def _each_batch(self, work: Callable[[Table, int], Any], label: str) -> Iterable[Any]:
+        """In order. A long table in memory has two batches in hand, so that no core waits."""
         sizes = [source.size for source in self.sources]
         advance = stage(label, None if None in sizes else sum(filter(None, sizes)))
-        for side, source in enumerate(self.sources):
-            for part in source.parts:
-                for table in batches_of(part):
-                    check_time()
-                    yield table, side
-                    advance(table.frame.height)
+
+        def on_batch(batch: tuple[Table, int]) -> Any:
+            check_time()
+            result = work(*batch)
+            advance(batch[0].frame.height)
+            return result
+
+        parts = ((part, side) for side, own in enumerate(self.sources) for part in own.parts)
+        batches = ((table, side) for part, side in parts for table in batches_of(part))
+        if self.is_small or self._is_frugal:
+            return map(on_batch, batches)
+        return parallel_map(on_batch, batches, min(thread_count(self.threads), 2))

@@ -92,6 +92,21 @@ class Tables(Counted):
         finish_nodes(index.axes, self.nodes, tables)
 
 
+@dataclass(frozen=True)
+class Singles(Counted):
+    """A request for the tables of single axes, which a block knows without a pass."""
+
+    @classmethod
+    def of(cls, sets: np.ndarray, widths: np.ndarray, measures: int) -> "Singles":
+        lengths = measures * widths[sets[:, 0]]
+        ends = lengths.cumsum()
+        return cls(sets, widths, measures, ends - lengths, int(ends[-1]), int(lengths.max()))
+
+    def fill(self, block: Block, tables: np.ndarray) -> None:
+        sums = block.singles[self.sets[:, 0], :, : self.measures]
+        tables[:] = sums[np.arange(sums.shape[1]) < self.widths[self.sets[:, :1]]].ravel()
+
+
 def set_products(sets: np.ndarray, factors: np.ndarray) -> np.ndarray:
     """The product of each set's axes' factors."""
     padded = np.append(factors.astype(np.float64), 1.0)

@@ -106,10 +106,10 @@ def text_hashes(series: pl.Series) -> np.ndarray:
     return hashes
 
 
-def tallied(indices: np.ndarray, size: int) -> np.ndarray:
-    """The rows at each index up to `size`."""
-    if size > 4096:
-        return np.bincount(indices, minlength=size + 1)
+def tallied(indices: np.ndarray, size: int, weights: np.ndarray | None = None) -> np.ndarray:
+    """The rows, or the weight, at each index up to `size`."""
+    if weights is not None or size > max(4096, len(indices) // 16):
+        return np.bincount(indices, weights, size + 1)
     counts = np.empty((4, size + 1), np.int32)
     tally(indices, counts)
     return counts[0]

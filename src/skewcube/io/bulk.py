@@ -8,7 +8,8 @@ import re
 import polars as pl
 
 from skewcube.io.cells import Cell, interpret
-from skewcube.io.table import nulls, where
+from skewcube.io.indexed import Indexed
+from skewcube.io.table import where
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d(?:(:\d\d)(\.\d+)?(Z|[+-]\d\d:?\d\d)?)?)?")
 _LOCAL = re.compile(r"\d\d?([-/.])\d\d?\1\d{4}( \d\d?:\d\d(:\d\d)?)?")
@@ -27,12 +28,10 @@ def read_like(cells: pl.Series, example: str) -> pl.Series | None:
         return None
     if cell.detail or len(cells) < _MANY:
         return _dates(cells, example, cell)
-    from skewcube.io.arrow import text_indices  # Other sources open without Numba.
-
     # Days are few, so each is read once.
-    indices, firsts = text_indices(cells)
-    days = _dates(cells.gather(firsts), example, cell)
-    return None if days is None else days.append(nulls("", 1, days.dtype)).gather(indices)
+    indexed = Indexed.of(cells)
+    days = _dates(indexed.distinct, example, cell)
+    return None if days is None else indexed.spread(days)
 
 
 def _dates(cells: pl.Series, example: str, cell: Cell) -> pl.Series | None:

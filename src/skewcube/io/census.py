@@ -6,7 +6,7 @@ on how the rows are split among blocks or files.
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from math import prod
 from threading import Lock
@@ -18,8 +18,10 @@ from skewcube.io.cells import interpret
 from skewcube.io.doubts import could_be_versions
 from skewcube.io.evidence import MOST_ODD_CELLS, VALUED, Evidence, Examiner
 from skewcube.io.grids import CellBlock, CellGrid, Direct, data_rows, tidy
+from skewcube.io.indexed import Indexed
 from skewcube.io.layout import footer_label
 from skewcube.io.options import ReadOptions, spelled
+from skewcube.io.packing import narrowed, packed_type
 from skewcube.io.plan import GridPlan
 from skewcube.io.readings import Reading, decide
 from skewcube.io.scan import IrregularError
@@ -34,7 +36,7 @@ _DIRECT = ("number", "truth")
 class _Seen:
     """One block, after its tally."""
 
-    columns: dict[str, pl.Series]
+    columns: dict[str, pl.Series | Indexed]
     height: int
     empty_rows: int
     headers: int
@@ -48,6 +50,7 @@ class Census:
     read: ReadOptions
     wanted: Wanted
     keep: bool
+    packs: bool = False  # Whether `packing` will follow.
     evidence: dict[str, Evidence] = field(default_factory=lambda: defaultdict(Evidence))
     gaps: Counter[str] = field(default_factory=Counter)
     seen: dict[int, list[_Seen]] = field(default_factory=dict)
@@ -86,6 +89,14 @@ class Census:
         notes = list(dict.fromkeys([note for grid in grids for note in grid.notes] + notes))
         return GridPlan(names, readings, direct, keep_empty), notes, rows
 
+    def packing(self, plan: GridPlan) -> GridPlan:
+        """The plan that stores each column of the cells held in the least memory."""
+        readings = dict(plan.readings)
+        for name, own in plan.readings.items():
+            blocks = [block.columns[name] for seen in self.seen.values() for block in seen]
+            readings[name] = replace(own, dtype=packed_type(own.dtype, blocks))
+        return replace(plan, readings=readings)
+
     def frames(self, plan: GridPlan, grid: CellGrid) -> list[pl.DataFrame]:
         """A grid whole. It is read again only if a late cell overturned a column's type."""
 
@@ -123,6 +134,7 @@ class Census:
         known = {name: self.evidence[name] for name in names}
         examiner = Examiner(self.read, grid.decimal)
         gaps, lock = Counter[str](), Lock()
+        stored = narrowed if self.packs else lambda cells: cells
 
         def tally(block: CellBlock) -> _Seen:
             before = dict(known)
@@ -132,12 +144,12 @@ class Census:
                 gaps.update({column.name: column.null_count() for column in cells})
                 for name, (_, found) in examined.items():
                     known[name] = known[name] + found
-            columns = {name: values for name, (values, _) in examined.items() if self.keep}
+            columns = {name: stored(values) for name, (values, _) in examined.items() if self.keep}
             return _Seen(columns, cells.height, empty_rows, headers, footer_label(cells))
 
         blocks = grid.blocks()
         # The first block is small, and teaches the others which columns hold numbers.
-        seen = [*map(tally, islice(blocks, 1)), *parallel_map(tally, blocks)]
+        seen = [*map(tally, islice(blocks, 1)), *parallel_map(tally, blocks, waits=True)]
         self.evidence.update(known)
         self.gaps.update(gaps)
         return seen

@@ -58,12 +58,19 @@ class Dataset:
         room = LOADED_BYTES if self._frugal else max(LOADED_BYTES, machine_bytes() // 16)
         size = files[0].stamp[0] * (_PACKING_RATIO if files[0].packed else 1)
         self._settle_streaming(self._kind == "csv" and size > room)
-        census = Census(self._read, self._wanted, keep=not self._streams)
+        # A search reads columns through `Cells`. Who loads a table may read its frame.
+        packs = self._frugal is not None and not self._streams
+        census = Census(self._read, self._wanted, keep=not self._streams, packs=packs)
         plan, notes, rows = census.run(grids)
         self._notes += notes
+        like = outline(plan.readings)
+        if packs:
+            types, plan = {n: own.dtype for n, own in plan.readings.items()}, census.packing(plan)
+            packed = {n: own() for n, own in types.items() if plan.readings[n].dtype is not own}
+            like = replace(like, packed=packed)
         frames = plan.frames if self._streams and rows else partial(census.frames, plan)
         works = [(place, partial(frames, grid)) for place, grid in enumerate(grids)]
-        return self._source(works, names, outline(plan.readings), rows)
+        return self._source(works, names, like, rows)
 
     def _typed(self) -> Source:
         read, wanted, files, spool = self._read, self._wanted, self._found.files, Spool()

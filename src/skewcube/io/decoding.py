@@ -4,6 +4,7 @@ import codecs
 import io
 import re
 from collections.abc import Generator, Iterator
+from typing import IO
 
 from skewcube.errors import InputError, LimitError
 from skewcube.io.files import File
@@ -11,7 +12,7 @@ from skewcube.io.options import spelled
 
 MAX_LINE_CHARACTERS = 16_000_000
 FIRST_CHUNK_BYTES = 1 << 18
-CHUNK_BYTES = 1 << 23
+CHUNK_BYTES = 1 << 24
 
 # With more code pages to choose from, a lone £ in Western text comes out as something else.
 _ENCODINGS = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 cp1251 cp932 cp949 gb18030"
@@ -28,9 +29,9 @@ class Decoder:
     def chunks(self) -> Iterator[bytes]:
         decoder = None
         with self.file.open() as stream:
-            chunk, mark = stream.read(FIRST_CHUNK_BYTES), codecs.BOM_UTF8
+            size, mark = FIRST_CHUNK_BYTES, codecs.BOM_UTF8
             try:
-                while chunk := chunk + stream.readline(_LINE_BYTES):
+                while chunk := _read_lines(stream, size):
                     if self.encoding is None and (not chunk.isascii() or 0 in chunk[:2]):
                         self._detect(chunk)
                     if self.encoding is not None:
@@ -38,7 +39,7 @@ class Decoder:
                         text = decoder.decode(chunk)
                         chunk = chunk if self.encoding == "utf-8" else text.encode()
                     yield chunk.removeprefix(mark)
-                    chunk, mark = stream.read(CHUNK_BYTES), b""
+                    size, mark = CHUNK_BYTES, b""
                 if decoder is not None:
                     decoder.decode(b"", final=True)
             except UnicodeError as error:
@@ -73,3 +74,15 @@ class Decoder:
                 f"The text is not UTF-8, and was read as {found}. If letters look wrong, name the "
                 f"encoding, as in {spelled('encoding', 'cp1250')}."
             )
+
+
+def _read_lines(stream: IO[bytes], size: int) -> bytes:
+    """This many bytes, and the rest of their last line unless that is long."""
+    if not isinstance(stream, io.BufferedReader):
+        return stream.read(size) + stream.readline(_LINE_BYTES)
+    # Looking ahead spares a copy of them all.
+    start = stream.tell()
+    stream.seek(start + size)
+    size += len(stream.readline(_LINE_BYTES))
+    stream.seek(start)
+    return stream.read(size)

@@ -8,7 +8,9 @@ import polars as pl
 
 from skewcube.io.bulk import read_like
 from skewcube.io.cells import MISSING, interpret
+from skewcube.io.indexed import Indexed
 from skewcube.io.options import ReadOptions
+from skewcube.io.packing import LEAST_ROWS, MOST_TEXTS
 from skewcube.io.table import anonymous, where
 
 MOST_ODD_CELLS = 1000
@@ -93,11 +95,15 @@ class Examiner:
     def __init__(self, read: ReadOptions, decimal: str | None) -> None:
         self.missing, self.text = read.missing, read.text
         self.point = (read.decimal or decimal) == "."
+        self._special = {*MISSING, *_PLACES, *self.missing}
+        self._varied: set[str] = set()
 
-    def examine(self, name: str, cells: pl.Series, known: Evidence) -> tuple[pl.Series, Evidence]:
+    def examine(
+        self, name: str, cells: pl.Series, known: Evidence
+    ) -> tuple[pl.Series | Indexed, Evidence]:
         """Tally a block of a column, given what is `known` of the column so far.
 
-        The block comes back as values if it was all read in bulk, and otherwise as it was.
+        The block comes back as values if it was all read in bulk, and otherwise as text.
         """
         cells, found = anonymous(cells), Evidence()
         found.add(("empty", "", ""), cells.null_count(), "")
@@ -113,14 +119,16 @@ class Examiner:
             found.sample("number", _spread(cells, known))
             return cells, found
         if name in self.text or known.surely_text:
-            return cells, found + self._tally_text(cells)
+            texts = self._indexed(name, cells)
+            return texts, found + self._tally_text(texts)
 
         is_known = known.count(*VALUED) >= _FEW
         glance = known if is_known else known + self._tally(cells.drop_nulls().head(_FEW))
         model = glance.model(max(_MODELS, key=glance.count))
         values = read_like(cells, model) if model else None
         if model is None or values is None:
-            return cells, found + self._tally(cells)
+            texts = self._indexed(name, cells)
+            return texts, found + self._tally(texts)
         if self.missing:
             values = where(~cells.is_in(self.missing), values)
         found.add(self._kind(model), values.count(), model)
@@ -133,6 +141,16 @@ class Examiner:
             found.add(("mostly values", "", ""), 1, "")
         return cells if rest.count(*VALUED) else values, found + rest
 
+    def _indexed(self, name: str, cells: pl.Series) -> pl.Series | Indexed:
+        if len(cells) < LEAST_ROWS or name in self._varied:
+            return cells
+        indexed = Indexed.of(cells)
+        if len(indexed.distinct) > min(MOST_TEXTS, len(cells) // 2):
+            self._varied.add(name)
+            return cells
+        # A copy, which does not hold on to the bytes of every row.
+        return replace(indexed, distinct=pl.Series(indexed.distinct.to_list(), dtype=pl.String))
+
     def _kind(self, text: str) -> Kind:
         if text in self.missing:
             return ("given", text, "")
@@ -141,7 +159,7 @@ class Examiner:
             return (family, "point", detail)
         return ("word", "place", "") if text in _PLACES else (family, style, detail)
 
-    def _tally(self, cells: pl.Series) -> Evidence:
+    def _tally(self, cells: pl.Series | Indexed) -> Evidence:
         found = Evidence()
         for text, count in _value_counts(cells):
             kind, cell = self._kind(text), interpret(text)
@@ -158,13 +176,18 @@ class Examiner:
                 return replace(rest, samples=found.samples)
         return found
 
-    def _tally_text(self, cells: pl.Series, example: str = "") -> Evidence:
+    def _tally_text(self, cells: pl.Series | Indexed, example: str = "") -> Evidence:
         """For text, only what bears on missing values matters."""
+        if isinstance(cells, Indexed):
+            special = [own for own in _value_counts(cells) if own[0] in self._special]
+            present = int(cells.counts.sum())
+        else:
+            special = [*_value_counts(cells.filter(cells.is_in(self._special)))]
+            present = cells.count()
         found = Evidence()
-        special = cells.filter(cells.is_in([*MISSING, *_PLACES, *self.missing]))
-        for text, count in _value_counts(special):
+        for text, count in special:
             found.add(self._kind(text), count, text)
-        found.add(_WORD, cells.count() - len(special), example)
+        found.add(_WORD, present - sum(count for _, count in special), example)
         return found
 
 
@@ -176,10 +199,9 @@ def _spread(numbers: pl.Series, known: Evidence) -> Iterable[str]:
     return map(str, set(spread.to_list()) - {None})
 
 
-def _value_counts(cells: pl.Series) -> Iterable[tuple[str, int]]:
-    if len(cells) <= _FEW:
-        return Counter(cells.drop_nulls().to_list()).items()
-    from skewcube.io import arrow  # Other sources open without Numba.
-
-    indices, firsts = arrow.text_indices(cells)
-    return zip(cells.gather(firsts), arrow.tallied(indices, len(firsts)).tolist(), strict=False)
+def _value_counts(cells: pl.Series | Indexed) -> Iterable[tuple[str, int]]:
+    if isinstance(cells, pl.Series):
+        if len(cells) <= _FEW:
+            return Counter(cells.drop_nulls().to_list()).items()
+        cells = Indexed.of(cells)
+    return zip(cells.distinct.to_list(), cells.counts.tolist(), strict=True)

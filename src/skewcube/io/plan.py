@@ -8,12 +8,13 @@ import polars as pl
 
 from skewcube.errors import InputError
 from skewcube.io.grids import CellBlock, CellGrid, Direct, data_rows
+from skewcube.io.indexed import Indexed
 from skewcube.io.readings import Reading
 from skewcube.io.scan import IrregularError
 from skewcube.io.table import anonymous, batch_rows, nulls
 from skewcube.runtime.threads import parallel_map, thread_count
 
-_BATCH_BLOCKS = 16
+_BATCH_BLOCKS = 8
 
 
 @dataclass(frozen=True)
@@ -49,13 +50,21 @@ class GridPlan:
         if held:
             yield pl.concat(held)
 
-    def typed(self, columns: Mapping[str, pl.Series], height: int, empty_rows: int) -> pl.DataFrame:
+    def typed(
+        self, columns: Mapping[str, pl.Series | Indexed], height: int, empty_rows: int
+    ) -> pl.DataFrame:
         """A block of the wanted columns as the whole table's types."""
-        read = {name: own.apply(columns[name]) for name, own in self.readings.items()}
+        read = {name: _read(own, columns[name]) for name, own in self.readings.items()}
         frame = pl.DataFrame({n: read[n] if n in read else nulls(n, height) for n in self.names})
         if not (empty_rows and self.keep_empty_rows):
             return frame
         return pl.concat([frame, pl.DataFrame([nulls(c.name, empty_rows, c.dtype) for c in frame])])
+
+
+def _read(reading: Reading, cells: pl.Series | Indexed) -> pl.Series:
+    if isinstance(cells, Indexed):
+        return cells.spread(reading.apply(cells.distinct))
+    return reading.apply(cells)
 
 
 def _without_nan(cells: pl.Series) -> pl.Series:

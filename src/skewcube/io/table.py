@@ -34,11 +34,14 @@ class Table:
     """For Enum columns whose categories were not text, the original value of each."""
     words: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """For columns of numbers, the words among them. Their cells hold the `word_marks`."""
+    packed: Mapping[str, pl.DataType] = field(default_factory=dict)
+    """The types of the columns that the frame holds in less memory: as Enums, or short integers."""
 
     @cached_property
     def dtypes(self) -> dict[str, pl.DataType]:
         """Each column's type. Polars builds an Enum's anew, and slowly, whenever it is asked."""
-        return dict(zip(self.frame.columns, self.frame.dtypes, strict=True))
+        stored = dict(zip(self.frame.columns, self.frame.dtypes, strict=True))
+        return stored | {name: own for name, own in self.packed.items() if name in stored}
 
     def without_rows(self) -> "Table":
         cleared = replace(self, frame=self.frame.clear())

@@ -4,6 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from functools import reduce
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -76,7 +77,8 @@ class Expression(Formula):
     def evaluate(self, table: Table) -> pl.Series:
         require_polars_threads("an expression")
         try:
-            series = table.frame.select(self.expression).to_series()
+            types: Any = {name: own for name, own in table.packed.items() if name in self.columns}
+            series = table.frame.cast(types).select(self.expression).to_series()
         except pl.exceptions.PolarsError as error:
             reason = str(error).partition("\n")[0]
             raise InputError(f"Cannot work out the target {self.text}: {reason}") from error

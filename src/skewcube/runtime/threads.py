@@ -60,14 +60,19 @@ def watched(
 
 
 def parallel_map(
-    work: Callable[[Item], Result], items: Iterable[Item], threads: int | None = None
+    work: Callable[[Item], Result],
+    items: Iterable[Item],
+    threads: int | None = None,
+    waits: bool = False,
 ) -> list[Result]:
     """Apply `work` to each item, and return the results in order.
 
     Items are drawn one at a time, so a generator is never held whole. The calling thread works
-    too: nested calls cannot deadlock, and Ctrl-C lands as soon as the current items end.
+    too: nested calls cannot deadlock, and Ctrl-C lands as soon as the current items end. Work that
+    `waits` on another library's threads gets one more, to fill the gaps.
     """
     extra = thread_count(threads) - 1
+    extra += waits and extra > 0
     if isinstance(items, list | tuple | range):
         extra = min(extra, len(items) - 1)
     if extra <= 0:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from skewcube.engine.covers import NUMBER_COST, Covering, pass_cost
-from skewcube.engine.tables import Counted, Tables
+from skewcube.engine.tables import Counted, Singles, Tables
 from skewcube.runtime.threads import thread_count
 from skewcube.search.costs import block_rows, counting_work, covers_pay
 from skewcube.search.space import Space
@@ -37,9 +37,10 @@ def requests_for(
     work = counting + later_work
     share = total_work / (_REQUESTS_PER_THREAD * thread_count(encoded.store.threads))
     budget = min(max(share, _LEAST_WORK), _MOST_WORK)
-    if not covers_pay(one_pass, counting.mean() if len(sets) > 2 else 0.0):
+    kind = Tables if (sets[:, 1:] >= 0).any() else Singles
+    if kind is Singles or not covers_pay(one_pass, counting.mean() if len(sets) > 2 else 0.0):
         for first, end in _shares(work / budget, cells * measures):
-            yield Tables.of(sets[first:end], widths, measures), float(work[first:end].sum())
+            yield kind.of(sets[first:end], widths, measures), float(work[first:end].sum())
         return
     costs = np.maximum(counting, one_pass / 2)
     covering = Covering.of(sets, cells, costs, widths, order, rows, measures, plain)

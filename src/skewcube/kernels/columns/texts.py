@@ -44,6 +44,20 @@ def _hashed(head: Any, tail: Any, buffers: np.ndarray) -> tuple[Any, Any]:
     return state, np.uint64(address)
 
 
+@inline
+def scrambled(word: Any) -> Any:
+    word = (word ^ word >> _HALF) * _ODD
+    return (word ^ word >> _HALF) * _ODD
+
+
+@kernel
+def write_keys(words: np.ndarray, keys: np.ndarray) -> None:
+    """Write 32 bits of each word's hash."""
+    source, target = pointer(words, 0), pointer(keys, 0)
+    for row in range(keys.size):
+        target[row] = scrambled(source[row]) >> _HALF
+
+
 @kernel
 def hash_texts(views: np.ndarray, buffers: np.ndarray, valid: np.ndarray, out: np.ndarray) -> None:
     """Write each valid row's hash."""
