@@ -22,33 +22,39 @@ class Cubes:
     """A request for sums over the rows of a region.
 
     `runs` holds each condition's axis, low and high. A cube is a row of condition numbers,
-    padded with -1. The sums have one spare column after the measures. With `stored`, the first is
-    the number of stored rows, which is quicker than any real sum, and the others may be anything.
+    padded with -1. The sums have one spare column after the measures. If only the first cubes are
+    `summed`, it holds every cube's stored rows inside the region's cube, set aside or not.
     """
 
     runs: np.ndarray
     cubes: np.ndarray
     measures: int
     region: Region = field(default_factory=Region)
-    stored: bool = False
+    summed: int | None = None
 
     def count(self, block: Block) -> np.ndarray:
-        kinds, axes = len(self.runs), len(block.widths)
-        sums = np.zeros((len(self.cubes), self.measures + 1))
+        kinds, axes, count = len(self.runs), len(block.widths), len(self.cubes)
+        sums, held = np.zeros((count, self.measures + 1)), np.zeros(count)
+        source, is_wider = block.source or block, self.summed is not None
         count_cubes(
             block.codes,
             block.events,
-            None if self.stored else block.values,
-            self.region.mask(block.source or block),
+            block.values,
+            (Region(self.region.inside) if is_wider else self.region).mask(source),
+            self.region.left(source),
             self.runs,
             self.cubes,
+            self.summed if is_wider else count,
             _SPARSE,
             sums,
+            held,
             scratch("chosen", (2 * GATHERED,), np.int32),
             scratch("gathered", (axes + 1, GATHERED), np.uint8),
-            scratch("masks", (kinds + 3 + 64, GATHERED // 64), np.uint64),
+            scratch("masks", (kinds + 4 + 64, GATHERED // 64), np.uint64),
             scratch("states", (kinds + axes,), np.uint8),
         )
+        if is_wider:
+            sums[:, -1] = held
         return sums
 
 

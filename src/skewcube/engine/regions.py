@@ -64,10 +64,10 @@ class Region:
     aside: Aside = ()
 
     def mask(self, block: Block) -> np.ndarray:
-        return reduce(and_, [own.mask(block) for own in self.inside], self._left(block))
+        return reduce(and_, [own.mask(block) for own in self.inside], self.left(block))
 
-    def _left(self, block: Block) -> np.ndarray:
-        """It starts from the last rows left, if those had fewer cubes set aside."""
+    def left(self, block: Block) -> np.ndarray:
+        """The rows not set aside. It starts from the last ones, if those had fewer cubes."""
         if not self.aside:
             return block.present
         known = block.remembered("left", dict)

@@ -33,6 +33,12 @@ def is_additive(rule: Rule) -> bool:
     return not (rule.anchored or on_arrays(is_product)(rule)) and rule.half is None
 
 
+def goes_by_rows(ledger: Ledger) -> bool:
+    """Whether there is an account whose bases are the stored rows, which are quick to count."""
+    rule, question = ledger.space.rule, ledger.space.encoded.measure.question
+    return is_additive(rule) and rule.base == rule.rows and not question.repeats_rows
+
+
 class _Facts(NamedTuple):
     """Of some findings, before any lead."""
 
@@ -62,7 +68,7 @@ class Account:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger, self._rule, self._count = ledger, ledger.space.rule, len(ledger.entries)
         self._total = float(ledger.space.encoded.whole[self._rule.base])
-        self._overlaps = Overlaps(ledger, np.arange(self._count))
+        self._overlaps = None if goes_by_rows(ledger) else Overlaps(ledger, np.arange(self._count))
         self._facts = self._facts_of(slice(self._count))
         self._rooms, self._excesses = self._facts.rooms.copy(), self._facts.excesses.copy()
         self._noise, self._squares = 1.0, ledger.space.encoded.measure.squares
@@ -91,7 +97,8 @@ class Account:
         shared -= along[:, one] @ along[:, other]
         return bool(shared**2 >= _MIRRORED * self._rooms[one] * self._rooms[other])
 
-    def add(self, lead: int) -> None:
+    def add(self, lead: int, rows: np.ndarray) -> None:
+        """Where it `goes_by_rows`, it needs those that each finding shares with the lead."""
         (facts, shared), at = self._beside_leads(lead), len(self.leads)
         along, room, excess = self._left(facts, shared)
         if at == len(self._gaps):
@@ -99,7 +106,10 @@ class Account:
             self._axes, self._gaps = np.pad(self._axes, (0, at)), np.pad(self._gaps, (0, at))
         scale = max(room, 1e-12 * facts.rooms, 1e-300) ** -0.5
         self._axes[at, :at], self._axes[at, at] = -scale * along @ self._axes[:at, :at], scale
-        bases = self._overlaps.bases_inside(self._ledger.members_of(lead))
+        bases = rows
+        if self._overlaps:
+            region = Region(self._ledger.members_of(lead))
+            bases = self._overlaps.inside(region).sums[:, self._rule.base]
         self._shared.append(own := bases - self._facts.bases * (facts.bases / self._total))
         self._along[at] = own = (own - np.einsum("i,ij->j", along, self._along[:at])) * scale
         self._gaps[at] = excess * scale

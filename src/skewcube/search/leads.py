@@ -76,9 +76,9 @@ def rank(ledger: Ledger, sharpening: bool) -> Ranking:
         if measure.seeks_causes:
             lead = widened(ledger, lead, offer.sign, remains.aside[offer.sign], strengths)
         strengths[lead], seeds[lead] = strength, offer.seed
-        remains.set_aside(lead, offer.seed)
+        shared = remains.set_aside(lead, offer.seed)
         if account:
-            account.add(lead)
+            account.add(lead, shared)
         if len(alike := remains.alike(lead)) and np.isin(alike, list(strengths)).sum() == _ALIKE:
             remains.close(others := np.setdiff1d(alike, list(strengths)))
             likewise.append((others, alike))

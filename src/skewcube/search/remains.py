@@ -10,7 +10,7 @@ from skewcube.engine.regions import Aside, Region
 from skewcube.kernels.interpret import on_arrays
 from skewcube.kernels.judge.scores import next_lead
 from skewcube.kernels.measures.rule import TOLERANCE, Rule, excess_of
-from skewcube.search.account import Account, is_additive
+from skewcube.search.account import Account, goes_by_rows, is_additive
 from skewcube.search.ledger import Ledger
 from skewcube.search.overlaps import Overlaps
 from skewcube.search.reference_sample import reference_sample
@@ -44,11 +44,13 @@ class Remains:
         self._favours = np.where(self._signs == measure.favoured, _FAVOUR, 1.0)
         self._lead_of, self._most = np.full(len(entries), -1), np.zeros(len(entries))
         sample = reference_sample(space, entries.found.cubes) if space.axes.shares.any() else None
-        self._sides = {
-            sign: (places, Overlaps(ledger, places, sample))
-            for sign in (1, -1)
-            if len(places := np.flatnonzero(self._signs == sign))
-        }
+        self._sides: dict[int, tuple[np.ndarray, Overlaps]] = {}
+        for sign in (1, -1):
+            if len(places := np.flatnonzero(self._signs == sign)) and goes_by_rows(ledger):
+                every = np.append(places, np.flatnonzero(self._signs != sign))
+                self._sides[sign] = places, Overlaps(ledger, every, summed=len(places))
+            elif len(places):
+                self._sides[sign] = places, Overlaps(ledger, places, sample)
         self.aside: dict[int, Aside] = {1: (), -1: ()}
 
     def best(self, account: Account | None) -> Offer | None:
@@ -93,11 +95,11 @@ class Remains:
             return whole if sign * on_arrays(excess_of)(rule, whole) > 0 else None
         return self._tables[1 + sign] if self.aside[sign] and is_additive(rule) else None
 
-    def set_aside(self, lead: int, seed: int) -> None:
-        """Take a lead's rows. `seed` is the finding that it came from."""
+    def set_aside(self, lead: int, seed: int) -> np.ndarray:
+        """Take a lead's rows, and return what the account needs. It came from the `seed`."""
         sign, cube = int(self._signs[seed]), self._ledger.members_of(lead)
         places, overlaps = self._sides[sign]
-        own, taken = overlaps.inside(Region(cube, self.aside[sign]))
+        own, taken, rows = overlaps.inside(Region(cube, self.aside[sign]))
         self._left[places] -= taken
         self._tables[1 + sign] -= own
         self.aside[sign] += (cube,)
@@ -110,6 +112,7 @@ class Remains:
             self._claim(lead, seed, places, taken)
             # Expected rows are not on a grid, and may not cancel.
             self._left[self._left[:, -1] < TOLERANCE * self._entries.own[:, -1], -1] = 0
+        return rows
 
     def alike(self, lead: int) -> np.ndarray:
         """If a finding names one unit, all of its sign that do so in its column."""

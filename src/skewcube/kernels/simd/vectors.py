@@ -222,6 +222,16 @@ def bits(_context: Any, flags: Any) -> Any:
 
 
 @intrinsic
+def bytes_of(_context: Any, _word: Any) -> Any:
+    """The bits of a word as bytes of 0 or 1."""
+
+    def build(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.zext(builder.bitcast(arguments[0], ir.VectorType(ir.IntType(1), 64)), _BYTES)
+
+    return Vector(types.uint8)(types.uint64), build
+
+
+@intrinsic
 def popcounts(_context: Any, words: Any) -> Any:
     """The number of set bits in each lane."""
 
