@@ -127,7 +127,8 @@ class _Step:
             left=MOST_WORDS,
             masks=MOST_WORDS,
             places=MOST_WORDS + 2 * WIDTH,
-            rows=33 * MOST_WORDS,
+            rows=32 * MOST_WORDS,
+            queue=32 * MOST_WORDS,
         )
         place, batches = (span[0], 0), []
 

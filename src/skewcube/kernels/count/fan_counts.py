@@ -13,7 +13,7 @@ from skewcube.kernels.count.packing import SHEET, Bits
 from skewcube.kernels.jit import inline, routine
 from skewcube.kernels.judge.stems import BRANCH, FIRST, ITEMS, WIDTH, Stems, fan_at, row_of, sums_of
 from skewcube.kernels.measures.rule import Rule
-from skewcube.kernels.rooms import Shorts, Words
+from skewcube.kernels.rooms import Integers, Shorts, Words
 from skewcube.kernels.simd.intrinsics import pointer, popcount, trailing_zeros
 from skewcube.kernels.simd.vectors import (
     HAS_VECTOR_BITS,
@@ -34,7 +34,6 @@ TAKEN, COUNTED, LINKS = range(3)
 _WORD_COST, _LISTING_COST, _ROW_COST = (3, 9, 7) if HAS_VECTOR_BITS else (17, 9, 11)
 # Sums of 4 bits take this many rows, and sums of 8 bits this many of those.
 _NIBBLE_ROWS, _BYTE_TURNS = 15, 17
-_ROWS_AT_ONCE = 3
 
 
 class FanRoom(NamedTuple):
@@ -46,6 +45,7 @@ class FanRoom(NamedTuple):
     masks: Words  # Those of the rows to count.
     places: Shorts  # The words that hold any.
     rows: Shorts
+    queue: Integers  # Words with rows left to list, each below the number of its first row.
 
 
 @inline
@@ -114,20 +114,19 @@ def _list_words(
 
 @inline
 def _list_rows(room: FanRoom, words: int) -> int:
-    """A word's first rows are written even if it lacks them, so that few branches are missed."""
-    count = 0
+    """Each word gives one row, and what is left of it joins a queue. So no branch is missed."""
+    rows, queue, waiting = room.rows, room.queue, 0
     for entry in range(words):
-        word, rows = np.int64(room.places[entry]), pointer(room.rows, count)
-        mask = np.uint64(np.uint32(room.masks[word]))
-        count += popcount(mask)
-        while True:
-            for place in range(_ROWS_AT_ONCE):
-                rows[place] = 32 * word + trailing_zeros(mask | np.uint64(1 << 32))
-                mask &= mask - np.uint64(1)
-            if not mask:
-                break
-            rows = pointer(rows, _ROWS_AT_ONCE)
-    return count
+        word = np.int64(room.places[entry])
+        rest = word << 37 | np.int64(np.uint32(room.masks[word]))
+        rows[entry], queue[waiting] = 32 * word + trailing_zeros(rest), rest & rest - 1
+        waiting += np.uint32(rest & rest - 1) != 0
+    rows, done = pointer(rows, words), 0
+    while done < waiting:
+        rest = queue[done]
+        rows[done], queue[waiting] = (rest >> 32) + trailing_zeros(rest), rest & rest - 1
+        done, waiting = done + 1, waiting + (np.uint32(rest & rest - 1) != 0)
+    return words + done
 
 
 @inline

@@ -118,14 +118,16 @@ def judge_fans(
         for entry in range(vectors):
             first, passing = listed[entry] >> LANES, listed[entry]
             own[rule.observed], own[rule.base] = _lane_sums(rule, lanes, batch, stem, first)
-            flags = is_notable(rule, own)
             for position in range(nearest):
                 wider = np.int64(row[ITEMS + 2 * position + 1])
                 parent[rule.observed], parent[rule.base] = _lane_sums(
                     rule, lanes, kept, wider, first
                 )
-                flags &= survives(rule, own, parent, False, level)
-            passing &= np.int64(bits(flags))
+                passing &= np.int64(bits(survives(rule, own, parent, False, level)))
+                if not passing:
+                    break
+            if passing:
+                passing &= np.int64(bits(is_notable(rule, own)))
             while passing:
                 for position in range(size):
                     items[position] = row[ITEMS + 2 * position]
