@@ -130,7 +130,10 @@ class OrderedColumn:
     @cached_property
     def holds_values(self) -> bool:
         """Whether each bin holds one value, which can be named."""
-        return all(self._only(own) is not None for own in self.extents or [None])
+        seen = self.extents or [None]
+        # Only the ends can be too large to name.
+        alone = all(own and own[0] == own[1] for own in seen)
+        return alone and None not in (self._only(seen[0]), self._only(seen[-1]))
 
     def value_in(self, code: int) -> Any:
         """The value of a bin that holds one."""

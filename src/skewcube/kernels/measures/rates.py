@@ -12,7 +12,7 @@ from skewcube.kernels.simd.vectors import larger
 
 # Each is rounded the safe way.
 _LOG_2, _PIECE_ERROR, _LOG_ROOT_2_PI = 0.6932, 0.087, 0.918
-BOUND_SCALE = 16.0
+BOUND_SCALE = 4.0
 
 
 @inline
@@ -38,10 +38,9 @@ def likelihood_bound(rate: Any, other: Any, hits: Any, misses: Any) -> Any:
 
     It follows from log(1 + x) <= x (6 + x) / (6 + 4x). No step cancels more than a few digits.
     """
-    rows, gap = hits + misses, (2.0 * other) * hits - (2.0 * rate) * misses
-    near, far = (3.0 * rate) * rows, (3.0 * other) * rows
-    both = (near + gap) * (far - gap)
-    return gap * gap * (both + near * far) / (rows * both + 1e-30)
+    rows, gap = hits + misses, other * hits - rate * misses
+    both = (hits + (0.5 * rate) * rows) * (misses + (0.5 * other) * rows)
+    return gap * gap * (both + (2.25 * rate * other) * (rows * rows)) / (rows * both + 1e-30)
 
 
 @inline
