@@ -88,7 +88,7 @@ class Slotting(ABC):
                 count_by_slot(bands, slots, masks, listed, counts[part], spare)
             if table is None:
                 return counts
-            return np.einsum("kp,cks->cps", table, counts.reshape(shape[0], len(table), shape[2]))
+            return table.T @ counts.reshape(shape[0], len(table), shape[2])
         paired = partial(_in_pairs, block.values, bands.order, places)
         is_kept, sums = 8 * len(places) <= room, np.zeros(shape)
         amounts = source.remembered((self.name, *places), paired) if is_kept else paired()

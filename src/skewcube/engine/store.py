@@ -4,8 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import accumulate, pairwise
+from operator import iadd
 from threading import Lock
-from typing import Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
@@ -170,20 +171,23 @@ def added(
     if len(loaders) == 1 and tick is None:
         check_time()
         return count(loaders[0]())
-    sums: list[np.ndarray] = []
-    lock = Lock()
+    sums: Any = None
+    parts, lock = 0, Lock()
 
     def add(load: Callable[[], Block]) -> None:
+        nonlocal sums, parts
         check_time()
         block = load()
         part = count(block)
         with lock:
-            sums[:] = [part + sums[0] if sums else part]
+            # The first part may be an array that its block keeps.
+            sums = part if parts == 0 else sums + part if parts == 1 else iadd(sums, part)
+            parts += 1
         if tick:
             tick(block.rows)
 
     parallel_map(add, loaders, threads)
-    return sums[0]
+    return sums
 
 
 def well_filled(blocks: Iterable[Block]) -> Iterator[Block]:
