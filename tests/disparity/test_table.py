@@ -217,6 +217,16 @@ def test_a_controlled_ratio_is_mantel_and_haenszels():
     assert by_group(result, "raw_ratio")["sex = f"] < 0.7 * above / below
 
 
+def test_a_gap_is_found_where_one_cell_of_the_controls_fills_many_strata():
+    random, rows = np.random.default_rng(0), 6000
+    is_usual, is_woman = random.random(rows) < 0.4, random.random(rows) < 0.2
+    job, town = (random.integers(1, 80, rows) * ~is_usual for _ in range(2))
+    hired = random.random(rows) < np.where(is_woman, 0.25, 0.5)
+    table = {"job": job.astype(str), "town": town.astype(str), "woman": is_woman, "y": hired}
+    result = fairness(table, "y", groups="woman", control=["job", "town"], contexts=False)
+    assert result.table.filter("flagged")["ratio"].to_list() == [pytest.approx(0.5, abs=0.06)]
+
+
 def test_a_control_can_turn_a_gap_round():
     table = pl.concat(
         [

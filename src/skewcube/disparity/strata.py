@@ -3,6 +3,7 @@
 import numpy as np
 
 from skewcube.disparity.tally import numbered
+from skewcube.runtime.arrays import renumbered
 
 # Exact matches serve while this share of the smaller group has one.
 _MATCHED = 0.9
@@ -29,7 +30,8 @@ def strata_of(codes: np.ndarray, first: np.ndarray, rows: np.ndarray) -> np.ndar
     count = min(max(sizes.sum() // _ROWS_EACH, 5), _MOST_STRATA)
     strata = np.empty(len(sizes), np.int64)
     strata[order] = (sizes[order].cumsum() - sizes[order]) * count // sizes.sum()
-    return strata[exact]
+    # A cell with many rows passes over some numbers, and no stratum may be empty.
+    return renumbered(strata)[1][exact]
 
 
 def _log_odds(codes: np.ndarray, hits: np.ndarray, sizes: np.ndarray) -> np.ndarray:
