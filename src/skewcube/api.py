@@ -224,7 +224,7 @@ def _ask(
         searches = first[0].question.searches()
         options = replace(options, alpha=options.alpha and options.alpha / len(searches))
         for surveyed, layout, skipped in chain([first], map(plan, searches[1:])):
-            sharpens = options.sharpen and (question.has_outcome or question.tells_story)
+            sharpens = options.sharpen and question.can_be_sharpened
             encoded = Encoded.of(surveyed, with_detail(surveyed, layout) if sharpens else layout)
             require_several(encoded.units)
             space = Space.of(encoded, options, "min_support" in given)

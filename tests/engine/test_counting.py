@@ -12,7 +12,7 @@ from skewcube.engine.covers import Covering
 from skewcube.engine.cubes import Cubes
 from skewcube.engine.regions import Members, Region
 from skewcube.engine.slots import Slots
-from skewcube.engine.tables import Tables, set_products
+from skewcube.engine.tables import Singles, Tables, set_products
 from skewcube.engine.units import MOST_APART
 
 WIDTHS = np.array([2, 5, 3, 40, 2, 16, 255])
@@ -52,6 +52,12 @@ def test_tables(rows, measures, popcount_cost, monkeypatch):
 
 
 @pytest.mark.parametrize("measures", [1, 2, 4])
+def test_singles(measures):
+    sets = np.array([[6, -1], [0, -1], [3, -1]], np.int32)
+    assert_tables(Singles.of(sets, WIDTHS, measures), *random_block(513, measures))
+
+
+@pytest.mark.parametrize("measures", [1, 2, 4])
 @pytest.mark.parametrize("rows", [1, 513, 40_001])
 def test_covers(rows, measures):
     block, adds = random_block(rows, measures)
@@ -84,6 +90,12 @@ def test_cubes_inside_one_and_outside_others(rows, measures, compressing, monkey
     left = mask(inside) & ~mask(cubes[0]) & ~mask(cubes[1])
     sums = Cubes(runs, cubes[2:], measures, region).count(block)
     assert np.array_equal(sums[:, :-1], [adds[left & mask(cube)].sum(axis=0) for cube in cubes[2:]])
+    assert not sums[:, -1].any()
+
+    long = np.array([[0, 1, 2, 3, 5], [5, 3, 1, 2, -1], [3, 2, 5, -1, -1], [0, -1, -1, -1, -1]])
+    sums = Cubes(runs, long.astype(np.int32), measures, region, summed=3).count(block)
+    assert np.array_equal(sums[:3, :-1], [adds[left & mask(cube)].sum(axis=0) for cube in long[:3]])
+    assert sums[:, -1].tolist() == [(mask(inside) & mask(cube)).sum() for cube in long]
 
 
 @pytest.mark.parametrize("way", ["one by one", "from tables", "with no room"])

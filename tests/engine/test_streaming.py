@@ -142,6 +142,19 @@ def test_a_time_limit_that_passes_while_leads_are_sharpened_leaves_the_grid(monk
     assert set(map(str, findings)) == {str(own) for own in whole if not own.sharpened}
 
 
+def test_plain_leads_are_chosen_whatever_the_time(monkeypatch):
+    now = [-np.inf]
+
+    class Late(Listener):
+        def begin(self, label, total):
+            now[0] = np.inf if label == "Choosing leads" else now[0]
+
+    monkeypatch.setattr("skewcube.runtime.deadline.monotonic", lambda: now[0])
+    with listening(Late()):
+        findings = skewcube.find(table(), reference="uniform", columns=FEATURES, time_limit=60)
+    assert findings.complete and findings.leads
+
+
 def test_a_time_limit_that_is_not_reached_changes_no_finding():
     findings = QUESTIONS["target"](table(), None, time_limit=1e6)
     assert findings.complete

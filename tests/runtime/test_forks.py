@@ -76,6 +76,21 @@ with multiprocessing.get_context("fork").Pool(1) as pool:
     print(pool.apply_async(work).get(200) == before)
 """
 
+LONG_FILE = """
+import multiprocessing, os, sys, polars as pl, skewcube
+os.chdir(sys.argv[2])
+pl.concat([pl.read_csv(sys.argv[1])] * 50).with_columns(arm=pl.col("dock") % 2).write_csv("t.csv")
+
+def work():
+    arms = [{"treatment": "shift", "control": "day"}, {"treatment": "arm"}]
+    found = [skewcube.find("t.csv", "late", depth=1, **own) for own in arms]
+    return found, skewcube.fairness("t.csv", "late", groups="depot", depth=1).to_dict()
+
+before = work()
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    print(pool.apply_async(work).get(200) == before)
+"""
+
 IMPORTED_LATE = """
 import faulthandler, os, sys, polars as pl
 pl.read_csv(sys.argv[1])
@@ -100,6 +115,10 @@ def test_every_call_gives_the_parents_result(python, orders_file, tmp_path):
 def test_a_pandas_frame_gives_the_parents_result(python, orders_file):
     pytest.importorskip("pandas")
     assert python(PANDAS, orders_file) == "True\n"
+
+
+def test_a_file_that_is_held_in_short_types_gives_the_parents_result(python, orders_file, tmp_path):
+    assert python(LONG_FILE, orders_file, tmp_path) == "True\n"
 
 
 @pytest.mark.skipif(not os.path.exists("/proc/self/stat"), reason="only Linux tells of the fork")

@@ -79,7 +79,7 @@ class Cells:
             truths = {False: self.rows - true - missing, True: true, None: missing}
             return {value: float(count) for value, count in truths.items() if count}, 0.0
         others = 0.0
-        if least > 0 and isinstance(dtype, pl.String) and _mostly_distinct(series):
+        if least > 0 and self._is_plain_text(name) and _mostly_distinct(series):
             series, weights, others = _without_rare(series, weights, least)
         dictionary = dictionary_of(self.table, name, series)
         tallies = dictionary.tally(weights)
@@ -92,7 +92,7 @@ class Cells:
         indices = tallies.nonzero()[0].tolist()
         values, listed = dictionary.values(indices), tallies[indices].tolist()
         # Where some texts went unnamed, finding the wanted ones again is quicker than naming all.
-        if len(series) == self.rows and not (others and isinstance(dtype, pl.String)):
+        if len(series) == self.rows and not (others and self._is_plain_text(name)):
             self._dictionaries[name] = dictionary, None if others else (indices, values)
         counts: dict[Any, float] = {}
         for value, count in zip(values, listed, strict=True):
@@ -119,9 +119,12 @@ class Cells:
             indices = dictionary.tally().nonzero()[0].tolist()
         return Coder(dictionary, indices, dictionary.values(indices))
 
+    def _is_plain_text(self, name: str) -> bool:
+        return isinstance(self.table.dtypes[name], pl.String) and name not in self.table.packed
+
     def _indexed(self, name: str, wanted: Collection[Any]) -> Dictionary:
         series, dtype = self.series(name), self.table.dtypes[name]
-        if isinstance(dtype, pl.String) and name not in self.table.packed:
+        if self._is_plain_text(name):
             return known_texts(series, [value for value in wanted if isinstance(value, str)])
         if dtype.is_temporal() or (dtype.is_numeric() and dtype not in WIDEST):
             words = self.table.words.get(name, ())

@@ -118,17 +118,17 @@ class ContextSearch:
         level = Level(self.options.alpha, (1 - TABLE_SHARE) / max(len(pairings), 1))
         feed, most = self.surveyed.feed, max((own.rows for own in pairings), default=0)
         threads = min(thread_count(feed.threads), _MOST_AT_ONCE, feed.room_for(most) or 1)
-        searches: list[Searched] = []
-        with one_stage("Searching contexts", len(pairings)) as advance, suppress(Stopped):
-            with until(deadline):
-                layout = self._layout() if pairings else Layout([])
+        layout = None
+        with one_stage("Searching contexts", len(pairings)) as advance:
+            with suppress(Stopped), until(deadline):
+                layout = self._layout() if pairings else None
 
             def search_one(pairing: Pairing) -> Searched | None:
-                own = self._search(pairing, layout, level, deadline)
+                own = self._search(pairing, layout, level, deadline) if layout else None
                 advance(1)
                 return own
 
-            searches += filter(None, parallel_map(search_one, pairings, threads))
+            searches = [own for own in parallel_map(search_one, pairings, threads) if own]
         stops = [f"A search for contexts stopped because {s.stop}." for s in searches if s.stop]
         if left := len(pairings) - len(searches):
             stops.append(

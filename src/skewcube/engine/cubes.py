@@ -35,16 +35,16 @@ class Cubes:
     def count(self, block: Block) -> np.ndarray:
         kinds, axes, count = len(self.runs), len(block.widths), len(self.cubes)
         sums, held = np.zeros((count, self.measures + 1)), np.zeros(count)
-        source, is_wider = block.source or block, self.summed is not None
+        source, counts_aside = block.source or block, self.summed is not None
         count_cubes(
             block.codes,
             block.events,
             block.values,
-            (Region(self.region.inside) if is_wider else self.region).mask(source),
+            (Region(self.region.inside) if counts_aside else self.region).mask(source),
             self.region.left(source),
             self.runs,
             self.cubes,
-            self.summed if is_wider else count,
+            self.summed if counts_aside else count,
             _SPARSE,
             sums,
             held,
@@ -53,7 +53,7 @@ class Cubes:
             scratch("masks", (kinds + 4 + 64, GATHERED // 64), np.uint64),
             scratch("states", (kinds + axes,), np.uint8),
         )
-        if is_wider:
+        if counts_aside:
             sums[:, -1] = held
         return sums
 

@@ -27,6 +27,7 @@ from skewcube.measures.names import Columns, array_name, is_array, spoken_name, 
 from skewcube.measures.question import Question
 from skewcube.options import Resources
 from skewcube.runtime.display import progress_for_people
+from skewcube.runtime.threads import at_most
 
 # A longer list is taken for an array.
 _MOST_GROUPINGS = 8
@@ -111,7 +112,7 @@ def opened(
     left_out = question.groupings is None and narrowed and not any(map(_is_stream, tables))
     feed = None
     try:
-        with progress_for_people():
+        with progress_for_people(), at_most(resources.threads):
             with suppress(InputError):
                 feed = _feed(tables, question, arrays, hinted, resources) if left_out else None
             with feed or _feed(tables, question, arrays, wanted, resources) as feed:

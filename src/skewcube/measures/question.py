@@ -74,6 +74,10 @@ class Question(ABC):
         return False
 
     @property
+    def can_be_sharpened(self) -> bool:
+        return self.has_outcome or self.tells_story
+
+    @property
     def arm_name(self) -> Any:
         """What its findings call the arm that is set against a baseline, if it has two."""
         return None

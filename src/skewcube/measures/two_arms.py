@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from skewcube.columns.cells import Cells
+from skewcube.columns.dictionaries import dictionary_of
 from skewcube.columns.fields import Field
 from skewcube.columns.spelling import spelled_value
 from skewcube.columns.summary import ValueSummary
@@ -140,8 +141,7 @@ class Experiment(Question):
 
 
 def _arm_counts(name: str, table: Table, _side: int) -> ValueSummary:
-    series = Cells(table).series(name)
-    _require_arms(name, max(series.drop_nulls().n_unique(), 2))
+    _require_arms(name, max(int(np.count_nonzero(dictionary_of(table, name).tally()[:-1])), 2))
     return ValueSummary(Cells(table).count_values(name)[0])
 
 

@@ -227,7 +227,7 @@ def incomplete_phrase(saved: Saved) -> str:
             f"{_depth_words(depth)}{sharpened}. To cover more, give depth={asked} (--depth)."
         )
     if depth == asked:
-        return "Incomplete: every depth was searched, but a limit came before any sharpening."
+        return "Incomplete: every depth was searched, but a limit came before sharpening ended."
     finished = (
         f"It finished subgroups of {_depth_words(depth)}, of the {asked} asked for, "
         "so findings with more conditions may be missing."

@@ -49,7 +49,7 @@ class Listing(Built):
         encoded, question = space.encoded, surveyed.question
         grid, sharpening = Entries.of(space, outcome), space.options.sharpen and not outcome.stop
         try:
-            with until(deadline if sharpening else inf):
+            with until(deadline if sharpening and question.can_be_sharpened else inf):
                 self._ranking, story = _ranked(ledger := Ledger(space, grid), sharpening)
         except Stopped as stop:
             outcome, sharpening = replace(outcome, stop=str(stop)), False

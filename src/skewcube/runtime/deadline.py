@@ -6,6 +6,8 @@ from contextvars import ContextVar
 from math import inf
 from time import monotonic
 
+from skewcube.runtime.threads import check_wanted
+
 _deadline: ContextVar[float] = ContextVar("deadline", default=inf)
 
 
@@ -28,5 +30,6 @@ def until(deadline: float) -> Iterator[None]:
 
 
 def check_time() -> None:
+    check_wanted()
     if monotonic() > _deadline.get():
         raise Stopped("time_limit was reached")

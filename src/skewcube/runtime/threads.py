@@ -5,11 +5,12 @@ after a fork, and Ctrl-C has to wait for them.
 """
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache
-from threading import Event, Lock
+from threading import Event, Lock, Semaphore
 from typing import TypeVar
 
 from skewcube.runtime.arguments import whole
@@ -18,8 +19,10 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _POLL_SECONDS = 0.05
-# Set once the map that this work belongs to has failed.
-_abandoned: ContextVar[Event | None] = ContextVar("abandoned", default=None)
+# For each map that this work is inside: set once that has failed.
+_failures: ContextVar[tuple[Event, ...]] = ContextVar("failures", default=())
+# The threads that a call may yet take, however its maps nest.
+_allowance: ContextVar[Semaphore | None] = ContextVar("allowance", default=None)
 
 
 def thread_count(threads: int | None = None) -> int:
@@ -39,8 +42,24 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
+@contextmanager
+def at_most(threads: int | None) -> Iterator[None]:
+    """Hold all the enclosed work to this many threads together."""
+    token = _allowance.set(None if threads is None else Semaphore(thread_count(threads) - 1))
+    try:
+        yield
+    finally:
+        _allowance.reset(token)
+
+
 class _Abandoned(Exception):
     pass
+
+
+def check_wanted() -> None:
+    """End this thread's item if another thread's has failed, or met Ctrl-C."""
+    if any(map(Event.is_set, _failures.get())):
+        raise _Abandoned
 
 
 def watched(
@@ -48,12 +67,11 @@ def watched(
 ) -> Result:
     """Run a long kernel on a thread of its own, and `halt` it at Ctrl-C or when `poll` raises."""
     with ThreadPoolExecutor(1) as pool:
-        running, abandoned = pool.submit(copy_context().run, work), _abandoned.get()
+        running = pool.submit(copy_context().run, work)
         try:
             while not wait([running], _POLL_SECONDS).done:
                 poll()
-                if abandoned and abandoned.is_set():
-                    raise _Abandoned
+                check_wanted()
         finally:
             halt()
         return running.result()
@@ -75,16 +93,25 @@ def parallel_map(
     extra += waits and extra > 0
     if isinstance(items, list | tuple | range):
         extra = min(extra, len(items) - 1)
+    if allowance := _allowance.get():
+        extra = sum(allowance.acquire(blocking=False) for _ in range(extra))
     if extra <= 0:
         return [work(item) for item in items]
+    try:
+        return _shared_out(work, items, extra)
+    finally:
+        if allowance:
+            allowance.release(extra)
 
+
+def _shared_out(work: Callable[[Item], Result], items: Iterable[Item], extra: int) -> list[Result]:
     queue = enumerate(items)
     lock = Lock()
     results: dict[int, Result] = {}
     failed = Event()
 
     def drain() -> None:
-        token = _abandoned.set(failed)
+        token = _failures.set((*_failures.get(), failed))
         try:
             while not failed.is_set():
                 with lock:
@@ -92,13 +119,13 @@ def parallel_map(
                 if entry is None:
                     return
                 results[entry[0]] = work(entry[1])
-        except _Abandoned:
-            pass  # Another thread raises the cause.
-        except BaseException:
-            failed.set()
-            raise
+        except BaseException as error:
+            # Unless another thread of this map raises the cause.
+            if not (isinstance(error, _Abandoned) and failed.is_set()):
+                failed.set()
+                raise
         finally:
-            _abandoned.reset(token)
+            _failures.reset(token)
 
     workers = [_pool().submit(copy_context().run, drain) for _ in range(extra)]
     try:

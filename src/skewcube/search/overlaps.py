@@ -15,7 +15,7 @@ class Inside(NamedTuple):
 
     own: np.ndarray
     sums: np.ndarray  # Of each finding that is summed.
-    rows: np.ndarray  # By place, each finding's stored rows in its cube, if all are followed.
+    rows: np.ndarray  # With `summed`, each finding's stored rows in the region's cube, by place.
 
 
 class Overlaps:
@@ -36,7 +36,7 @@ class Overlaps:
         self._places, self._summed = places, summed
         self._fine = cubes[:, 0] >= len(space.runs)
         # The first cube has no condition, and so counts all of a region's rows.
-        self._cubes = np.concatenate([cubes[:1] | -1, cubes[~self._fine]])
+        self._cubes = np.concatenate([np.full_like(cubes[:1], -1), cubes[~self._fine]])
         members = [ledger.members_of(own)[0] for own in places[self._fine].tolist()]
         self._view = View(space.encoded.store, members) if members else None
         fine = int(self._fine[:summed].sum())
@@ -53,13 +53,14 @@ class Overlaps:
         if self._sample is not None:
             drawn = Cubes(space.runs, self._cubes, 1, region).count(self._sample)[:, 0]
             counted[:, -1] = drawn * self._masses
-        own, sums, rows = counted[0], counted[1:], np.empty(len(self._places))
+        own, sums, rows = counted[0], counted[1:], np.empty(0)
         if self._view is not None:
             sums, runs = np.empty((len(self._fine), measures + 1)), self._view.runs
             singles = np.arange(len(runs), dtype=np.int32)[:, None]
             sums[self._fine] = self._view.total(Cubes(runs, singles, measures, region, fine).count)
             sums[~self._fine] = counted[1:]
         if self._summed is not None:
+            rows = np.empty(len(sums))
             rows[self._places] = sums[:, -1]
             own[-1] = sums[:, -1] = 0
         return Inside(own, sums[: self._summed], rows)

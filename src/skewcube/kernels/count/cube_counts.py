@@ -41,6 +41,7 @@ class Chosen(NamedTuple):
 def _choose(region: np.ndarray, word: int, masks: Any, firsts: Any) -> tuple[int, int, int]:
     """List a region's next rows. Returns the word reached, and the masks and rows listed."""
     words = count = 0
+    # It leaves a word free, so that a mask's last vector can always be cleared.
     while word < region.size and count <= GATHERED - 128:
         masks[words], firsts[words] = region[word], 64 * word
         count, words, word = count + popcount(region[word]), words + (region[word] != 0), word + 1
