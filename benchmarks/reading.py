@@ -7,11 +7,12 @@ import sys
 import tempfile
 import zipfile
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
-from timing import arguments, in_child, once, peak_megabytes, show
+from timing import arguments, in_child, in_turns, once, peak_megabytes, show
 
 import skewcube
 from skewcube.io.load import load_table
@@ -80,9 +81,8 @@ def reading(folder: Path, size: int) -> None:
     }
     for work in works.values():
         work(folder / "small.csv")
-    seconds = {
-        name: min(once(lambda w=work: w(path)) for _ in range(3)) for name, work in works.items()
-    }
+    calls = [partial(work, path) for work in works.values()]
+    seconds = dict(zip(works, in_turns(calls, 3), strict=True))
     print(f"{path.stat().st_size / 1e9:.2f} GB of CSV")
     rows = [[name, time, time / seconds["pl.read_csv"]] for name, time in seconds.items()]
     show(["call", "seconds", "times read_csv"], rows)

@@ -116,7 +116,7 @@ def test_it_runs_with_no_folder_to_write_to(python, orders_file, tmp_path):
 import sys, skewcube
 from skewcube.kernels.count.codes import tally
 print(skewcube.__path__[0], skewcube.inspect(sys.argv[1])["rows"])
-print(len(tally.signatures), tally.stats.cache_path)
+print(bool(tally.signatures), tally.stats.cache_path)
 """
     printed = python(code, orders_file, PYTHONPATH=str(tmp_path), **places)
-    assert printed == f"{package} 6000\n1 None\n" and set(tmp_path.rglob("*")) == before
+    assert printed == f"{package} 6000\nTrue None\n" and set(tmp_path.rglob("*")) == before

@@ -7,27 +7,30 @@ import numpy as np
 from skewcube.kernels.jit import inline, kernel
 from skewcube.kernels.simd.intrinsics import bit_length, pointer
 
+_TOGETHER = 1 << 10
+
 
 def count_cuts(values: np.ndarray, cuts: np.ndarray, counts: np.ndarray) -> None:
     """Write how many of the rising cuts each value reaches."""
-    length = (1 << max(len(cuts).bit_length(), 8)) - 1
-    padded = (
-        cuts.take(np.arange(length), mode="clip") if len(cuts) else np.zeros(length, cuts.dtype)
-    )
-    _halve(values, padded, len(cuts), counts)
+    length = (1 << len(cuts).bit_length()) - 1
+    _halve(values, cuts.take(np.arange(length), mode="clip"), len(cuts), counts)
 
 
 @kernel
 def _halve(values: np.ndarray, cuts: np.ndarray, used: int, counts: np.ndarray) -> None:
-    """No step branches, so that rows overlap. The last eight are unrolled, for speed."""
-    source, table, target = pointer(values, 0), pointer(cuts, 0), pointer(counts, 0)
-    for row in range(values.size):
-        value, known = source[row], np.int64(0)
-        for bit in range(bit_length(np.uint64(cuts.size)) - 1, 7, -1):
-            known += np.int64(value >= table[known + (1 << bit) - 1]) << bit
-        for bit in range(7, -1, -1):
-            known += np.int64(value >= table[known + (1 << bit) - 1]) << bit
-        target[row] = min(known, np.int64(used))
+    """Many rows take each step together, so that none waits for its own last step."""
+    for first in range(0, values.size, _TOGETHER):
+        source, known = pointer(values, first), pointer(counts, first)
+        rows = min(_TOGETHER, values.size - first)
+        for row in range(rows):
+            known[row] = 0
+        for bit in range(bit_length(np.uint64(cuts.size)) - 1, -1, -1):
+            table = pointer(cuts, (1 << bit) - 1)
+            for row in range(rows):
+                before = np.int64(known[row])
+                known[row] = before + (np.int64(source[row] >= table[before]) << bit)
+        for row in range(rows):
+            known[row] = min(np.int64(known[row]), used)
 
 
 @inline
