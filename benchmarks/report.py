@@ -11,7 +11,7 @@ from timing import arguments, once, show
 import skewcube
 
 
-def many_findings(columns: int, min_skew: float) -> "skewcube.Findings":
+def many_findings(columns: int, min_skew: float) -> skewcube.Findings:
     """Untested subgroups of noise: nearly all have three conditions, and so seven parents."""
     rng = np.random.default_rng(0)
     values = [f"category {letter}" for letter in "abcde"]

@@ -1,22 +1,19 @@
 """List every minimal subgroup of a table that departs from what was expected."""
 
-from typing import TYPE_CHECKING
-
 from skewcube.errors import InputError, LimitError, OptionError, SkewcubeError
-from skewcube.runtime.lazy import lazy_names
 
-if TYPE_CHECKING:
-    from skewcube import datasets, fourier
-    from skewcube.api import audit, compare, find, inspect
-    from skewcube.disparity.api import fairness
-    from skewcube.estimators.low_degree import LowDegreeClassifier, LowDegreeRegressor
-    from skewcube.estimators.pidscore import PIDScore
-    from skewcube.fourier import BooleanFunction
-    from skewcube.io.options import Query, ReadOptions
-    from skewcube.oracles import find_in_distribution
-    from skewcube.results.fairness import Fairness
-    from skewcube.results.finding import Finding
-    from skewcube.results.result import Findings, load
+# Names load on first use, so that `skewcube --help` imports neither Numba nor Polars.
+lazy from skewcube import datasets, fourier
+lazy from skewcube.api import audit, compare, find, inspect
+lazy from skewcube.disparity.api import fairness
+lazy from skewcube.estimators.low_degree import LowDegreeClassifier, LowDegreeRegressor
+lazy from skewcube.estimators.pidscore import PIDScore
+lazy from skewcube.fourier import BooleanFunction
+lazy from skewcube.io.options import Query, ReadOptions
+lazy from skewcube.oracles import find_in_distribution
+lazy from skewcube.results.fairness import Fairness
+lazy from skewcube.results.finding import Finding
+lazy from skewcube.results.result import Findings, load
 
 __all__ = [
     "BooleanFunction",
@@ -42,24 +39,3 @@ __all__ = [
     "inspect",
     "load",
 ]
-
-# Names load on first use, so that `skewcube --help` imports neither Numba nor Polars.
-_HOMES = {
-    "BooleanFunction": "fourier",
-    "Fairness": "results.fairness",
-    "Finding": "results.finding",
-    "Findings": "results.result",
-    "LowDegreeClassifier": "estimators.low_degree",
-    "LowDegreeRegressor": "estimators.low_degree",
-    "PIDScore": "estimators.pidscore",
-    "Query": "io.options",
-    "ReadOptions": "io.options",
-    "audit": "api",
-    "compare": "api",
-    "fairness": "disparity.api",
-    "find": "api",
-    "find_in_distribution": "oracles",
-    "inspect": "api",
-    "load": "results.result",
-}
-__getattr__, __dir__ = lazy_names(__name__, __all__, _HOMES)

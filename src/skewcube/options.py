@@ -8,7 +8,7 @@ from inspect import Parameter, cleandoc, signature
 from numbers import Real
 from re import fullmatch
 from textwrap import fill
-from typing import Any, TypeVar
+from typing import Any
 
 from skewcube.errors import OptionError, choices
 from skewcube.runtime.arguments import one_of, real, whole
@@ -18,8 +18,6 @@ DIRECTIONS = ("both", "higher", "lower", "worse", "better")
 METHODS = ("auto", "exhaustive", "fourier")
 
 _BYTES = {"": 1, "k": 2**10, "m": 2**20, "g": 2**30, "t": 2**40}
-
-Call = TypeVar("Call", bound=Callable[..., Any])
 
 
 def _option(
@@ -195,7 +193,7 @@ def require_known(call: str, given: Mapping[str, Any], *groups: Any) -> None:
         raise OptionError(f"{call} has no option {name!r}. {choices(name, known, 25)}")
 
 
-def with_options(call: Call) -> Call:
+def with_options[Call: Callable[..., Any]](call: Call) -> Call:
     """Spell out a function's `**options` in its signature and its docstring."""
     shown = signature(call)
     own = [one for one in shown.parameters.values() if one.kind != one.VAR_KEYWORD]

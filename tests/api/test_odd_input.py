@@ -68,7 +68,7 @@ ODD = st.sampled_from(
         ),
         *(date.min, datetime.max, datetime(1, 1, 1, tzinfo=UTC), time(1), time(1, tzinfo=UTC)),
         *(timedelta(1), timedelta.max, np.datetime64(5, "ns"), np.arange(2), np.float32(0.1)),
-        *(np.datetime64("NaT"), np.array(2), Fraction(1, 3)),
+        *(np.datetime64("NaT", "s"), np.array(2), Fraction(1, 3)),
     ]
 )
 NAME = st.sampled_from("abc")

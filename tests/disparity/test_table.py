@@ -49,7 +49,7 @@ def test_values_equal_fairlearn(name, real_table):
             sensitive_features=table[columns].to_pandas(),
         )
         for labels, row in frame.by_group.iterrows():
-            group = " and ".join(map("{} = {}".format, columns, np.atleast_1d(labels)))
+            group = " and ".join(map("{} = {}".format, columns, np.atleast_1d(labels), strict=True))
             for metric, value in row.items():
                 # Where a metric covers no row, fairlearn gives 0 and we give no value.
                 assert (values[group, metric] or 0) == pytest.approx(value, abs=1e-12)

@@ -5,10 +5,12 @@ import csv
 import gzip
 import io
 import re
+from contextlib import suppress
 from unittest.mock import patch
 
 import pandas as pd
 import polars as pl
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
@@ -63,6 +65,15 @@ def outcome(data, read=None):
 def assert_plain(frame):
     assert frame is None or all(type(name) is str for name in frame.columns)
     assert frame is None or pl.Decimal not in frame.dtypes
+
+
+@pytest.mark.parametrize("quote", [None, "", "'", ";", "\\"])
+@pytest.mark.parametrize("separator", [None, '"', "'", "\\", " "])
+def test_one_character_never_plays_two_parts(separator, quote):
+    for text in (b'a;b\n"x\\"y";1\n', b"'a';b\n1;2\n", b'sep="\na"b\n1"2\n'):
+        with suppress(SkewcubeError):
+            assert_plain(outcome(text, ReadOptions(separator=separator, quote=quote)))
+    assert outcome(b'a"b\n1"2\n', ReadOptions(separator='"')).rows() == [(1, 2)]
 
 
 @seeded

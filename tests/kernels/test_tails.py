@@ -61,7 +61,7 @@ def test_the_slack_covers_the_chance_of_any_table():
     rows, xlogx = a + b + c + d, lambda counts: sum(special.xlogy(own, own) for own in counts)
     ratio = xlogx([a, b, c, d, rows]) - xlogx([a + b, c + d, a + c, b + d])
     beyond = -stats.hypergeom.logpmf(a, rows, a + c, a + b) - ratio
-    spare = np.array(list(map(fisher_slack, a + c, rows))) - beyond
+    spare = np.array(list(map(fisher_slack, a + c, rows, strict=True))) - beyond
     assert spare.min() > -1e-6 and spare[beyond > 5].min() < 0.3
 
 

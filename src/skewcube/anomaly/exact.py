@@ -67,7 +67,7 @@ def sparse_cubes(grid: FittedGrid, depth: int, threshold: float) -> list[SparseC
         # A tie passes, whichever way it was rounded.
         sparse = sparsity(boxes.expected, boxes.seen) >= threshold * (1 - 1e-9)
         sparse &= boxes.seen > 0
-        for partial in np.ix_(*map(np.int8, boxes.partial)):
+        for partial in np.ix_(*(np.asarray(own, np.int8) for own in boxes.partial)):
             sparse &= partial > 0
         if len(cubes) + np.count_nonzero(sparse) > MAX_LISTED:
             raise LimitError(

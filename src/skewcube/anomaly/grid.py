@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
@@ -13,16 +12,13 @@ from skewcube.kernels.columns.sparsity import BLOCK, count_cells
 from skewcube.runtime.progress import stage
 from skewcube.runtime.threads import parallel_map, thread_count
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
 # With less work an item, threads would spend their time waiting for the interpreter.
 _THREADED_WORK = 30_000
 # Each thread that cuts a column holds several copies of it.
 _CUTTING_THREADS = 4
 
 
-def map_with_progress(
+def map_with_progress[Item, Result](
     label: str,
     work: Callable[[Item], Result],
     items: Sequence[Item],

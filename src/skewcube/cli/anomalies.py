@@ -5,7 +5,10 @@ import json
 from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import numpy as np
+lazy import polars as pl
 
 from skewcube.cli.arguments import add_column_arguments
 from skewcube.cli.columns import chosen_columns, require_columns
@@ -15,11 +18,11 @@ from skewcube.errors import InputError, OptionError
 from skewcube.runtime.arguments import whole
 from skewcube.runtime.files import write_whole
 from skewcube.runtime.text import spreadsheet_text
-
-if TYPE_CHECKING:
-    import numpy as np
-
-    from skewcube.io.load import Table
+lazy from skewcube.anomaly.exact import sparse_cubes
+lazy from skewcube.anomaly.ranking import cube_entry, top_rows
+lazy from skewcube.anomaly.scorers import fit_scorer
+lazy from skewcube.io.load import Table, load_table
+lazy from skewcube.report.anomalies import anomalies_page, anomalies_text
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -57,12 +60,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from skewcube.anomaly.exact import sparse_cubes
-    from skewcube.anomaly.ranking import cube_entry, top_rows
-    from skewcube.anomaly.scorers import fit_scorer
-    from skewcube.io.load import load_table
-    from skewcube.report.anomalies import anomalies_page
-
     whole("--top", args.top, 1)
     table = load_table(args.file, read_options(args))
     for text in table.notes:
@@ -104,8 +101,6 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _result(summary: dict[str, Any], form: str) -> str:
-    from skewcube.report.anomalies import anomalies_text
-
     if form == "json":
         return json.dumps(summary, indent=2, allow_nan=False)
     entries = summary.get("cubes", summary["groups" if form == "table" else "anomalies"])
@@ -116,9 +111,7 @@ def _result(summary: dict[str, Any], form: str) -> str:
     return csv_text(entries, [*first, "reason", "seen", "expected", "reference"])
 
 
-def _scores_file(args: argparse.Namespace, table: "Table", scores: "np.ndarray") -> bytes:
-    import polars as pl
-
+def _scores_file(args: argparse.Namespace, table: Table, scores: np.ndarray) -> bytes:
     as_parquet = args.scores.lower().endswith(".parquet")
     columns = {"row": pl.int_range(1, len(scores) + 1, eager=True)}
     if args.id is not None:

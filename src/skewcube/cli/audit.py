@@ -9,6 +9,7 @@ from skewcube.cli.arguments import (
     library_options,
 )
 from skewcube.cli.results import add_result_arguments, deliver
+lazy from skewcube.api import audit
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,6 +44,4 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from skewcube.api import audit
-
     return deliver(audit(args.file, **library_options(args)), args)

@@ -10,6 +10,7 @@ from skewcube.cli.arguments import (
 )
 from skewcube.cli.results import add_result_arguments, deliver
 from skewcube.io.options import Query
+lazy from skewcube.api import compare
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,8 +26,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from skewcube.api import compare
-
     options = library_options(args)
     if args.baseline_query:
         options["baseline"] = Query(args.baseline, args.baseline_query)

@@ -5,6 +5,8 @@ import argparse
 from skewcube.cli.arguments import add_search_arguments, library_options
 from skewcube.cli.output import note
 from skewcube.cli.results import add_result_arguments, deliver
+lazy from skewcube.api import find
+lazy from skewcube.datasets import flights
 
 _CREDIT = (
     "",
@@ -19,9 +21,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from skewcube.api import find
-    from skewcube.datasets import flights
-
     status = deliver(find(flights(), target="late", **library_options(args)), args)
     for line in _CREDIT:
         note(line)

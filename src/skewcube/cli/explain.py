@@ -5,6 +5,7 @@ import argparse
 from skewcube.cli.arguments import add_row_arguments, add_saved_arguments, library_options
 from skewcube.cli.output import add_output_arguments, csv_text, emit, json_text, output_format
 from skewcube.cli.results import saved_findings
+lazy from skewcube.columns.conditions import describe
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,8 +19,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from skewcube.columns.conditions import describe
-
     own = saved_findings(args.saved).explain(args.subgroup, args.file, **library_options(args))
     form, text = output_format(args), repr(own)
     if form == "json":

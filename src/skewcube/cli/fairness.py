@@ -12,6 +12,9 @@ from skewcube.cli.arguments import (
 from skewcube.cli.output import csv_text, output_format
 from skewcube.cli.results import add_result_arguments, exit_status, write_result
 from skewcube.errors import OptionError
+lazy from skewcube.disparity.api import fairness
+lazy from skewcube.report import fairness_words as words
+lazy from skewcube.report.fairness import fairness_text
 
 _OWN = ("groups", "control", "metrics", "adverse", "threshold", "contexts")
 
@@ -65,10 +68,6 @@ def _reference(text: str, groups: list[str]) -> tuple[str, str]:
 
 
 def run(args: argparse.Namespace) -> int:
-    from skewcube.disparity.api import fairness
-    from skewcube.report import fairness_words as words
-    from skewcube.report.fairness import fairness_text
-
     own = {name: getattr(args, name) for name in _OWN}
     against = dict(_reference(text, args.groups) for text in args.against or ())
     result = fairness(args.file, against=against, **library_options(args) | own)

@@ -13,6 +13,7 @@ from skewcube.cli.arguments import (
 )
 from skewcube.cli.results import add_result_arguments, deliver
 from skewcube.errors import InputError
+lazy from skewcube.api import find
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,8 +39,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from skewcube.api import find
-
     reference = _reference(args.reference)
     return deliver(find(args.file, reference=reference, **library_options(args)), args)
 

@@ -4,6 +4,8 @@ import argparse
 
 from skewcube.cli.arguments import add_binning_arguments, add_row_arguments, library_options
 from skewcube.cli.output import add_output_arguments, csv_text, emit, json_text, note, output_format
+lazy from skewcube.api import inspect
+lazy from skewcube.report.terminal import inspection_text
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -14,9 +16,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from skewcube.api import inspect
-    from skewcube.report.terminal import inspection_text
-
     inspection, form = inspect(args.file, **library_options(args)), output_format(args)
     if form == "json":
         text = json_text(inspection)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
+lazy from importlib.metadata import version
 
 from skewcube.cli.interrupt import INTERRUPTED, prompt_interrupt
 from skewcube.cli.output import INPUTS, check_destinations, emit, note
@@ -37,8 +38,6 @@ class _Parser(argparse.ArgumentParser):
 
 class _Version(argparse.Action):
     def __call__(self, parser: argparse.ArgumentParser, *_: object) -> None:
-        from importlib.metadata import version
-
         emit(f"skewcube {version('skewcube')}", None)
         parser.exit()
 

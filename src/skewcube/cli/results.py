@@ -1,13 +1,12 @@
 """Delivering findings: the flags, the output and the exit status."""
 
 import argparse
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from skewcube.cli.output import add_output_arguments, csv_text, emit, note, output_format
 from skewcube.errors import InputError
-
-if TYPE_CHECKING:
-    from skewcube.results.result import Findings
+lazy from skewcube.report.terminal import caveats, findings_text, remarks
+lazy from skewcube.results.result import Findings, load
 
 _FINDINGS, _INCOMPLETE = 1, 3
 
@@ -24,18 +23,14 @@ def add_result_arguments(parser: argparse.ArgumentParser, leads: bool = True) ->
     )
 
 
-def saved_findings(path: str) -> "Findings":
-    from skewcube.results.result import Findings, load
-
+def saved_findings(path: str) -> Findings:
     if not isinstance(saved := load(path), Findings):
         raise InputError(f"{path} holds a fairness audit. To audit other rows, run fairness again.")
     return saved
 
 
-def deliver(findings: "Findings", args: argparse.Namespace) -> int:
+def deliver(findings: Findings, args: argparse.Namespace) -> int:
     """Write the findings as the flags ask, and return the exit status."""
-    from skewcube.report.terminal import caveats, findings_text, remarks
-
     header, form = findings.header, output_format(args)
     if form == "json":
         text = findings.to_json()

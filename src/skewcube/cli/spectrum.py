@@ -3,7 +3,10 @@
 import argparse
 import json
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import numpy as np
+lazy import polars as pl
 
 from skewcube.cli.arguments import add_column_arguments
 from skewcube.cli.columns import chosen_columns
@@ -12,12 +15,13 @@ from skewcube.cli.reading import add_reading_arguments, read_options
 from skewcube.errors import InputError
 from skewcube.runtime.arguments import real, whole
 from skewcube.runtime.text import printable
-
-if TYPE_CHECKING:
-    import polars as pl
-
-    from skewcube.fourier.columns import BitColumn
-    from skewcube.fourier.spectrum import Spectrum
+lazy from skewcube.fourier.bounds import sampling_margin, term_count
+lazy from skewcube.fourier.columns import BitColumn, bit_column, without_nan
+lazy from skewcube.fourier.heavy import heavy_coefficients
+lazy from skewcube.fourier.learner.sample import Sample
+lazy from skewcube.fourier.learner.terms import low_degree_sets
+lazy from skewcube.fourier.spectrum import Spectrum
+lazy from skewcube.io.load import load_table
 
 _LEAST_THRESHOLD = 0.1
 _CHANCE = 0.05
@@ -43,9 +47,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from skewcube.fourier.bounds import sampling_margin, term_count
-    from skewcube.io.load import load_table
-
     whole("--degree", args.degree, 1)
     if args.top is not None:
         whole("--top", args.top, 1)
@@ -88,11 +89,9 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _with_target(
-    frame: "pl.DataFrame", args: argparse.Namespace
-) -> "tuple[pl.DataFrame, BitColumn | None]":
+    frame: pl.DataFrame, args: argparse.Namespace
+) -> tuple[pl.DataFrame, BitColumn | None]:
     """The rows that have a target, and the target as bits."""
-    from skewcube.fourier.columns import bit_column, without_nan
-
     if args.target is None:
         return frame, None
     known = frame.filter(without_nan(frame.get_column(args.target)).is_not_null())
@@ -105,11 +104,9 @@ def _with_target(
 
 
 def _bit_columns(
-    frame: "pl.DataFrame", names: list[str], required: bool
-) -> "tuple[list[BitColumn], list[str]]":
+    frame: pl.DataFrame, names: list[str], required: bool
+) -> tuple[list[BitColumn], list[str]]:
     """The columns to use, and why the others cannot be."""
-    from skewcube.fourier.columns import bit_column
-
     columns, skipped = [], []
     for name in names:
         try:
@@ -128,18 +125,12 @@ def _bit_columns(
 
 
 def _spectrum(
-    columns: "list[BitColumn]",
-    target: "BitColumn | None",
+    columns: list[BitColumn],
+    target: BitColumn | None,
     degree: int,
     threshold: float,
     threads: int | None,
-) -> "Spectrum":
-    import numpy as np
-
-    from skewcube.fourier.heavy import heavy_coefficients
-    from skewcube.fourier.learner.sample import Sample
-    from skewcube.fourier.learner.terms import low_degree_sets
-
+) -> Spectrum:
     bits = np.array([column.bits for column in columns]).T
     if target is None:
         return heavy_coefficients(bits, degree, threshold, threads=threads)
@@ -147,7 +138,7 @@ def _spectrum(
     return sample.heavy_averages(target.bits, threshold)
 
 
-def _coding(column: "BitColumn") -> dict[str, str]:
+def _coding(column: BitColumn) -> dict[str, str]:
     return {"column": column.name, "plus": column.plus, "minus": column.minus}
 
 

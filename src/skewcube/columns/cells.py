@@ -60,7 +60,7 @@ class Cells:
                 self._derived[key] = make()
             return self._derived[key]
 
-    def holding(self, name: str, series: pl.Series) -> "Cells":
+    def holding(self, name: str, series: pl.Series) -> Cells:
         """A batch of one column, which stands for the column of this name."""
         return Cells(replace(self.table, frame=series.alias(name).to_frame()))
 

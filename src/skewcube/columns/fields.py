@@ -47,7 +47,7 @@ class Field:
     words: tuple[str, ...] = ()  # Those among its numbers, such as Exempt.
 
     @classmethod
-    def of(cls, table: Table, name: str) -> "Field":
+    def of(cls, table: Table, name: str) -> Field:
         require_column(table, name)
         declared = tuple(dict.fromkeys(declared_values(table, name)))
         words = table.words.get(name, ())
@@ -99,13 +99,13 @@ class Field:
             return "true or false"
         return "numbers" if dtype.is_numeric() else "text"
 
-    def as_category(self) -> "Field":
+    def as_category(self) -> Field:
         return replace(self, kind="category") if self.is_cut else self
 
-    def as_list(self) -> "Field":
+    def as_list(self) -> Field:
         return self if item_type(self.dtype) is None else replace(self, kind="list")
 
-    def with_part(self, part: str | None) -> "Field":
+    def with_part(self, part: str | None) -> Field:
         """The field of this timestamp's hour, weekday or month, or itself for None."""
         if part is None:
             return self
@@ -113,7 +113,7 @@ class Field:
             raise InputError(f"Column {self.name!r} holds {self.holds}, which have no {part}.")
         return Field(self.name, "number", self.dtype, part=part)
 
-    def with_items(self, items: tuple[Value, ...]) -> list["Field"]:
+    def with_items(self, items: tuple[Value, ...]) -> list[Field]:
         """A yes or no for each of at most 254 items of this list."""
         return [Field(self.name, "boolean", self.dtype, item=own, items=items) for own in items]
 

@@ -20,7 +20,7 @@ class ItemSummary:
     present: float
     missing: float
 
-    def merge(self, other: "ItemSummary") -> "ItemSummary":
+    def merge(self, other: ItemSummary) -> ItemSummary:
         items = self.items.merge(other.items)
         return ItemSummary(items, self.present + other.present, self.missing + other.missing)
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from itertools import batched, islice
 from typing import Any
 
 import numpy as np
@@ -91,8 +91,7 @@ def _way(condition: Condition, field: Field) -> _Way:
 
 def _bins(field: Field, group: list[Any]) -> _Served:
     # Each condition brings two cuts at most, and one code is for missing values.
-    step = AXIS_VALUES // 2 - 1
-    for some in (group[at : at + step] for at in range(0, len(group), step)):
+    for some in batched(group, AXIS_VALUES // 2 - 1, strict=False):
         ends = [end for c in some if isinstance(c, Interval) for end in (c.start, c.below)]
         numbers = {end: field.number_for(end) for end in ends if end is not None}
         cuts = sorted(set(numbers.values()))
@@ -130,8 +129,8 @@ def _sets(field: Field, group: list[Any]) -> _Served:
 def _items(field: Field, group: list[Any]) -> _Served:
     wanted = {c: field.parse(c.item) for c in group}
     items = tuple(dict.fromkeys(wanted.values()))
-    for at in range(0, len(items), AXIS_VALUES):
-        for own in field.with_items(items[at : at + AXIS_VALUES]):
+    for some in batched(items, AXIS_VALUES, strict=False):
+        for own in field.with_items(some):
             runs = {c: (0, 0, 1) for c, item in wanted.items() if item == own.item}
             yield CategoryColumn(own, [True], has_rest=True), runs
 

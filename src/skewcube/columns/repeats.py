@@ -48,17 +48,17 @@ class Hashes:
     doubt: float
 
     @classmethod
-    def of(cls, field: Field, cells: Cells, counts: np.ndarray | None) -> "Hashes":
+    def of(cls, field: Field, cells: Cells, counts: np.ndarray | None) -> Hashes:
         keys, present = _hashes(field, cells)
         keys, counts = keys[present], None if counts is None else counts[present]
         return cls._tallied(keys, counts, len(keys) if counts is None else counts.sum(), 0.0)
 
-    def merge(self, other: "Hashes") -> "Hashes":
+    def merge(self, other: Hashes) -> Hashes:
         keys, counts = np.append(self.keys, other.keys), np.append(self.counts, other.counts)
         return self._tallied(keys, counts, self.rows + other.rows, self.doubt + other.doubt)
 
     @classmethod
-    def _tallied(cls, keys: np.ndarray, counts: Any, rows: float, doubt: float) -> "Hashes":
+    def _tallied(cls, keys: np.ndarray, counts: Any, rows: float, doubt: float) -> Hashes:
         if counts is None:
             keys = np.sort(keys)
             firsts = np.flatnonzero(np.append(True, keys[1:] != keys[:-1])[: len(keys)])

@@ -30,13 +30,13 @@ class ValueSummary:
     def present(self) -> float:
         return sum(self.counts.values()) + self.others - self.missing
 
-    def merge(self, other: "ValueSummary") -> "ValueSummary":
+    def merge(self, other: ValueSummary) -> ValueSummary:
         counts = dict(self.counts)
         for value, count in other.counts.items():
             counts[value] = counts.get(value, 0.0) + count
         return ValueSummary(counts, self.others + other.others, self.doubt + other.doubt)
 
-    def without_rare(self, least: float) -> "ValueSummary":
+    def without_rare(self, least: float) -> ValueSummary:
         rare = {own for own, count in self.counts.items() if count < least and own is not None}
         counts = {own: count for own, count in self.counts.items() if own not in rare}
         return ValueSummary(counts, self.others + sum(self.counts[own] for own in rare), self.doubt)
@@ -60,7 +60,7 @@ class NumberSummary:
     def present(self) -> float:
         return float(self.counts.sum())
 
-    def merge(self, other: "NumberSummary") -> "NumberSummary":
+    def merge(self, other: NumberSummary) -> NumberSummary:
         parts = [part for part in (self, other) if len(part.lows)] or [self]
         lows = np.concatenate([part.lows for part in parts])
         order = np.argsort(lows, kind="stable")

@@ -40,7 +40,7 @@ class Sample(NamedTuple):
         weight = self.sums[WEIGHT]
         return float(weight[self.hit].sum() / weight.sum()) if len(weight) else nan
 
-    def joined(self, other: "Sample") -> "Sample":
+    def joined(self, other: Sample) -> Sample:
         return Sample(*(np.concatenate(own, axis=-1) for own in zip(self, other, strict=True)))
 
 
@@ -56,7 +56,7 @@ class Gap(NamedTuple):
     def ratio(self) -> float:
         return ratio_of(*self.rates.tolist())
 
-    def reversed(self) -> "Gap":
+    def reversed(self) -> Gap:
         return self._replace(rates=self.rates[::-1], sizes=self.sizes[::-1])
 
     def low(self, z: float) -> float:

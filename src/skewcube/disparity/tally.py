@@ -44,16 +44,16 @@ class Tally(NamedTuple):
     sums: np.ndarray
 
     @classmethod
-    def added(cls, keys: np.ndarray, places: np.ndarray, sums: np.ndarray) -> "Tally":
+    def added(cls, keys: np.ndarray, places: np.ndarray, sums: np.ndarray) -> Tally:
         """From sums that each belong to the column of `keys` at its place."""
         used, places = renumbered(places)
         return cls(keys[:, used], np.array([np.bincount(places, own) for own in sums], float))
 
-    def merge(self, other: "Tally") -> "Tally":
+    def merge(self, other: Tally) -> Tally:
         keys, sums = map(np.hstack, zip(self, other, strict=True))
         return Tally.added(*numbered(keys), sums)
 
-    def take(self, places: np.ndarray) -> "Tally":
+    def take(self, places: np.ndarray) -> Tally:
         return Tally(self.keys.take(places, axis=1), self.sums.take(places, axis=1))
 
 
@@ -63,9 +63,9 @@ class Tallies:
 
     contexts: list[list[Tally]]
 
-    def merge(self, other: "Tallies") -> "Tallies":
+    def merge(self, other: Tallies) -> Tallies:
         pairs = zip(self.contexts, other.contexts, strict=True)
-        return Tallies([list(map(Tally.merge, *pair)) for pair in pairs])
+        return Tallies([list(map(Tally.merge, *pair, strict=True)) for pair in pairs])
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,7 @@ class Block:
     values: np.ndarray | None
     keys: np.ndarray
     memory: dict[Hashable, Any] = field(default_factory=dict, repr=False)
-    source: "Block | None" = None  # The block whose rows this shows on other axes.
+    source: Block | None = None  # The block whose rows this shows on other axes.
 
     @classmethod
     def blank(
@@ -52,7 +52,7 @@ class Block:
         events: np.ndarray | None,
         values: np.ndarray | None,
         keyed: int = 0,
-    ) -> "Block":
+    ) -> Block:
         """A block whose codes and keys are still to be written."""
         padded = -(-rows // 512) * 512
         lines = aligned((len(widths) + 1, padded), np.uint8)
@@ -61,7 +61,7 @@ class Block:
         return cls(widths, rows, lines[:-1], lines[-1], values, np.empty((keyed, rows), np.uint32))
 
     @classmethod
-    def join(cls, blocks: list["Block"]) -> "Block":
+    def join(cls, blocks: list[Block]) -> Block:
         if len(blocks) == 1:
             return blocks[0]
         events = np.concatenate([block.events[: block.rows] for block in blocks])
@@ -108,7 +108,6 @@ class Block:
         return self.remembered("index", self._index)
 
     def remembered(self, key: Hashable, compute: Callable[[], Any]) -> Any:
-        # Not a cached_property, whose one lock would make threads take their blocks in turn.
         if key not in self.memory:
             self.memory[key] = compute()
         return self.memory[key]

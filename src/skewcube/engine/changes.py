@@ -36,7 +36,7 @@ class _Filled:
     counts: Counter[tuple[str, int]] = field(default_factory=Counter)
 
     @classmethod
-    def of(cls, names: Collection[str], table: Table, side: int) -> "_Filled":
+    def of(cls, names: Collection[str], table: Table, side: int) -> _Filled:
         counts: Counter[tuple[str, int]] = Counter()
         for name in names:
             column = column_of(table, name)
@@ -44,7 +44,7 @@ class _Filled:
             counts[name, side] = column.count() - int(blank)
         return cls(counts)
 
-    def merge(self, other: "_Filled") -> "_Filled":
+    def merge(self, other: _Filled) -> _Filled:
         return _Filled(self.counts + other.counts)
 
 

@@ -94,7 +94,7 @@ class Covering(NamedTuple):
         rows: int,
         measures: int,
         plain: bool,
-    ) -> "Covering":
+    ) -> Covering:
         """Cover sets that would cost this much on their own, in a block of this many rows."""
         covers = np.full((len(sets), max(_MOST_AXES, sets.shape[1])), -1, np.int32)
         owners, kept = np.empty(len(sets), np.int64), np.empty(len(sets), np.int64)

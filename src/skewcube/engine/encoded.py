@@ -26,7 +26,7 @@ class Encoded:
     units: Sequence[Units]
 
     @classmethod
-    def of(cls, surveyed: Surveyed, layout: Layout) -> "Encoded":
+    def of(cls, surveyed: Surveyed, layout: Layout) -> Encoded:
         measure = surveyed.question.measure(surveyed.totals)
         store = surveyed.feed.store(partial(surveyed.passes.encode, layout, measure))
         sums = store.total(_single_sums)

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, reduce
-from itertools import chain
 from typing import Any, Self
 
 import polars as pl
@@ -91,7 +90,7 @@ class Feed:
 
     def store(self, encode: Encode) -> Store:
         """Encode every batch."""
-        blocks = (block for own in self._each_batch(encode, "Encoding") for block in own)
+        blocks = (*own for own in self._each_batch(encode, "Encoding"))
         return LocalStore(blocks, self.threads, self._spill, self._index_bytes)
 
     def room_for(self, rows: int) -> int:
@@ -101,9 +100,9 @@ class Feed:
             return int(self._memory_limit is None and rows <= batch_rows(width))
         return max(int(_COPIES_SHARE * machine_bytes() / max(rows * width * _CELL_BYTES, 1)), 1)
 
-    def holding(self, select: Callable[[Table], Iterable[Table]]) -> "Feed":
+    def holding(self, select: Callable[[Table], Iterable[Table]]) -> Feed:
         """What `select` keeps of each batch, in memory. It must keep some."""
-        kept = [*chain.from_iterable(self._each_batch(lambda table, _: select(table), "Reading"))]
+        kept = [*own for own in self._each_batch(lambda table, _: select(table), "Reading")]
         frame = reduce(pl.DataFrame.vstack, (own.frame for own in kept))
         source = Source.holding("the table", replace(kept[0], frame=frame))
         return Feed([source], self.threads)

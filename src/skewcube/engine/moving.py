@@ -129,7 +129,7 @@ def _turns_over(now: Any, before: Any) -> bool:
         is_new = ~np.isin(now.lows, before.lows)
     else:
         is_new = np.array([own not in before.counts for own in now.counts if own is not None])
-    return _LEAST_NEW <= is_new.sum() <= len(weights) / 2
+    return _LEAST_NEW <= int(is_new.sum()) <= len(weights) / 2
 
 
 def _is_calendar_part(field: Field, now: Any, before: Any, timeline: Timeline) -> bool:
@@ -151,7 +151,9 @@ def _is_calendar_part(field: Field, now: Any, before: Any, timeline: Timeline) -
             np.bincount(np.unique(part, return_inverse=True)[1], own.counts)
             for part, own in zip(parts, sides, strict=True)
         ]
-        if len(tallies[1]) > 1 and all(map(_are_alike, tallies, map(value_weights, (now, before)))):
+        if len(tallies[1]) > 1 and all(
+            map(_are_alike, tallies, map(value_weights, (now, before)), strict=True)
+        ):
             return True
     return False
 

@@ -85,7 +85,7 @@ class Surveyed:
     @classmethod
     def of(
         cls, feed: Feed, question: Question, fields: Sequence[Field], min_support: float
-    ) -> "Surveyed":
+    ) -> Surveyed:
         """Summarise these fields."""
         passes = Passes(question, feed.threads, feed.is_small)
         survey = feed.fold(partial(passes.survey, list(fields), min_support), "Reading")

@@ -26,7 +26,7 @@ class Members(NamedTuple):
     flags: bytes  # 1 for each code that is held.
 
     @classmethod
-    def run(cls, line: int, low: int, high: int, width: int = 256) -> "Members":
+    def run(cls, line: int, low: int, high: int, width: int = 256) -> Members:
         return cls(line, bytes(low) + b"\1" * (high - low) + bytes(width - high))
 
     def mask(self, block: Block) -> np.ndarray:

@@ -60,7 +60,7 @@ class _Summaries:
 
     each: dict[str, Any]
 
-    def merge(self, other: "_Summaries") -> "_Summaries":
+    def merge(self, other: _Summaries) -> _Summaries:
         both = {key: own.merge(other.each[key]) for key, own in self.each.items() if other.each}
         return _Summaries(both or self.each or other.each)
 

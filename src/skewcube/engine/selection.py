@@ -55,7 +55,7 @@ class Selection:
     @classmethod
     def of(
         cls, columns: Any, exclude: Any, categorical: Any, bins: Any, parts: bool = False
-    ) -> "Selection":
+    ) -> Selection:
         own = dict(bins) if isinstance(bins, Mapping) else {None: bins}
         default: Any = _checked_bins(own.pop(None, DEFAULT_BINS), "")
         return cls(

@@ -195,7 +195,7 @@ class Sketch(Slotting):
     levels: int
 
     @classmethod
-    def of(cls, line: int, keys: int) -> "Sketch":
+    def of(cls, line: int, keys: int) -> Sketch:
         return cls(line, (keys // _LEVEL_SLOTS).bit_length() + 1)
 
     @property

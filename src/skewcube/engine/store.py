@@ -6,7 +6,7 @@ from functools import partial
 from itertools import accumulate, pairwise
 from operator import iadd
 from threading import Lock
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -17,17 +17,16 @@ from skewcube.runtime.deadline import check_time
 from skewcube.runtime.scratch import scratch
 from skewcube.runtime.threads import parallel_map, thread_count
 
-Verdict = TypeVar("Verdict", covariant=True)
 Count = Callable[[Block], np.ndarray]
 Advance = Callable[[float], None]
-Keep = Callable[[Verdict], None]
+type Keep[Verdict] = Callable[[Verdict], None]
 
 # One pass over tall data serves jobs until their tables, or the time for one block, reach these.
 _PASS_NUMBERS = 1 << 21
 _PASS_NANOSECONDS = 3e8
 
 
-class Job(Protocol, Generic[Verdict]):
+class Job[Verdict](Protocol):
     """Some tables to count, and what to make of them."""
 
     @property
@@ -58,7 +57,9 @@ class Store(ABC):
     def blocks(self) -> Iterator[Block]:
         """Every block, brought to this process."""
 
-    def run(self, jobs: Iterable[Job[Verdict]], advance: Advance, keep: Keep[Verdict]) -> None:
+    def run[Verdict](
+        self, jobs: Iterable[Job[Verdict]], advance: Advance, keep: Keep[Verdict]
+    ) -> None:
         """Count and judge each job, and pass its verdict to `keep`, in any order.
 
         An exception from `advance` or `keep` stops the run.
@@ -78,7 +79,7 @@ def count_all(tables: Sequence[Counted], block: Block) -> np.ndarray:
     return np.concatenate([own.count(block) for own in tables])
 
 
-def with_sums(
+def with_sums[Verdict](
     jobs: Sequence[Job[Verdict]], sums: np.ndarray
 ) -> list[tuple[Job[Verdict], np.ndarray]]:
     """Each job with its part of what `count_all` gave."""
@@ -86,7 +87,7 @@ def with_sums(
     return [(job, sums[start:end]) for job, (start, end) in zip(jobs, ends, strict=True)]
 
 
-def passes(
+def passes[Verdict](
     jobs: Iterable[Job[Verdict]], enough_work: float | None = None
 ) -> Iterator[list[Job[Verdict]]]:
     """Group jobs for one pass each. With `enough_work`, the size of their tables is no limit."""
@@ -137,7 +138,9 @@ class LocalStore(Store):
             count, self._loaders, self.threads, tick and partial(_scaled, tick, 1 / self.rows)
         )
 
-    def run(self, jobs: Iterable[Job[Verdict]], advance: Advance, keep: Keep[Verdict]) -> None:
+    def run[Verdict](
+        self, jobs: Iterable[Job[Verdict]], advance: Advance, keep: Keep[Verdict]
+    ) -> None:
         if len(self._loaders) >= 4 * thread_count(self.threads) or not self.in_memory:
             return super().run(jobs, advance, keep)
         blocks = list(self.blocks())

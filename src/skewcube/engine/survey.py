@@ -62,7 +62,7 @@ class Side(NamedTuple):
         min_support: float,
         threads: int | None,
         piece: Piece,
-    ) -> "Side":
+    ) -> Side:
         cells, masses = piece.cells, piece.masses()
         totals = Totals.of(piece, masses, question.summarise(piece, masses))
 
@@ -81,11 +81,11 @@ class Side(NamedTuple):
         hours = {own: own.tally(cells, [piece.counts, masses]) for own in clocks}
         return cls(totals, parallel_map(summarise, list(fields), threads), looks, hours)
 
-    def merge(self, other: "Side") -> "Side":
+    def merge(self, other: Side) -> Side:
         columns = [one.merge(two) for one, two in zip(self.columns, other.columns, strict=True)]
         alike = {k: v if self.looks.get(k, v) == v else "text" for k, v in other.looks.items()}
         hours = {
-            clock: list(map(NumberSummary.merge, own, other.hours[clock]))
+            clock: list(map(NumberSummary.merge, own, other.hours[clock], strict=True))
             for clock, own in self.hours.items()
         }
         return Side(self.totals.merge(other.totals), columns, self.looks | alike, hours)
@@ -98,7 +98,7 @@ class Survey:
     sides: dict[int, Side] = field(default_factory=dict)
     left_out: float = 0.0
 
-    def merge(self, other: "Survey") -> "Survey":
+    def merge(self, other: Survey) -> Survey:
         sides = dict(self.sides)
         for number, side in other.sides.items():
             sides[number] = sides[number].merge(side) if number in sides else side

@@ -61,7 +61,7 @@ class Tables(Counted):
     nodes: np.ndarray
 
     @classmethod
-    def of(cls, sets: np.ndarray, widths: np.ndarray, measures: int) -> "Tables":
+    def of(cls, sets: np.ndarray, widths: np.ndarray, measures: int) -> Tables:
         """Sets are rows of axes, padded with -1. Those that share a prefix should be adjacent."""
         sets = np.ascontiguousarray(sets, np.int32)
         nodes = scratch("nodes", (sets.size, NODE_FIELDS), np.int64)
@@ -97,7 +97,7 @@ class Singles(Counted):
     """A request for the tables of single axes, which a block knows without a pass."""
 
     @classmethod
-    def of(cls, sets: np.ndarray, widths: np.ndarray, measures: int) -> "Singles":
+    def of(cls, sets: np.ndarray, widths: np.ndarray, measures: int) -> Singles:
         lengths = measures * widths[sets[:, 0]]
         ends = lengths.cumsum()
         return cls(sets, widths, measures, ends - lengths, int(ends[-1]), int(lengths.max()))

@@ -96,7 +96,7 @@ def _sets(layout: Layout, depth: int) -> list[tuple[int, ...]]:
 class _Sums(NamedTuple):
     sums: np.ndarray
 
-    def merge(self, other: "_Sums") -> "_Sums":
+    def merge(self, other: _Sums) -> _Sums:
         return _Sums(self.sums + other.sums)
 
 

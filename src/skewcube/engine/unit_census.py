@@ -23,7 +23,7 @@ class UnitCensus:
     highs: np.ndarray
 
     @classmethod
-    def of(cls, line: int, axes: np.ndarray, block: Block) -> "UnitCensus":
+    def of(cls, line: int, axes: np.ndarray, block: Block) -> UnitCensus:
         own = block.keys[line]
         keys = np.sort(own)
         starts = np.flatnonzero(np.append(True, keys[1:] != keys[:-1]))
@@ -44,7 +44,7 @@ class UnitCensus:
                 highs[steady] = np.maximum.reduceat(codes, bounds[:-1], axis=1)
         return cls(keys, np.diff(bounds), lows, highs)
 
-    def __add__(self, other: "UnitCensus") -> "UnitCensus":
+    def __add__(self, other: UnitCensus) -> UnitCensus:
         keys = np.union1d(self.keys, other.keys)[:KEPT_KEYS]
         sampled = min(len(keys), _SAMPLED_UNITS)
         rows, highs = np.zeros(sampled, np.int64), np.zeros((len(self.lows), sampled), np.uint8)

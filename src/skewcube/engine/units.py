@@ -49,7 +49,7 @@ class Units:
             return Slots(self.line, self.heavy, SHARED_SLOTS)
         return Slots(self.line, self.census.keys)
 
-    def with_heavy(self, store: Store) -> "Units":
+    def with_heavy(self, store: Store) -> Units:
         """The same, knowing which units hold many of the rows."""
         if not self.merged or self.clumping is not None:
             return self

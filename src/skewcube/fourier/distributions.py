@@ -67,7 +67,7 @@ class Distribution:
     def __repr__(self) -> str:
         return f"<Distribution on {self.n} variables>"
 
-    def _placed(self, n: int, variables: Iterable[int]) -> "Distribution":
+    def _placed(self, n: int, variables: Iterable[int]) -> Distribution:
         """Name the columns of a new distribution, and make the rest of the n variables uniform."""
         self.n, self._listed = n, tuple(variables)
         return self
@@ -172,24 +172,24 @@ class Distribution:
                 squares += sum(value * value for value in sums.tolist())
         return Fraction(squares, self._total**2)
 
-    def restrict(self, cube: Cube) -> "Distribution":
+    def restrict(self, cube: Cube) -> Distribution:
         """The distribution inside a cube (Definition 1). Its free variables are renumbered."""
         inside = self._inside(cube)
         if not inside.any():
             raise InputError(f"The cube {dict(cube)} has no mass, so it has no restriction.")
         return self._part(inside, [variable for variable in range(self.n) if variable not in cube])
 
-    def marginal(self, variables: Iterable[int]) -> "Distribution":
+    def marginal(self, variables: Iterable[int]) -> Distribution:
         """The distribution of these variables (Lemma 10), renumbered in the order given."""
         return self._part(self._inside({}), variable_list(variables, self.n))
 
-    def _part(self, rows: Bits, variables: list[int]) -> "Distribution":
+    def _part(self, rows: Bits, variables: list[int]) -> Distribution:
         columns = self._columns(variables)
         place_of = {variable: place for place, variable in enumerate(variables)}
         part = Distribution(self._bits[rows][:, columns], self._counts[rows])
         return part._placed(len(variables), (place_of[self._listed[column]] for column in columns))
 
-    def extend(self, n: int, at: Iterable[int] | None = None) -> "Distribution":
+    def extend(self, n: int, at: Iterable[int] | None = None) -> Distribution:
         """Add independent uniform variables, up to n in all (Lemma 11).
 
         The present variables come first, or go to the places listed in `at`.

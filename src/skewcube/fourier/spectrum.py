@@ -23,7 +23,7 @@ class Spectrum(dict[tuple[int, ...], float]):
         """The sum of the squared coefficients."""
         return float(sum(value * value for value in self.values()))
 
-    def largest(self, count: int | None = None) -> "Spectrum":
+    def largest(self, count: int | None = None) -> Spectrum:
         """The `count` coefficients of largest magnitude, or all of them, largest first."""
         order = sorted(self.items(), key=lambda item: (-abs(item[1]), len(item[0]), item[0]))
         return Spectrum(order if count is None else order[: whole("count", count)])

@@ -225,7 +225,7 @@ def _from_objects(values: list, name: str) -> pl.Series:
             return pl.Series(name, values, dtype=pl.Float64)
         if len(bases) <= 1:
             return pl.Series(name, values)
-    except (OverflowError, TypeError, ValueError, pl.exceptions.PolarsError):
+    except OverflowError, TypeError, ValueError, pl.exceptions.PolarsError:
         pass  # Such as integers past 128 bits: as text, they lose nothing.
     texts = [None if v is None else str(v).encode(errors="backslashreplace") for v in values]
     return pl.Series(name, texts, dtype=pl.Binary).cast(pl.String)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
+lazy import sqlite3
 
 from skewcube.errors import InputError, SkewcubeError
 from skewcube.io.columns import is_instance
@@ -32,7 +33,7 @@ def query_batches(file: File, kind: str, sql: str | None) -> Iterator[tuple[list
                 )
             sql = sql or 'SELECT * FROM "{}"'.format(tables[0][0].replace('"', '""'))
             yield from _fetched(connection, sql, stack)
-    except (SkewcubeError, MemoryError):
+    except SkewcubeError, MemoryError:
         raise
     except Exception as error:  # Each driver has errors of its own, and some quote the address.
         reason = str(getattr(error, "orig", error)).strip().partition("\n")[0].rstrip(".")
@@ -44,8 +45,6 @@ def _connected(database: Any, kind: str, stack: ExitStack) -> Any:
     if kind != "database" and not isinstance(database, Path):
         raise ValueError("a database must be a file on disk")
     if kind == "sqlite":
-        import sqlite3
-
         return stack.enter_context(
             closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True))
         )

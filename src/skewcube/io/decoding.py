@@ -6,6 +6,8 @@ import re
 from collections.abc import Generator, Iterator
 from typing import IO
 
+lazy import chardet
+
 from skewcube.errors import InputError, LimitError
 from skewcube.io.files import File
 from skewcube.io.options import spelled
@@ -48,7 +50,7 @@ class Decoder:
                     f"name its encoding, as in {spelled('encoding', 'cp1252')}."
                 ) from error
 
-    def lines(self) -> Generator[str, None, None]:
+    def lines(self) -> Generator[str]:
         """Each line with its ending, which may be a bare carriage return."""
         rest = ""
         for text in codecs.iterdecode(self.chunks(), "utf-8"):
@@ -64,8 +66,6 @@ class Decoder:
             yield rest
 
     def _detect(self, chunk: bytes) -> None:
-        import chardet
-
         start = max(0, re.match(rb"[\1-\x7f]*", chunk).end() - _LINE_BYTES)  # type: ignore[union-attr]
         found = chardet.detect(chunk[start:], include_encodings=_ENCODINGS.split())["encoding"]
         self.encoding = codecs.lookup(found or "utf-8").name

@@ -50,7 +50,7 @@ class DelimitedGrid(CellGrid):
             return iter(())
         return self._careful_blocks() if self.careful else self._strict_blocks()
 
-    def _records(self, skipped: int = 0) -> Generator[_Record, None, None]:
+    def _records(self, skipped: int = 0) -> Generator[_Record]:
         """Each row after some lines, with the number of its last line."""
         quote, separator = self._quote, self._separator
         spaced = re.compile(f"{re.escape(quote)} +(?={re.escape(separator)}|\r|$)")

@@ -5,6 +5,7 @@ import re
 from contextlib import closing, suppress
 from itertools import islice
 
+from skewcube.errors import OptionError
 from skewcube.io.decoding import Decoder
 from skewcube.io.options import SEPARATORS, ReadOptions
 
@@ -20,8 +21,13 @@ def find_dialect(decoder: Decoder, read: ReadOptions) -> tuple[str, str, str | N
     quote = seen if read.quote is None else read.quote
     escape = "\\" if re.search(rf'[\n{SEPARATORS}]"[^"\n]*\\"[^{SEPARATORS}"\n]', head) else None
     stated = re.match(r'"?sep=([ -~\t])"?\n', head)
-    if separator := read.separator or (stated and stated[1]):
-        return separator, quote, escape
+    separator = read.separator or (stated and stated[1]) or _likely_separator(head, quote)
+    if separator == read.quote:
+        raise OptionError(f"quote cannot be {quote!r}, which separates the cells.")
+    return separator, quote * (quote != separator), None if escape in (separator, quote) else escape
+
+
+def _likely_separator(head: str, quote: str) -> str:
     # Only what lies outside quotes can separate. The last rows repeat, to outweigh any titles.
     bare = re.sub("{0}[^{0}]*{0}".format(re.escape(quote)), "", head) if quote else head
     rows = re.sub(f"[^{SEPARATORS}\n]+", "x", bare).split("\n")[:-1]
@@ -31,4 +37,4 @@ def find_dialect(decoder: Decoder, read: ReadOptions) -> tuple[str, str, str | N
     sniffer.preferred = list(SEPARATORS)
     with suppress(csv.Error):  # No separator divides the rows alike.
         separator = sniffer.sniff("\n".join(rows), SEPARATORS).delimiter
-    return separator, quote, escape
+    return separator

@@ -57,7 +57,7 @@ class Evidence:
             # The least example, so that messages do not depend on the order of the work.
             self.examples[kind] = min(filter(None, [example, self.examples.get(kind)]), default="")
 
-    def __add__(self, other: "Evidence") -> "Evidence":
+    def __add__(self, other: Evidence) -> Evidence:
         total = Evidence(self.counts.copy(), self.examples.copy())
         for kind, count in other.counts.items():
             total.add(kind, count, other.examples[kind])

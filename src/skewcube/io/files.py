@@ -5,10 +5,10 @@ import gzip
 import io
 import lzma
 import re
-import sys
 import zipfile
 import zlib
 from collections.abc import Iterator
+from compression import zstd
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
@@ -19,11 +19,6 @@ import polars as pl
 from skewcube.errors import InputError
 from skewcube.io.options import ReadOptions
 from skewcube.io.table import listed
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 _ENDINGS = {
     **dict.fromkeys((".csv", ".tsv", ".tab", ".psv"), "csv"),

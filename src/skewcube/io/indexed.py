@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from skewcube.io.table import nulls
+lazy from skewcube.io.arrow import tallied, text_indices  # Other sources open without Numba.
 
 
 @dataclass(frozen=True)
@@ -17,9 +18,7 @@ class Indexed:
     indices: np.ndarray
 
     @classmethod
-    def of(cls, cells: pl.Series) -> "Indexed":
-        from skewcube.io.arrow import text_indices  # Other sources open without Numba.
-
+    def of(cls, cells: pl.Series) -> Indexed:
         indices, firsts = text_indices(cells)
         return cls(cells.gather(firsts), indices)
 
@@ -30,8 +29,6 @@ class Indexed:
     @cached_property
     def counts(self) -> np.ndarray:
         """The rows that hold each distinct cell."""
-        from skewcube.io.arrow import tallied
-
         return tallied(self.indices, len(self.distinct))[:-1]
 
     def spread(self, values: pl.Series) -> pl.Series:

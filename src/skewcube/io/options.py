@@ -82,6 +82,8 @@ class ReadOptions:
             _check_character("separator", self.separator)
         if self.quote not in (None, ""):
             _check_character("quote", self.quote)
+            if self.quote == " ":
+                raise OptionError("quote cannot be a space.")
             if self.quote == (self.separator or ","):
                 raise OptionError("quote and separator must be different characters.")
         if self.encoding is not None:

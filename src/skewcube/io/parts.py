@@ -67,5 +67,5 @@ class Source:
     """The number of rows, where it is known."""
 
     @classmethod
-    def holding(cls, name: str, table: Table) -> "Source":
+    def holding(cls, name: str, table: Table) -> Source:
         return cls([HeldPart(name, table)], False, table.notes, table.frame.height)

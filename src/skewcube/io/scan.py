@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from skewcube.io.table import MAX_CELL_CHARACTERS
+lazy from skewcube.kernels.columns import lines  # Other sources open without Numba.
 
 
 class IrregularError(Exception):
@@ -30,8 +31,6 @@ class CheckedRows:
 
 def scan(data: bytes, separator: str, quote: str, width: int) -> CheckedRows:
     """Check a block that ends in a line feed. Raises IrregularError unless it is strict CSV."""
-    from skewcube.kernels.columns import lines  # Other sources open without Numba.
-
     text = np.frombuffer(data, np.uint8)
     blanks, zero_led = np.empty(-(-len(data) // 64), np.int64), np.zeros(width, np.bool_)
     letter = min(set("xyz") - {separator, quote}).encode()

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -30,11 +30,11 @@ class Table:
     """The Enum columns whose categories were declared to be in order."""
     notes: tuple[str, ...] = ()
     """What reading decided or left out, for the user to see."""
-    levels: Mapping[str, tuple] = field(default_factory=dict)
+    levels: Mapping[str, tuple] = frozendict()
     """For Enum columns whose categories were not text, the original value of each."""
-    words: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    words: Mapping[str, tuple[str, ...]] = frozendict()
     """For columns of numbers, the words among them. Their cells hold the `word_marks`."""
-    packed: Mapping[str, pl.DataType] = field(default_factory=dict)
+    packed: Mapping[str, pl.DataType] = frozendict()
     """The types of the columns that the frame holds in less memory: as Enums, or short integers."""
 
     @cached_property
@@ -43,7 +43,7 @@ class Table:
         stored = dict(zip(self.frame.columns, self.frame.dtypes, strict=True))
         return stored | {name: own for name, own in self.packed.items() if name in stored}
 
-    def without_rows(self) -> "Table":
+    def without_rows(self) -> Table:
         cleared = replace(self, frame=self.frame.clear())
         vars(cleared)["dtypes"] = self.dtypes
         return cleared

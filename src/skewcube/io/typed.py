@@ -12,6 +12,8 @@ from typing import Any
 
 import polars as pl
 from polars.exceptions import InvalidOperationError, PanicException
+lazy import pyarrow.ipc
+lazy import pyarrow.parquet
 
 from skewcube.io.columns import decoded
 from skewcube.io.databases import query_batches
@@ -112,9 +114,6 @@ def _scan(file: File, content: Path | bytes, kind: str) -> pl.LazyFrame | None:
 
 
 def _arrow_batches(content: Path | bytes, kind: str) -> Iterator[Any]:
-    import pyarrow.ipc
-    import pyarrow.parquet
-
     source = pyarrow.OSFile(str(content)) if isinstance(content, Path) else io.BytesIO(content)
     if kind == "parquet":
         file = pyarrow.parquet.ParquetFile(source)

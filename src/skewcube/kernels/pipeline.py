@@ -26,7 +26,7 @@ from numba.core.ssa import reconstruct_ssa
 from numba.cpython.builtins import do_minmax
 from numba.extending import intrinsic, models, register_model, typeof_impl
 
-from skewcube.runtime.bulk import in_bulk, with_deep_stack
+from skewcube.runtime.bulk import in_bulk
 
 
 @register_pass(mutates_CFG=True, analysis_only=False)
@@ -224,7 +224,7 @@ class _Lowering(typed_passes.NativeLowering):
 
 
 class Compiler(CompilerBase):
-    compile_extra = in_bulk()(with_deep_stack(CompilerBase.compile_extra))
+    compile_extra = in_bulk()(CompilerBase.compile_extra)
 
     def define_pipelines(self) -> list[Any]:
         self.state.typingctx, pipeline = _Typing(self.state.typingctx), PassManager("kernel")

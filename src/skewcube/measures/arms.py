@@ -179,7 +179,9 @@ class Periods(Arms):
             np.where(mixed, "mix", "rate"),
             [own[at][0] / around[at][0] for at in (0, 1)],
         )
-        return list(map(Parts, *(part.tolist() for part in (kinds, rate, mix, *shares))))
+        return list(
+            map(Parts, *(part.tolist() for part in (kinds, rate, mix, *shares)), strict=True)
+        )
 
 
 class Pairs(Arms):

@@ -27,17 +27,17 @@ class Contrasts(NamedTuple):
         terms: Sequence[Any],
         borrowed: bool = False,
         apart: bool = False,
-    ) -> "Contrasts":
+    ) -> Contrasts:
         count = len(trials)
         forms = np.broadcast_to(forms, (count, *np.shape(forms)[-3:]))
         each = np.column_stack([np.broadcast_to(own, count) for own in (*terms, apart)])
         return cls(trials, np.stack(cubes, axis=1), forms, each, np.full(count, borrowed))
 
-    def take(self, chosen: Any) -> "Contrasts":
+    def take(self, chosen: Any) -> Contrasts:
         return Contrasts(*(own[chosen] for own in self))
 
     @classmethod
-    def join(cls, parts: Sequence["Contrasts"]) -> "Contrasts":
+    def join(cls, parts: Sequence[Contrasts]) -> Contrasts:
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
 

@@ -28,7 +28,7 @@ class Comparison(Question):
     def values(self, piece: Piece) -> Mapping[str, Any]:
         return {"outcome": np.full(piece.cells.rows, piece.side == 0)}
 
-    def measure(self, sides: Sequence[Totals]) -> "Drift":
+    def measure(self, sides: Sequence[Totals]) -> Drift:
         text = "Where does the current table differ from the baseline?"
         return Drift(self, sides, "share of current rows", text)
 

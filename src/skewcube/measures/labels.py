@@ -28,7 +28,7 @@ class Labels:
     misses: np.ndarray  # Where both are numbers: the rows that differ, and by how much in all.
 
     @classmethod
-    def of(cls, names: Sequence[str], table: Table, _side: int) -> "Labels":
+    def of(cls, names: Sequence[str], table: Table, _side: int) -> Labels:
         cells, summaries, misses = Cells(table), [], np.zeros(2)
         for name in names:
             _refuse_scores(cells, name)
@@ -40,12 +40,12 @@ class Labels:
             misses = np.array([np.count_nonzero(gaps), gaps.sum()])
         return cls(names, summaries, misses)._checked()
 
-    def merge(self, other: "Labels") -> "Labels":
+    def merge(self, other: Labels) -> Labels:
         pairs = zip(self.summaries, other.summaries, strict=True)
         merged = [one.merge(two) for one, two in pairs]
         return Labels(self.names, merged, self.misses + other.misses)._checked()
 
-    def _checked(self) -> "Labels":
+    def _checked(self) -> Labels:
         if any(len(summary.counts) > MAX_LABELS for summary in self.summaries):
             raise InputError(
                 f"This metric needs classes, and there are over {MAX_LABELS:,} different values. "

@@ -1,7 +1,7 @@
 """The rows of a batch that count, with their outcomes and weights."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,12 +23,12 @@ class Piece:
     side: int
     counts: np.ndarray | None = None
     weights: np.ndarray | None = None
-    values: Mapping[str, np.ndarray] = field(default_factory=dict)  # What the question read.
+    values: Mapping[str, np.ndarray] = frozendict()  # What the question read.
 
-    def holding(self, **values: np.ndarray) -> "Piece":
+    def holding(self, **values: np.ndarray) -> Piece:
         return replace(self, values={**self.values, **values})
 
-    def select(self, kept: np.ndarray, side: int) -> "Piece":
+    def select(self, kept: np.ndarray, side: int) -> Piece:
         if kept.all():
             return replace(self, side=side)
         # A column at a time: a frame's filter waits on threads that a forked process lacks.
@@ -68,14 +68,14 @@ class Totals(NamedTuple):
     summaries: dict[str, Any]
 
     @classmethod
-    def of(cls, piece: Piece, masses: np.ndarray | None, summaries: dict[str, Any]) -> "Totals":
+    def of(cls, piece: Piece, masses: np.ndarray | None, summaries: dict[str, Any]) -> Totals:
         rows = piece.cells.rows if piece.counts is None else float(piece.counts.sum())
         if (weights := piece.weights) is None or masses is None:
             return cls(rows, rows, rows, 1.0, 1.0, summaries)
         sums = float(masses.sum()), float(np.sum(masses * weights))
         return cls(rows, *sums, float(weights.min()), float(weights.max()), summaries)
 
-    def merge(self, other: "Totals") -> "Totals":
+    def merge(self, other: Totals) -> Totals:
         return Totals(
             self.rows + other.rows,
             self.weight + other.weight,

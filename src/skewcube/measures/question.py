@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import reduce
 from operator import or_
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import Any, ClassVar, Self
 
 from skewcube.columns.cells import Cells
 from skewcube.columns.conditions import Equals, condition_from_dict
@@ -15,9 +15,7 @@ from skewcube.io.load import Table
 from skewcube.measures.names import is_array
 from skewcube.measures.pieces import Piece, Totals
 from skewcube.measures.values import amounts, missing_rows, whole_counts
-
-if TYPE_CHECKING:
-    from skewcube.measures.measure import Measure
+lazy from skewcube.measures.measure import Measure
 
 # Merges what a function makes of each batch and its side, under a label for progress.
 Fold = Callable[[Callable[[Table, int], Any], str], Any]
@@ -169,7 +167,7 @@ class Question(ABC):
         return "No row counts."
 
     @abstractmethod
-    def measure(self, sides: Sequence[Totals]) -> "Measure":
+    def measure(self, sides: Sequence[Totals]) -> Measure:
         """The measure that answers the settled question."""
 
     def population(self) -> list[dict[str, Any]] | None:

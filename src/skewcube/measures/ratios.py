@@ -34,7 +34,7 @@ class Summed(Target):
 class _Tallying(NamedTuple):
     holds: bool
 
-    def merge(self, other: "_Tallying") -> "_Tallying":
+    def merge(self, other: _Tallying) -> _Tallying:
         return _Tallying(self.holds and other.holds)
 
 

@@ -53,7 +53,7 @@ class Census(Question):
         }
         return replace(self, reference=typed) if typed else self
 
-    def measure(self, sides: Sequence[Totals]) -> "Shares":
+    def measure(self, sides: Sequence[Totals]) -> Shares:
         bases = {"independent": "independent columns", "uniform": "equally likely values"}
         basis = "the stated shares"
         if isinstance(self.reference, str):

@@ -19,7 +19,7 @@ class Trials(NamedTuple):
     around: np.ndarray  # The parent's.
     signs: np.ndarray
 
-    def take(self, chosen: np.ndarray) -> "Trials":
+    def take(self, chosen: np.ndarray) -> Trials:
         return Trials(*(own.take(chosen, axis=0) for own in self))
 
     @property

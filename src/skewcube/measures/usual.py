@@ -25,11 +25,11 @@ class Moments(NamedTuple):
     hit_shares: np.ndarray
 
     @classmethod
-    def each(cls, hits: np.ndarray, rows: np.ndarray) -> "Moments":
+    def each(cls, hits: np.ndarray, rows: np.ndarray) -> Moments:
         """Those of each unit alone."""
         return cls(1.0 * (rows > 0), rows, hits, rows * rows, hits * hits / np.maximum(rows, _TINY))
 
-    def total(self) -> "Moments":
+    def total(self) -> Moments:
         return Moments(*(own.sum(axis=-1, keepdims=True) for own in self))
 
     @property

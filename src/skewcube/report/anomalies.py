@@ -23,7 +23,9 @@ def anomalies_text(entries: Sequence[Saved]) -> str:
         remarks = "; ".join(filter(None, [_values_text(entry), _others_text(entry)]))
         lines.append([*cells, printable(entry["reason"] + (f"  ({remarks})" if remarks else ""))])
     widths = [max(len(line[place]) for line in lines) for place in range(len(keys) + 2)]
-    return "\n".join("  ".join([*map(str.rjust, line, widths), line[-1]]) for line in lines)
+    return "\n".join(
+        "  ".join([*map(str.rjust, line, widths, strict=False), line[-1]]) for line in lines
+    )
 
 
 def anomalies_page(summary: Saved, scores: np.ndarray, source: str) -> str:

@@ -1,6 +1,8 @@
 """The chart of two arms in Matplotlib."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from matplotlib.axes import Axes
 
 from skewcube.report import arm_phrases, phrases
 from skewcube.report.arm_charts import ArmChart, ChartRow, Span, arm_chart
@@ -8,15 +10,12 @@ from skewcube.report.figures import Saved
 from skewcube.report.plots import INK, LITERAL, STYLES, wrapped
 from skewcube.runtime.optional import require
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
 # Rate and mix may pull opposite ways, so each has a lane of its own.
 _LANES = {"rate": (-0.16, 0.3), "mix": (0.16, 0.3), "rest": (0.0, 0.4)}
 _BETWEEN_ARMS = 0.5
 
 
-def plot_arms(saved: Saved, ax: "Axes | None" = None) -> "Axes":
+def plot_arms(saved: Saved, ax: Axes | None = None) -> Axes:
     """Draw the waterfall of a change, or each arm's differences with their 95% intervals."""
     chart = arm_chart(saved)
     rows: list[ChartRow] = []
@@ -55,7 +54,7 @@ def _label(row: ChartRow, saved: Saved) -> str:
     return wrapped(f"{phrases.cube_words(lead['conditions'])} ({row.tag}{verdict})", 45)
 
 
-def _draw_row(ax: "Axes", row: ChartRow, at: float) -> dict[str, Any]:
+def _draw_row(ax: Axes, row: ChartRow, at: float) -> dict[str, Any]:
     """Draw one row, and return a mark of each kind for the legend."""
     colour, marker = STYLES.get(row.side, (INK, "D"))
     marks = {span.kind: _draw_span(ax, span, at, colour) for span in row.spans}
@@ -72,7 +71,7 @@ def _draw_row(ax: "Axes", row: ChartRow, at: float) -> dict[str, Any]:
     return marks
 
 
-def _draw_span(ax: "Axes", span: Span, at: float, colour: str) -> Any:
+def _draw_span(ax: Axes, span: Span, at: float, colour: str) -> Any:
     kind, start, end = span
     if kind == "interval":
         return ax.hlines(at, start, end, color=colour, linewidth=3, alpha=0.45)
@@ -82,7 +81,7 @@ def _draw_span(ax: "Axes", span: Span, at: float, colour: str) -> Any:
     return ax.barh(at + offset, end - start, height, start, edgecolor=colour, **fill)
 
 
-def _frame(ax: "Axes", chart: ArmChart, marks: dict[str, Any], footnote: str) -> None:
+def _frame(ax: Axes, chart: ArmChart, marks: dict[str, Any], footnote: str) -> None:
     scale = chart.scale
     ax.set_xticks(list(scale.ticks), list(scale.ticks.values()), **LITERAL)
     ax.set_xlim(scale.low, scale.high)

@@ -62,5 +62,9 @@ def _table_lines(rows: list[Saved], metric: Saved) -> Iterator[str]:
     ]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for name, *numbers, remark in cells:
-        parts = [name.ljust(min(widths[0], 60)), *map(str.rjust, numbers, widths[1:]), remark]
+        parts = [
+            name.ljust(min(widths[0], 60)),
+            *map(str.rjust, numbers, widths[1:-1], strict=True),
+            remark,
+        ]
         yield "  ".join(["", *parts]).rstrip()

@@ -1,19 +1,16 @@
 """A fairness audit's ratios against the four-fifths line, as a Matplotlib chart."""
 
-from typing import TYPE_CHECKING
+lazy from matplotlib.axes import Axes
 
 from skewcube.report import fairness_words as words
 from skewcube.report.figures import Saved
 from skewcube.report.plots import INK, LITERAL, STYLES, wrapped
 from skewcube.runtime.optional import require
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
 _MOST_ROWS = 48
 
 
-def plot_ratios(saved: Saved, ax: "Axes | None" = None) -> "Axes":
+def plot_ratios(saved: Saved, ax: Axes | None = None) -> Axes:
     """Draw each metric's groups with their 95% intervals. Of too many, the flagged come first."""
     metrics = saved["metrics"]
     blocks = [_chosen(words.rows_of(saved, own), _MOST_ROWS // len(metrics)) for own in metrics]

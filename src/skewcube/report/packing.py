@@ -139,7 +139,9 @@ class _Packer:
         scores = Scores(
             *(np.array([getattr(own, key) for own in checks]) for key in Scores._fields)
         )
-        texts = map(Figures, *many_figures(scores, [own.interval for own in checks], saved))
+        texts = map(
+            Figures, *many_figures(scores, [own.interval for own in checks], saved), strict=True
+        )
         return [
             [
                 own["verdict"],
@@ -157,7 +159,7 @@ class _Packer:
         if is_change(saved):
             kinds = [kind_word(own._asdict()) for own in facts.parts]
             adds, *shares = many_changes(facts.parts, saved)
-            causes = map(cause_words, kinds, adds, *shares)
+            causes = map(cause_words, kinds, adds, *shares, strict=True)
             return [[0] * len(kinds), kinds, map("adds {}".format, adds), causes]
         tags = {own: printable(arm_words(own, saved)) * (len(self.arms) > 1) for own in self.arms}
         return [map(self.arms.index, facts.arm), map(tags.get, facts.arm), intervals]
@@ -182,7 +184,7 @@ class _Packer:
                 self._cells_inside(tuple(map(condition_from_dict, side))) for side in pair["cells"]
             ],
             "cells": [
-                list(map(self._heat_cell, *line))
+                list(map(self._heat_cell, *line, strict=True))
                 for line in zip(pair["rows"], pair["skew"], strict=True)
             ],
         }

@@ -1,16 +1,15 @@
 """The leads of saved findings, or the story of their columns, as a Matplotlib chart."""
 
 import textwrap
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from matplotlib.axes import Axes
 
 from skewcube.report import phrases
 from skewcube.report.figures import Saved
 from skewcube.report.leads import LeadChart, condition_texts, lead_chart, leads_by_side, side_of
 from skewcube.runtime.optional import require
 from skewcube.runtime.text import printable
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _MOST_A_SIDE = 10
 _MOST_SENTENCES = 3
@@ -21,7 +20,7 @@ STYLES = {"higher": ("#b8480a", "^"), "lower": ("#1d63ad", "v")}
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 
-def plot_leads(saved: Saved, ax: "Axes | None" = None) -> "Axes":
+def plot_leads(saved: Saved, ax: Axes | None = None) -> Axes:
     """Draw the first leads on each side with their 95% intervals.
 
     With no target, draw the strongest dependencies between columns instead, if there are any.
@@ -81,7 +80,7 @@ def _footnote(saved: Saved) -> str:
     return "\n".join(wrapped(line, 75) for line in lines).strip()
 
 
-def _draw_strengths(ax: "Axes", dependencies: list[Saved]) -> None:
+def _draw_strengths(ax: Axes, dependencies: list[Saved]) -> None:
     strengths = [own["strength"] for own in dependencies]
     bars = ax.barh(range(len(strengths)), strengths, height=0.6, color=INK)
     texts = [phrases.dependency_words(own)[1] for own in dependencies]
@@ -91,7 +90,7 @@ def _draw_strengths(ax: "Axes", dependencies: list[Saved]) -> None:
     ax.set_xlabel(wrapped(phrases.STRENGTH, 70), fontsize=9, **LITERAL)
 
 
-def _draw_leads(ax: "Axes", chart: LeadChart, sides: list[str], expected: str) -> None:
+def _draw_leads(ax: Axes, chart: LeadChart, sides: list[str], expected: str) -> None:
     scale = chart.scale
     level = chart.marks[0].expected
     ax.axvline(level, color=INK, linestyle="--", linewidth=1, label=expected.lower())

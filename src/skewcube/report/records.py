@@ -62,11 +62,13 @@ class Runs(NamedTuple):
     @classmethod
     def numbering(
         cls, lists: Sequence[Sequence[Any]], key: Callable[[Any], Any]
-    ) -> tuple["Runs", list[Any]]:
+    ) -> tuple[Runs, list[Any]]:
         """The lists as places among their distinct items, and those items."""
         items = list(chain.from_iterable(lists))
         firsts: dict[Any, int] = {}
-        first = np.fromiter(map(firsts.setdefault, map(key, items), range(len(items))), np.intp)
+        first = np.fromiter(
+            map(firsts.setdefault, map(key, items), range(len(items)), strict=True), np.intp
+        )
         places = (first == np.arange(len(items))).cumsum()[first] - 1
         lengths = np.fromiter(map(len, lists), np.intp, len(lists))
         return cls(places, lengths), list(map(items.__getitem__, firsts.values()))
@@ -75,11 +77,11 @@ class Runs(NamedTuple):
     def starts(self) -> np.ndarray:
         return self.lengths.cumsum() - self.lengths
 
-    def take(self, chosen: Any) -> "Runs":
+    def take(self, chosen: Any) -> Runs:
         lengths = self.lengths[chosen]
         return Runs(self.places[spans(self.starts[chosen], lengths)], lengths)
 
-    def distinct(self) -> tuple["Runs", np.ndarray]:
+    def distinct(self) -> tuple[Runs, np.ndarray]:
         """The same lists as places among those that they use, and those."""
         used, places = renumbered(self.places)
         return self._replace(places=places), used
@@ -91,7 +93,7 @@ class Runs(NamedTuple):
             among, used = self.distinct()
             items = np.fromiter(make(used), object, len(used))[among.places]
         ends = [0, *self.lengths.cumsum().tolist()]
-        return map(tuple(items.tolist()).__getitem__, map(slice, ends, ends[1:]))
+        return map(tuple(items.tolist()).__getitem__, map(slice, ends, ends[1:], strict=False))
 
 
 class Facts(NamedTuple):
@@ -121,7 +123,7 @@ class Records(Sequence[dict[str, Any]]):
     @classmethod
     def of(
         cls, conditions: list[Condition], cubes: Runs, scores: Scores, parents: Runs, facts: Facts
-    ) -> "Records":
+    ) -> Records:
         """Here conditions may repeat, and parents are counted from the first."""
         # Equal conditions may still be printed in different ways.
         same, distinct = Runs.numbering([conditions], lambda own: repr(own.to_dict()))
@@ -180,6 +182,8 @@ class Records(Sequence[dict[str, Any]]):
             scores = (own[subgroups].tolist() for own in self.scores)
             return [self.named(subgroups, conditions), *scores]
 
-        parents = self.parents.take(places).tuples(lambda own: map(subgroup, *fields(own)))
+        parents = self.parents.take(places).tuples(
+            lambda own: map(subgroup, *fields(own), strict=True)
+        )
         facts = [own[some] for own in self.facts]
-        return map(finding, *fields(places), *facts[:3], parents, *facts[3:])
+        return map(finding, *fields(places), *facts[:3], parents, *facts[3:], strict=True)

@@ -19,6 +19,7 @@ from skewcube.report.fairness_words import families
 from skewcube.results.fairness_schema import SavedFairness, SavedStanding
 from skewcube.results.finding import rows_meeting
 from skewcube.runtime.files import write_whole
+lazy from skewcube.report.fairness_plot import plot_ratios
 
 _RATIOS = ("ratio", "low", "high", "raw_ratio", "overall_ratio")
 _TYPES: dict[str, Any] = {
@@ -102,7 +103,7 @@ class Fairness:
         self._saved = saved
 
     @classmethod
-    def from_dict(cls, saved: Any) -> "Fairness":
+    def from_dict(cls, saved: Any) -> Fairness:
         """The inverse of `to_dict`. A damaged form raises what `results.saved` reports."""
         result = cls(msgspec.convert(saved, SavedFairness))
         json.dumps(saved, allow_nan=False, ensure_ascii=False).encode()
@@ -174,6 +175,4 @@ class Fairness:
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the ratios against the four-fifths line, and return the Matplotlib axes."""
-        from skewcube.report.fairness_plot import plot_ratios
-
         return plot_ratios(self._saved, ax)

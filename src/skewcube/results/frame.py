@@ -54,7 +54,7 @@ def _reals(name: str, numbers: Sequence[Any]) -> pl.Series:
 def _numbers(scores: list[list[Any]], intervals: list[Any], p_values: list[Any]) -> list[pl.Series]:
     return [
         pl.Series("rows", scores[0], pl.Int64),
-        *map(_reals, Scores._fields[1:], scores[1:]),
+        *map(_reals, Scores._fields[1:], scores[1:], strict=True),
         _reals("low", [own and own[0] for own in intervals]),
         _reals("high", [own and own[1] for own in intervals]),
         _reals("p_adjusted", p_values),

@@ -80,7 +80,7 @@ class Rescored:
     def measure(self) -> Measure:
         return self.examiner.measure
 
-    def without_units(self) -> "Rescored":
+    def without_units(self) -> Rescored:
         return replace(self, examiner=replace(self.examiner, units=()))
 
     def support(self, header: Header) -> tuple[list[tuple[int, ...]], np.ndarray]:

@@ -27,6 +27,14 @@ from skewcube.runtime.bulk import in_bulk
 from skewcube.runtime.files import write_whole
 from skewcube.runtime.optional import require
 from skewcube.runtime.text import printable
+lazy from skewcube.report.arm_plot import plot_arms
+lazy from skewcube.report.filters import finding_filter
+lazy from skewcube.report.html import report_html
+lazy from skewcube.report.notebook import notebook_html
+lazy from skewcube.report.plots import plot_leads
+lazy from skewcube.results.checking import check_findings
+lazy from skewcube.results.explaining import explain_subgroup
+lazy from skewcube.results.saved import read_saved
 
 _LINES_AT_ONCE = 1 << 9
 
@@ -82,8 +90,6 @@ class Findings(Sequence[Finding]):
         return "\n".join([text, *map(printable, remarks(self.header))])
 
     def _repr_html_(self) -> str:
-        from skewcube.report.notebook import notebook_html
-
         return notebook_html(self._shown())
 
     @property
@@ -193,15 +199,10 @@ class Findings(Sequence[Finding]):
     @in_bulk()
     def to_html(self, path: str | os.PathLike[str]) -> None:
         """Write the report: one page that works offline and holds no rows."""
-        from skewcube.report.html import report_html
-
         write_whole(path, report_html(self._shown()))
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the leads, observed against expected, and return the Matplotlib axes."""
-        from skewcube.report.arm_plot import plot_arms
-        from skewcube.report.plots import plot_leads
-
         return (plot_arms if self.header["arms"] else plot_leads)(self._shown(), ax)
 
     def filter_code(self, finding: Subgroup, dialect: str = "pandas") -> str:
@@ -209,8 +210,6 @@ class Findings(Sequence[Finding]):
 
         `dialect` is "pandas", "polars" or "sql": `findings.filter_code(findings[0], "sql")`.
         """
-        from skewcube.report.filters import finding_filter
-
         if not isinstance(finding, Subgroup):
             raise OptionError(
                 f"filter_code takes a finding, such as findings[0], not {finding!r:.80}."
@@ -219,7 +218,7 @@ class Findings(Sequence[Finding]):
             self.header, finding.conditions, dialect, getattr(finding, "arm", None)
         )
 
-    def check(self, new_data: Any, **arguments: Any) -> "Findings":
+    def check(self, new_data: Any, **arguments: Any) -> Findings:
         """Score the findings on fresh rows, with the saved bins, and say which hold.
 
         Returns the same findings, each with a `check`. A search picks the subgroups that look
@@ -228,8 +227,6 @@ class Findings(Sequence[Finding]):
         `weights`, where they differ from the search's; and `read`,
         `threads`, `memory_limit` and `client`, as in `find`.
         """
-        from skewcube.results.checking import check_findings
-
         header, findings = check_findings(self.header, self, new_data, self._given | arguments)
         return Findings(header.copy, findings, self._given)
 
@@ -240,8 +237,6 @@ class Findings(Sequence[Finding]):
         `{"sex": "Female", "age": (30, 50), "job": None}`. The arguments are those of `check`,
         and `arm` where an experiment has several.
         """
-        from skewcube.results.explaining import explain_subgroup
-
         arm = arguments.pop("arm", getattr(subgroup, "arm", None))
         header, arms = of_arm(self.header, arm), self.header["arms"]
         if len(arms) < 2:
@@ -256,7 +251,5 @@ class Findings(Sequence[Finding]):
 
 def load(path: str | os.PathLike[str]) -> Findings | Any:
     """Read the findings, or the fairness audit, that `save` or `--format json` wrote."""
-    from skewcube.results.saved import read_saved
-
     saved = read_saved(path)
     return Findings(saved[0].copy, Recorded(saved[1])) if isinstance(saved, tuple) else saved

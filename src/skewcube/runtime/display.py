@@ -7,6 +7,12 @@ from threading import Event, Lock, Thread
 from time import monotonic
 from typing import Any
 
+lazy from rich.console import Console
+lazy from rich.live import Live
+lazy from rich.progress_bar import ProgressBar
+lazy from rich.table import Table
+lazy from rich.text import Text
+
 from skewcube.runtime.progress import Listener, is_heard, listener, listening
 
 # How long a command, and a call from Python, run before they show a bar.
@@ -73,11 +79,6 @@ class _Display(Listener):
     def _draw(self) -> None:
         if self._closed.wait(self._quiet):
             return
-        from rich.console import Console
-        from rich.live import Live
-        from rich.progress_bar import ProgressBar
-        from rich.table import Table
-        from rich.text import Text
 
         def line() -> Any:
             label, share, words = self._status()

@@ -61,7 +61,7 @@ def fresh_interpreter(main: Callable[[], None], **streams: Any) -> subprocess.Po
 
 def in_fresh_process(
     work: Callable[[Any], Iterable[Any]], callback: Callable[[Any], Any] | None = None
-) -> Generator[Any, None, None]:
+) -> Generator[Any]:
     """Yield what `work(callback)` yields in a new interpreter, and raise what it raises.
 
     `callback` runs here, once for each distinct argument, so it need not pickle.

@@ -44,7 +44,7 @@ class Address(str):
     whole: str
 
     @classmethod
-    def of(cls, address: str) -> "Address":
+    def of(cls, address: str) -> Address:
         shown = cls(public_address(address))
         shown.whole = getattr(address, "whole", address)
         return shown

@@ -11,12 +11,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache
 from threading import Event, Lock, Semaphore
-from typing import TypeVar
 
 from skewcube.runtime.arguments import whole
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _POLL_SECONDS = 0.05
 # For each map that this work is inside: set once that has failed.
@@ -27,10 +23,8 @@ _allowance: ContextVar[Semaphore | None] = ContextVar("allowance", default=None)
 
 def thread_count(threads: int | None = None) -> int:
     """The threads to use: every core that this process may run on, or fewer on request."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    if threads is None:
-        return cores or 1
-    return min(whole("threads", threads, 1), cores or 1)
+    cores = os.process_cpu_count() or 1
+    return cores if threads is None else min(whole("threads", threads, 1), cores)
 
 
 @cache
@@ -62,7 +56,7 @@ def check_wanted() -> None:
         raise _Abandoned
 
 
-def watched(
+def watched[Result](
     work: Callable[[], Result], poll: Callable[[], None], halt: Callable[[], None]
 ) -> Result:
     """Run a long kernel on a thread of its own, and `halt` it at Ctrl-C or when `poll` raises."""
@@ -77,7 +71,7 @@ def watched(
         return running.result()
 
 
-def parallel_map(
+def parallel_map[Item, Result](
     work: Callable[[Item], Result],
     items: Iterable[Item],
     threads: int | None = None,
@@ -104,7 +98,9 @@ def parallel_map(
             allowance.release(extra)
 
 
-def _shared_out(work: Callable[[Item], Result], items: Iterable[Item], extra: int) -> list[Result]:
+def _shared_out[Item, Result](
+    work: Callable[[Item], Result], items: Iterable[Item], extra: int
+) -> list[Result]:
     queue = enumerate(items)
     lock = Lock()
     results: dict[int, Result] = {}

@@ -181,7 +181,7 @@ class AgainstUsual(Across):
         naming: np.ndarray,
         units: Units,
         columns: Sequence[str],
-    ) -> "AgainstUsual":
+    ) -> AgainstUsual:
         # An id that only today has is no statement about today.
         naming = naming & [*(own in units.grouping.columns for own in columns), False]
         clumps = np.array([*((units.clumping or {}).get(own, 1.0) for own in columns), 1.0])

@@ -36,7 +36,7 @@ class Confirmed(NamedTuple):
     log_p: np.ndarray
 
     @classmethod
-    def join(cls, parts: Sequence["Confirmed"], space: Space) -> "Confirmed":
+    def join(cls, parts: Sequence[Confirmed], space: Space) -> Confirmed:
         found = Found.join([own.found for own in parts], max(space.depth, 1), space.rule.measures)
         return cls(found, np.concatenate([np.empty(0), *(own.log_p for own in parts)]))
 

@@ -61,14 +61,14 @@ class Examiner:
     columns: Sequence[str]  # The column of each.
 
     @classmethod
-    def of(cls, encoded: Encoded, runs: np.ndarray, rule: Rule) -> "Examiner":
+    def of(cls, encoded: Encoded, runs: np.ndarray, rule: Rule) -> Examiner:
         fields = [own.field for own in encoded.layout.every]
         named = _name_units(encoded.units, [None if own.is_derived else own.name for own in fields])
         naming = named[encoded.layout.owners[runs[:, 0]]]
         columns = [fields[own].name for own in encoded.layout.owners[runs[:, 0]].tolist()]
         return cls(encoded.store, encoded.measure, encoded.units, rule, runs, naming, columns)
 
-    def viewing(self, view: View, conditions: Sequence[Condition]) -> "Examiner":
+    def viewing(self, view: View, conditions: Sequence[Condition]) -> Examiner:
         """The same, for the conditions of a view."""
         naming = _name_units(
             self.units, [None if part_of(own) else own.column for own in conditions]

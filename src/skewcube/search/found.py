@@ -23,7 +23,7 @@ class Found(NamedTuple):
     sums: np.ndarray  # For each finding in turn, the sums of every subset of its conditions.
 
     @classmethod
-    def join(cls, parts: Sequence["Found"], depth: int, measures: int) -> "Found":
+    def join(cls, parts: Sequence[Found], depth: int, measures: int) -> Found:
         none = (np.empty((0, depth), np.int32), np.empty((0, measures + 1)))
         return cls(*(np.concatenate(arrays) for arrays in zip(none, *parts, strict=True)))
 
@@ -41,7 +41,7 @@ class Found(NamedTuple):
         """Each cube's own sums."""
         return self.sums.take(self.ends - 1, axis=0)
 
-    def take(self, chosen: np.ndarray) -> "Found":
+    def take(self, chosen: np.ndarray) -> Found:
         subsets = 1 << self.sizes
         starts = (subsets.cumsum() - subsets)[chosen]
         return Found(self.cubes[chosen], self.sums.take(spans(starts, subsets[chosen]), axis=0))

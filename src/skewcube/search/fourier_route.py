@@ -89,7 +89,7 @@ def estimated_seconds(
         if request.depth == 0:
             return 0.0
         listing = plan_listing(request)
-    except (LimitError, OptionError):
+    except LimitError, OptionError:
         return inf
     by_chance = listed_by_chance(listing)
     if max(by_chance) > LIST_LIMIT / 2:

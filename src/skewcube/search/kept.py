@@ -18,7 +18,7 @@ class Kept:
     groups: np.ndarray
 
     @classmethod
-    def root(cls, space: Space, lanes: Lanes) -> "Kept":
+    def root(cls, space: Space, lanes: Lanes) -> Kept:
         measures = space.rule.measures
         singles = space.encoded.single_sums(space.runs)[lanes.names[::2], :measures]
         fans = singles.reshape(-1, WIDTH, measures).transpose(0, 2, 1).astype(np.int32, order="C")
@@ -26,7 +26,7 @@ class Kept:
         root = Stems(rows, space.encoded.whole[None].copy(), fans)
         return cls(root, np.empty(0, np.int32), np.arange(2))
 
-    def with_batches(self, batches: list[Stems], size: int) -> "Kept":
+    def with_batches(self, batches: list[Stems], size: int) -> Kept:
         """These stems and those of the next size, whose batches number their fans from 0."""
         parts, old = [self.stems, *batches], len(self.stems.rows)
         slots = 0

@@ -34,7 +34,7 @@ class Ranking:
     explained_by: np.ndarray  # For each place, the place of its lead.
 
     @classmethod
-    def of(cls, ledger: Ledger, leads: list[int], lead_of: np.ndarray) -> "Ranking":
+    def of(cls, ledger: Ledger, leads: list[int], lead_of: np.ndarray) -> Ranking:
         """`leads` holds the strongest first. A finding whose lead is -1 is left out."""
         signs = ledger.space.encoded.measure.signs(ledger.entries.own)
         others = ledger.entries.by_strength

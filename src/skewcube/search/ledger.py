@@ -37,7 +37,7 @@ class Entries:
     sharpened: np.ndarray
 
     @classmethod
-    def of(cls, space: Space, outcome: Outcome) -> "Entries":
+    def of(cls, space: Space, outcome: Outcome) -> Entries:
         found, count = outcome.found, len(outcome.found.cubes)
         support = space.examiner.support(found)
         penalties = np.array(space.penalties)[found.sizes]
@@ -62,10 +62,10 @@ class Entries:
     def _arrays(self) -> list[np.ndarray]:
         return [self.log_p, self.ratios, self.penalties, self.units, self.factors, self.sharpened]
 
-    def take(self, chosen: np.ndarray) -> "Entries":
+    def take(self, chosen: np.ndarray) -> Entries:
         return Entries(self.found.take(chosen), *(own[chosen] for own in self._arrays()))
 
-    def then(self, more: "Entries") -> "Entries":
+    def then(self, more: Entries) -> Entries:
         found = Found(*map(np.concatenate, zip(self.found, more.found, strict=True)))
         return Entries(
             found, *map(np.concatenate, zip(self._arrays(), more._arrays(), strict=True))

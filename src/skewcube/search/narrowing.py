@@ -5,7 +5,7 @@ that have a large partner in each other column, and in several parts if that is 
 """
 
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import batched, combinations
 from math import prod
 
 import numpy as np
@@ -52,8 +52,8 @@ class Narrower:
             for pair in combinations(sorted(a for a in row if self._wide[a]), 2)
         }
         unknown = sorted(pairs - self._partners.keys())
-        for start in range(0, len(unknown), _PAIRS_AT_ONCE):
-            self._count_pairs(unknown[start : start + _PAIRS_AT_ONCE])
+        for some in batched(unknown, _PAIRS_AT_ONCE, strict=False):
+            self._count_pairs(list(some))
         for row in rows:
             codes = {axis: (1 << self._widths[axis]) - 1 for axis in row if self._wide[axis]}
             yield from self._parts(row, codes, sets.shape[1])

@@ -6,6 +6,8 @@ from skewcube.errors import LimitError, OptionError
 from skewcube.kernels.count.set_counts import FIRST_MASK
 from skewcube.runtime.threads import thread_count
 from skewcube.search.space import Space
+lazy from skewcube.fourier.bits import pack_columns, padded_words
+lazy from skewcube.search.fourier_route import estimated_seconds, propose_sets
 
 # Below this much work the exhaustive route ends before the other has planned.
 _WORTH_PLANNING = 1e7
@@ -32,8 +34,6 @@ def prefers_fourier(space: Space, exhaustive_work: float) -> bool:
     """Whether the Fourier route applies and should take less time."""
     if exhaustive_work < _WORTH_PLANNING or fourier_obstacle(space):
         return False
-    from skewcube.search.fourier_route import estimated_seconds
-
     options, encoded = space.options, space.encoded
     seconds = estimated_seconds(
         int(encoded.measure.rows),
@@ -54,8 +54,6 @@ def fourier_sets(space: Space) -> tuple[np.ndarray, dict[str, object]]:
     if obstacle := fourier_obstacle(space):
         error = LimitError if "memory" in obstacle else OptionError
         raise error(f"The Fourier route cannot be used: {obstacle}. Use method='exhaustive'.")
-    from skewcube.search.fourier_route import propose_sets
-
     options, axes = space.options, np.sort(space.order)
     proposal = propose_sets(
         _packed(space, axes),
@@ -92,8 +90,6 @@ def _shares(space: Space, axes: np.ndarray) -> np.ndarray:
 
 def _packed(space: Space, axes: np.ndarray) -> np.ndarray:
     """Code 1 of each axis as bits, with counted rows repeated."""
-    from skewcube.fourier.bits import pack_columns, padded_words
-
     encoded = space.encoded
     parts, loose = [], np.empty((len(axes), 0), np.uint8)
     for block in encoded.store.blocks():

@@ -50,7 +50,7 @@ def search(space: Space, deadline: float, depth_is_given: bool) -> Outcome:
     if options.method == "fourier" or (auto and prefers_fourier(space, sum(exhaustive.work))):
         try:
             sets, route = fourier_sets(space)
-        except (LimitError, OptionError):
+        except LimitError, OptionError:
             if options.method == "fourier":
                 raise
         else:

@@ -39,7 +39,7 @@ def products_by_size(factors: Sequence[Any], depth: int) -> list[Any]:
     sums, running = [1], [1] * len(factors)
     for _ in range(depth):
         # The same sums, among the factors before each.
-        running = [0, *accumulate(map(mul, factors, running))]
+        running = [0, *accumulate(map(mul, factors, running, strict=False))]
         sums.append(running[-1])
     return sums
 
@@ -88,7 +88,7 @@ class Space:
         return np.append(self.axes.table[:, 3], 0)[sets].any(axis=1)
 
     @classmethod
-    def of(cls, encoded: Encoded, options: Options, support_is_given: bool = True) -> "Space":
+    def of(cls, encoded: Encoded, options: Options, support_is_given: bool = True) -> Space:
         layout, rule = encoded.layout, encoded.measure.rule_for(options)
         sums = encoded.single_sums(layout.runs)
         kept = large(rule, sums)

@@ -28,7 +28,7 @@ def default_client() -> Any:
     """The client that Dask itself would compute with, or None."""
     try:
         return sys.modules["distributed"].default_client()
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         return None
 
 

@@ -67,7 +67,7 @@ class _Outline:
     levels: dict[str, tuple]
 
     @classmethod
-    def of(cls, read: ReadOptions, wanted: Wanted, rows: Any) -> "_Outline":
+    def of(cls, read: ReadOptions, wanted: Wanted, rows: Any) -> _Outline:
         table = load_table(rows, read, wanted)
         filled = {column.name: column.null_count() < len(column) for column in table.frame}
         return cls(len(rows), dict(table.frame.schema), filled, table.ordered, dict(table.levels))

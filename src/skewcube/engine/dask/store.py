@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import partial, reduce
-from itertools import chain
 from operator import add
 from typing import Any, NamedTuple
 
@@ -20,7 +19,6 @@ from skewcube.engine.store import (
     Keep,
     LocalStore,
     Store,
-    Verdict,
     count_all,
     passes,
     well_filled,
@@ -113,7 +111,9 @@ class ClusterStore(Store):
             tick(1.0)
         return sums
 
-    def run(self, jobs: Iterable[Job[Verdict]], advance: Advance, keep: Keep[Verdict]) -> None:
+    def run[Verdict](
+        self, jobs: Iterable[Job[Verdict]], advance: Advance, keep: Keep[Verdict]
+    ) -> None:
         cluster = self._cluster
         ending = cluster.ending()
         # For each task in flight: its work, and the lane that it frees if it gives verdicts.
@@ -192,17 +192,17 @@ def _size(shard: Shard) -> tuple[int, int]:
 
 
 def _join(*shards: Shard) -> Shard:
-    return Shard(chain.from_iterable(shard.blocks for shard in shards))
+    return Shard(*shard.blocks for shard in shards)
 
 
 def _summed(count: Count, *shards: Shard) -> np.ndarray:
     return reduce(add, (count(block) for shard in shards for block in shard.blocks))
 
 
-def _judged(jobs: Sequence[Job[Verdict]], sums: np.ndarray) -> list[Verdict]:
+def _judged[Verdict](jobs: Sequence[Job[Verdict]], sums: np.ndarray) -> list[Verdict]:
     # A copy, since the judge writes to its sums and Dask may run a task again.
     return [job.judge(own) for job, own in with_sums(jobs, sums.copy())]
 
 
-def _settled(jobs: Sequence[Job[Verdict]], shard: Shard) -> list[Verdict]:
+def _settled[Verdict](jobs: Sequence[Job[Verdict]], shard: Shard) -> list[Verdict]:
     return [job.judge(_summed(job.tables.count, shard)) for job in jobs]

@@ -33,7 +33,7 @@ class Screen:
     seconds: float
 
     @classmethod
-    def whole(cls, rows: int, seconds: float) -> "Screen":
+    def whole(cls, rows: int, seconds: float) -> Screen:
         """No sample."""
         return cls(rows, np.empty(0, np.int64), np.empty(0), seconds)
 

@@ -30,7 +30,7 @@ class Split:
     right: int
 
     @classmethod
-    def dealing(cls, problem: Problem, share: float, most: int) -> "Split":
+    def dealing(cls, problem: Problem, share: float, most: int) -> Split:
         """About `share` of the columns on the left, and at most `most` halves on either side."""
 
         def widest(size: int, columns: int) -> int:

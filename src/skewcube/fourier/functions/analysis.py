@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -23,8 +23,6 @@ from skewcube.fourier.spectrum import Spectrum
 from skewcube.runtime.arguments import real, whole
 from skewcube.runtime.arrays import Bits, Floats
 from skewcube.runtime.memory import require_memory
-
-Answer = TypeVar("Answer")
 
 # Up to this many variables, a truth table is filled whenever a measure needs one.
 _EXACT_VARIABLES = 24
@@ -115,7 +113,7 @@ class Analysis:
         """The share of inputs on which the function differs from a parity (Section 1.1)."""
         return _affine(self.coefficient(variables), 0.5, -0.5)
 
-    def inner_product(self, other: "Analysis") -> Quantity:
+    def inner_product(self, other: Analysis) -> Quantity:
         """The mean of the product of two functions (Section 1.1)."""
         self._require_same_inputs(other)
         if (product := self._sparse_product(other)) is not None:
@@ -126,7 +124,7 @@ class Analysis:
         sampler = other._sampler if other._always_sample else self._sampler
         return sampler.inner_product(self._form, other._form)[0]
 
-    def plancherel(self, other: "Analysis") -> Quantity:
+    def plancherel(self, other: Analysis) -> Quantity:
         """The sum of the products of two functions' coefficients, which is their inner product."""
         self._require_same_inputs(other)
         if self._terms() is None and self._has_table() and other._has_table():
@@ -225,11 +223,11 @@ class Analysis:
     def _terms(self, degree: int | None = None) -> Spectrum | None:
         return None if self._always_sample else self._form.terms(degree)
 
-    def _exact(self, ask: Callable[[Form], Answer | None]) -> Answer | None:
+    def _exact[Answer](self, ask: Callable[[Form], Answer | None]) -> Answer | None:
         answer = None if self._always_sample else ask(self._form)
         return ask(self._table) if answer is None and self._has_table() else answer
 
-    def _sparse_product(self, other: "Analysis") -> Quantity | None:
+    def _sparse_product(self, other: Analysis) -> Quantity | None:
         """Plancherel's sum, where one spectrum is short and the other can be looked up."""
         for short, long in ((self, other), (other, self)):
             terms = short._terms()
@@ -243,7 +241,7 @@ class Analysis:
             raise InputError(f"x must have shape ({self.n},) or (m, {self.n}), not {inputs.shape}.")
         return inputs
 
-    def _require_same_inputs(self, other: "Analysis") -> None:
+    def _require_same_inputs(self, other: Analysis) -> None:
         if not isinstance(other, Analysis) or other.n != self.n:
             raise InputError(f"other must be a BooleanFunction with n={self.n}, not {other!r}.")
 

@@ -1,10 +1,11 @@
 """`BooleanFunction`: its constructors, and its measures beside the lecture's bounds."""
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy from matplotlib.axes import Axes
 
 from skewcube.errors import InputError
 from skewcube.fourier.bits import as_bits
@@ -15,9 +16,6 @@ from skewcube.fourier.functions.comparison import Bound, bounds_beside_measures
 from skewcube.fourier.functions.formulas import BlackBox, Halfspace, Polynomial
 from skewcube.fourier.functions.tables import TruthTable, require_table
 from skewcube.fourier.functions.trees import Tree
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 class BooleanFunction(Analysis):
@@ -33,7 +31,7 @@ class BooleanFunction(Analysis):
     """
 
     @classmethod
-    def from_truth_table(cls, values: ArrayLike) -> "BooleanFunction":
+    def from_truth_table(cls, values: ArrayLike) -> BooleanFunction:
         """From all 2^n values, as ±1 or as bits.
 
         >>> BooleanFunction.from_truth_table([0, 1, 0, 1]).spectrum()
@@ -50,7 +48,7 @@ class BooleanFunction(Analysis):
         return cls(TruthTable(bits.copy()))
 
     @classmethod
-    def from_callable(cls, function: Callable[[Any], ArrayLike], n: int) -> "BooleanFunction":
+    def from_callable(cls, function: Callable[[Any], ArrayLike], n: int) -> BooleanFunction:
         """From a function that maps an (m, n) array of ±1 to m values, as ±1 or as bits.
 
         >>> BooleanFunction.from_callable(lambda x: x[:, 0] * x[:, 2], n=3).spectrum()
@@ -61,7 +59,7 @@ class BooleanFunction(Analysis):
     @classmethod
     def from_spectrum(
         cls, spectrum: Mapping[tuple[int, ...], float], n: int | None = None
-    ) -> "BooleanFunction":
+    ) -> BooleanFunction:
         """From every nonzero Fourier coefficient (Section 1.1).
 
         >>> BooleanFunction.from_spectrum({(0, 1): -1.0}).truth_table().tolist()
@@ -70,7 +68,7 @@ class BooleanFunction(Analysis):
         return cls(Polynomial(spectrum, n))
 
     @classmethod
-    def from_tree(cls, tree: Any, n: int | None = None) -> "BooleanFunction":
+    def from_tree(cls, tree: Any, n: int | None = None) -> BooleanFunction:
         """From nested (variable, subtree if +1, subtree if −1) tuples with ±1 leaves (Section 2.1).
 
         A scikit-learn decision tree that was fitted on Boolean features and labels serves too.
@@ -81,7 +79,7 @@ class BooleanFunction(Analysis):
         return cls(Tree(tree, n))
 
     @classmethod
-    def from_circuit(cls, circuit: Any, n: int | None = None) -> "BooleanFunction":
+    def from_circuit(cls, circuit: Any, n: int | None = None) -> BooleanFunction:
         """From nested ("and", ...), ("or", ...) and ("not", x) tuples (Section 2.2).
 
         Their inputs are variables' numbers, True, False or other gates.
@@ -92,7 +90,7 @@ class BooleanFunction(Analysis):
         return cls(Circuit(circuit, n))
 
     @classmethod
-    def from_halfspace(cls, weights: ArrayLike, threshold: float = 0.0) -> "BooleanFunction":
+    def from_halfspace(cls, weights: ArrayLike, threshold: float = 0.0) -> BooleanFunction:
         """sign(weights·x − threshold), with +1 on a tie (Definition 2).
 
         >>> BooleanFunction.from_halfspace([1, 1]).truth_table().tolist()
@@ -108,10 +106,10 @@ class BooleanFunction(Analysis):
         """
         return bounds_beside_measures(self, self._form, epsilon)
 
-    def plot_weights(self, ax: "Axes | None" = None, label: str | None = None) -> "Axes":
+    def plot_weights(self, ax: Axes | None = None, label: str | None = None) -> Axes:
         """Draw the weight at each degree, with intervals where it is estimated."""
         return plots.plot_weights(self, ax, label or str(self))
 
-    def plot_noise_sensitivity(self, ax: "Axes | None" = None, label: str | None = None) -> "Axes":
+    def plot_noise_sensitivity(self, ax: Axes | None = None, label: str | None = None) -> Axes:
         """Draw the noise sensitivity from 0 to 1/2, with intervals where it is estimated."""
         return plots.plot_noise_sensitivity(self, ax, label or str(self))

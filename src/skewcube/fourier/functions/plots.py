@@ -1,21 +1,19 @@
 """Matplotlib charts of one function. Pass the same axes again to compare several."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy from matplotlib.axes import Axes
 
 from skewcube.fourier.functions.analysis import Analysis
 from skewcube.fourier.functions.quantities import Quantities
 from skewcube.runtime.optional import require
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
 _MOST_MARKERS = 60
 _RATES = 0.5 * np.linspace(0, 1, 41) ** 2  # Closer together near 0, where the curve is steepest.
 
 
-def plot_weights(function: Analysis, ax: "Axes | None", label: str) -> "Axes":
+def plot_weights(function: Analysis, ax: Axes | None, label: str) -> Axes:
     weights = function.weight_by_degree()
     marker = "o" if len(weights) <= _MOST_MARKERS else ""
     ax = _draw(ax, np.arange(len(weights)), weights, label, marker)
@@ -24,13 +22,13 @@ def plot_weights(function: Analysis, ax: "Axes | None", label: str) -> "Axes":
     return ax
 
 
-def plot_noise_sensitivity(function: Analysis, ax: "Axes | None", label: str) -> "Axes":
+def plot_noise_sensitivity(function: Analysis, ax: Axes | None, label: str) -> Axes:
     ax = _draw(ax, _RATES, function.noise_sensitivity(_RATES), label, marker="")
     ax.set(xlabel="chance that each bit flips", ylabel="noise sensitivity")
     return ax
 
 
-def _draw(ax: "Axes | None", places: Any, values: Quantities, label: str, marker: str) -> "Axes":
+def _draw(ax: Axes | None, places: Any, values: Quantities, label: str, marker: str) -> Axes:
     if ax is None:
         ax = require("matplotlib.pyplot", "plot").subplots(layout="constrained")[1]
     if not values.exact:

@@ -20,7 +20,7 @@ class ParitySum:
     values: Floats
 
     @classmethod
-    def empty(cls, words: int) -> "ParitySum":
+    def empty(cls, words: int) -> ParitySum:
         return cls(np.zeros((0, words), np.uint64), np.zeros(0))
 
     def __call__(self, points: Words) -> Floats:
@@ -28,13 +28,13 @@ class ParitySum:
             [characters(block, self.sets) @ self.values for block in blocks(points, self.sets)]
         )
 
-    def __add__(self, other: "ParitySum") -> "ParitySum":
+    def __add__(self, other: ParitySum) -> ParitySum:
         sets, places = np.unique(np.vstack([self.sets, other.sets]), axis=0, return_inverse=True)
         values = np.zeros(len(sets))
         np.add.at(values, places.ravel(), np.concatenate([self.values, other.values]))
         return ParitySum(sets, values)
 
-    def reaching(self, size: float) -> "ParitySum":
+    def reaching(self, size: float) -> ParitySum:
         """The terms of at least this magnitude."""
         kept = np.abs(self.values) >= size
         return ParitySum(self.sets[kept], self.values[kept])
