@@ -38,6 +38,8 @@ class Grouping:
             return series
         if dtype.is_numeric():
             numbers = series.cast(pl.Float64).to_numpy()
+            if not (numbers >= FIRST_EPOCH).any():  # Such as a month or a day of it.
+                return pl.Series(numbers)
             periods = np.floor(epoch_seconds(numbers) * 1e6 / MICROSECONDS[self.period])
             return pl.Series(np.where(numbers >= FIRST_EPOCH, periods, numbers))
         if not isinstance(dtype, pl.Datetime):

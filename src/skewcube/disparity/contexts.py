@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from math import exp
+from time import monotonic
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -144,12 +145,15 @@ class ContextSearch:
     ) -> Searched | None:
         """None if the time ends before its rows are read."""
         options = replace(self.options, alpha=level.alpha and level.alpha * level.share)
+        started = monotonic()
         try:
             with until(deadline):
                 check_time()
                 surveyed, space = self._space(pairing, shared, options)
         except Stopped:
             return None
+        # Counting its contexts will take about as long as reading its rows did.
+        deadline -= monotonic() - started
         outcome = search(space, deadline, "depth" in self.given)
         listing = Listing(surveyed, space, outcome, {}, deadline)
         candidates = [

@@ -27,7 +27,9 @@ def numbered(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         width = int(line.max(initial=0)) + 1
         if span * width >= 2**62:
             numbers, span = np.unique(numbers, return_inverse=True)[1], len(numbers)
-        numbers, span = numbers * width + line, span * width
+        numbers *= width
+        numbers += line
+        span *= width
     if span <= 4 * len(numbers):
         numbers = renumbered(numbers)[1]
     else:
@@ -44,10 +46,13 @@ class Tally(NamedTuple):
     sums: np.ndarray
 
     @classmethod
-    def added(cls, keys: np.ndarray, places: np.ndarray, sums: np.ndarray) -> Tally:
-        """From sums that each belong to the column of `keys` at its place."""
-        used, places = renumbered(places)
-        return cls(keys[:, used], np.array([np.bincount(places, own) for own in sums], float))
+    def added(cls, keys: np.ndarray, places: np.ndarray, sums: np.ndarray | None) -> Tally:
+        """From sums that each belong to the column of `keys` at its place. None is single rows."""
+        if sums is None:
+            added = np.tile(np.bincount(places).astype(np.float64), (3, 1))
+        else:
+            added = np.array([np.bincount(places, own) for own in sums], np.float64)
+        return cls(keys, added).take(np.flatnonzero(added[ROWS]))
 
     def merge(self, other: Tally) -> Tally:
         keys, sums = map(np.hstack, zip(self, other, strict=True))
@@ -92,9 +97,11 @@ class Tallier:
         cells = piece.cells
         keys = np.zeros((CODES + len(partings), cells.rows), np.int32)
         keys[CASE], keys[CODES:] = self.question.cases(cells), [p.codes(cells) for p in partings]
-        rows = np.ones(cells.rows) if piece.counts is None else piece.counts
-        weights = 1.0 if piece.weights is None else piece.weights
-        sums = np.stack([rows, rows * weights, rows * weights**2])
+        sums = None
+        if piece.counts is not None or piece.weights is not None:
+            rows = np.ones(cells.rows) if piece.counts is None else piece.counts
+            weights = 1.0 if piece.weights is None else piece.weights
+            sums = np.stack([rows, rows * weights, rows * weights**2])
         by_grouping, unit_keys = [numbered(keys)], np.empty(cells.rows, np.uint32)
         for grouping, slots in self.units:
             grouping.encode(cells, unit_keys)
@@ -102,6 +109,6 @@ class Tallier:
             by_grouping.append(numbered(keys))
         tallies = []
         for inside in map(np.flatnonzero, masks_of(contexts, cells.table)):
-            own = sums.take(inside, axis=1)
+            own = None if sums is None else sums.take(inside, axis=1)
             tallies.append([Tally.added(one, places[inside], own) for one, places in by_grouping])
         return Tallies(tallies)
