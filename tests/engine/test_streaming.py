@@ -125,7 +125,8 @@ def test_time_limit_returns_the_depths_finished(finished, monkeypatch, tmp_path)
     }
 
 
-def test_a_time_limit_that_passes_while_leads_are_sharpened_leaves_the_grid(monkeypatch):
+@pytest.fixture
+def late_at_leads(monkeypatch):
     now = [-np.inf]
 
     class Late(Listener):
@@ -133,7 +134,11 @@ def test_a_time_limit_that_passes_while_leads_are_sharpened_leaves_the_grid(monk
             now[0] = np.inf if label == "Choosing leads" else now[0]
 
     monkeypatch.setattr("skewcube.runtime.deadline.monotonic", lambda: now[0])
-    with listening(Late()):
+    return Late()
+
+
+def test_a_time_limit_that_passes_while_leads_are_sharpened_leaves_the_grid(late_at_leads):
+    with listening(late_at_leads):
         findings = skewcube.find(table(), "late", time_limit=60)
     assert (findings.complete, findings.depth_finished) == (False, 3)
     assert "every depth was searched" in repr(findings)
@@ -142,15 +147,8 @@ def test_a_time_limit_that_passes_while_leads_are_sharpened_leaves_the_grid(monk
     assert set(map(str, findings)) == {str(own) for own in whole if not own.sharpened}
 
 
-def test_plain_leads_are_chosen_whatever_the_time(monkeypatch):
-    now = [-np.inf]
-
-    class Late(Listener):
-        def begin(self, label, total):
-            now[0] = np.inf if label == "Choosing leads" else now[0]
-
-    monkeypatch.setattr("skewcube.runtime.deadline.monotonic", lambda: now[0])
-    with listening(Late()):
+def test_plain_leads_are_chosen_whatever_the_time(late_at_leads):
+    with listening(late_at_leads):
         findings = skewcube.find(table(), reference="uniform", columns=FEATURES, time_limit=60)
     assert findings.complete and findings.leads
 
