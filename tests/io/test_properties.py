@@ -73,7 +73,14 @@ def test_one_character_never_plays_two_parts(separator, quote):
     for text in (b'a;b\n"x\\"y";1\n', b"'a';b\n1;2\n", b'sep="\na"b\n1"2\n'):
         with suppress(SkewcubeError):
             assert_plain(outcome(text, ReadOptions(separator=separator, quote=quote)))
+
+
+def test_a_guessed_quote_gives_way_to_the_separator_and_a_given_one_is_refused():
     assert outcome(b'a"b\n1"2\n', ReadOptions(separator='"')).rows() == [(1, 2)]
+    with pytest.raises(SkewcubeError, match="which separates the cells"):
+        load_table(io.BytesIO(b"sep=;\na;b\n1;2\n"), ReadOptions(quote=";"))
+    with pytest.raises(SkewcubeError, match="cannot be a space"):
+        ReadOptions(quote=" ")
 
 
 @seeded

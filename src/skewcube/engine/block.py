@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -85,41 +86,28 @@ class Block:
         values = 0 if self.values is None else self.values.nbytes
         return self.codes.nbytes + self.events.nbytes + self.keys.nbytes + values + masks
 
-    @property
+    @cached_property
     def total(self) -> np.ndarray:
         """The sum of the values, or the rows that are not events and those that are."""
-        return self.remembered("total", self._total)
-
-    @property
-    def present(self) -> np.ndarray:
-        """A bit for each row that is not padding."""
-        return self.remembered(
-            "present",
-            lambda: np.packbits(self.events != PADDING, bitorder="little").view(np.uint64),
-        )
-
-    @property
-    def singles(self) -> np.ndarray:
-        """The same for each code of each axis."""
-        return self.remembered("singles", self._singles)
-
-    @property
-    def index(self) -> Index:
-        return self.remembered("index", self._index)
-
-    def remembered(self, key: Hashable, compute: Callable[[], Any]) -> Any:
-        if key not in self.memory:
-            self.memory[key] = compute()
-        return self.memory[key]
-
-    def _total(self) -> np.ndarray:
         if self.values is not None:
             return np.einsum("ij->j", self.values)
         events = np.count_nonzero(self.events[: self.rows])
         return np.array([self.rows - events, events])
 
-    def _singles(self) -> np.ndarray:
+    @cached_property
+    def singles(self) -> np.ndarray:
+        """The same for each code of each axis."""
         return self._by_code(self.values)
+
+    @cached_property
+    def present(self) -> np.ndarray:
+        """A bit for each row that is not padding."""
+        return np.packbits(self.events != PADDING, bitorder="little").view(np.uint64)
+
+    def remembered(self, key: Hashable, compute: Callable[[], Any]) -> Any:
+        if key not in self.memory:
+            self.memory[key] = compute()
+        return self.memory[key]
 
     def _by_code(self, values: np.ndarray | None) -> np.ndarray:
         shape = (
@@ -131,7 +119,8 @@ class Block:
         count_codes(self.codes, self.events, values, self.rows, self.widths, sums)
         return sums
 
-    def _index(self) -> Index:
+    @cached_property
+    def index(self) -> Index:
         widths, words, plain = self.widths, self.codes.shape[1] // 64, self.values is None
         masked = widths * ((widths <= FEW_CODES) & plain)
         first_masks = np.where(masked > 0, masked.cumsum() - masked, -1)

@@ -24,7 +24,9 @@ def find_dialect(decoder: Decoder, read: ReadOptions) -> tuple[str, str, str | N
     separator = read.separator or (stated and stated[1]) or _likely_separator(head, quote)
     if separator == read.quote:
         raise OptionError(f"quote cannot be {quote!r}, which separates the cells.")
-    return separator, quote * (quote != separator), None if escape in (separator, quote) else escape
+    # A character plays one part, and what was only guessed gives way.
+    quote = "" if quote == separator else quote
+    return separator, quote, None if escape in (separator, quote) else escape
 
 
 def _likely_separator(head: str, quote: str) -> str:

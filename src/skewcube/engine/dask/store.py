@@ -192,7 +192,7 @@ def _size(shard: Shard) -> tuple[int, int]:
 
 
 def _join(*shards: Shard) -> Shard:
-    return Shard(*shard.blocks for shard in shards)
+    return Shard([*shard.blocks for shard in shards])
 
 
 def _summed(count: Count, *shards: Shard) -> np.ndarray:

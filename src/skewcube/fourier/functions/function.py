@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-lazy from matplotlib.axes import Axes
 
 from skewcube.errors import InputError
 from skewcube.fourier.bits import as_bits
@@ -106,10 +105,10 @@ class BooleanFunction(Analysis):
         """
         return bounds_beside_measures(self, self._form, epsilon)
 
-    def plot_weights(self, ax: Axes | None = None, label: str | None = None) -> Axes:
+    def plot_weights(self, ax: Any = None, label: str | None = None) -> Any:
         """Draw the weight at each degree, with intervals where it is estimated."""
         return plots.plot_weights(self, ax, label or str(self))
 
-    def plot_noise_sensitivity(self, ax: Axes | None = None, label: str | None = None) -> Axes:
+    def plot_noise_sensitivity(self, ax: Any = None, label: str | None = None) -> Any:
         """Draw the noise sensitivity from 0 to 1/2, with intervals where it is estimated."""
         return plots.plot_noise_sensitivity(self, ax, label or str(self))
